@@ -1,0 +1,51 @@
+"""The product's own readers of the saved files, each returning plain data.
+
+They have no public names, so this is the one module here that looks inside, and the one to change
+when they move. Each function must go on calling the code that the product reads that file with.
+"""
+
+import json
+import shutil
+from dataclasses import asdict
+from types import SimpleNamespace
+from unittest import mock
+
+from flow import synth
+from flow.checks import faults
+from pynq_ecc import _bench_results, _service_stats
+from pynq_ecc._vpn import storm_results
+
+
+def counters(pid):
+    """Return the fields of the record that a process holds."""
+    return asdict(_service_stats.read_service(pid))
+
+
+def bench(path):
+    """Return `about` and `figures`."""
+    return asdict(_bench_results.load(path))
+
+
+def storm(path):
+    """Return `server`, `simulated` and `rounds`."""
+    loaded = storm_results.read_storm(path)
+    rounds = [asdict(r) | {"last_client_seconds": r.last_client_seconds} for r in loaded.rounds]
+    return asdict(loaded) | {"rounds": rounds}
+
+
+def synthesis(path, scratch):
+    """Return the estimate. A report is read only while its inputs stand, so pretend they do."""
+    saved = json.loads(path.read_text())
+    shutil.copy(path, scratch)
+    (scratch / "synth").mkdir()
+    (scratch / "synth/netlist.json").touch()
+    config = SimpleNamespace(name=saved["config"], directory=scratch, kernel_verilog=path)
+    digests = mock.Mock(**{"sha256.return_value.hexdigest.return_value": saved["inputs_sha256"]})
+    no_yosys = mock.Mock(side_effect=AssertionError("the saved report was not used"))
+    with mock.patch.multiple(synth, REPORTS=scratch, hashlib=digests, synthesise=no_yosys):
+        return asdict(synth.size(config))
+
+
+def fault_table(path, section):
+    """Return a section as `make faults` prints it, which is all that reads a fault report."""
+    return "\n".join(faults._table(section, json.loads(path.read_text())[section]))

@@ -1,0 +1,122 @@
+"""A file of each format, as the release saved it, opens whole."""
+
+import ctypes
+import json
+import os
+import re
+import subprocess
+
+import pytest
+
+from pynq_ecc import notebooks
+from tests.release import readers
+from tests.release.figures import texts
+from tests.release.programs import FILES, PYNQ_ECC, run
+
+RECORD = {
+    "in_use": False,
+    "hardened": True,
+    "calls": 3,
+    "multiplications": 3,
+    "cycles": 71007,
+    "bus_words": 409,
+    "fallbacks": 2,
+    "software_multiplications": 5,
+    "faults": 1,
+    "denied": 0,
+    "differences": 0,
+    "last_error_time": 1798267824,
+    "policy": "check",
+    "device": "window (csim emulator; P-384, P-256, Curve25519)",
+    "last_error": "window holds no pynq-ecc core; `pynq-ecc load` loads the overlay",
+}
+
+
+def saved(name, without=()):
+    document = json.loads((FILES / name).read_text())
+    return {key: value for key, value in document.items() if key not in without}
+
+
+def assert_holds(read, stored):
+    """Everything stored was read. A later reader may add keys."""
+    if isinstance(stored, dict):
+        for key, value in stored.items():
+            assert_holds(read[key], value)
+    elif isinstance(stored, list):
+        for read_item, stored_item in zip(read, stored, strict=True):
+            assert_holds(read_item, stored_item)
+    else:
+        assert read == stored
+
+
+@pytest.fixture
+def released_server():
+    """The pid of a process that holds the record as a server of the release does."""
+    record = ctypes.CDLL(None).memfd_create(b"pynq-ecc-stats", 0)
+    os.write(record, (FILES / "counters.bin").read_bytes())
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, pass_fds=[record]) as holder:
+        os.close(record)
+        yield holder.pid
+
+
+def test_the_shims_counters(released_server):
+    assert_holds(readers.counters(released_server), RECORD)
+
+
+def test_info_shows_a_server_of_the_release(released_server):
+    shown = run(PYNQ_ECC, "info").partition(f"cat, pid {released_server}\n")[2].split("\n\n")[0]
+    lines = dict(re.findall(r"^([a-z ]+): +(.*)$", shown, re.M))
+    for label, counters in {
+        "calls": ("calls", "multiplications", "cycles"),
+        "fallbacks": ("fallbacks", "software_multiplications"),
+        "faults": ("faults", "denied"),
+        "differences": ("differences",),
+    }.items():
+        numbers = [int(number) for number in re.findall(r"\d+", lines[label])]
+        assert numbers[: len(counters)] == [RECORD[name] for name in counters]
+    assert lines["policy"] == "check, hardened" and "NOT in use" in lines["core"]
+    assert lines["last error"].startswith(RECORD["last_error"])
+
+
+@pytest.mark.parametrize("name", ["bench.json", "make-bench.json"])
+def test_benchmark_results(name):
+    assert_holds(readers.bench(FILES / name), saved(name, without=("format", "version")))
+
+
+def test_the_plot_of_a_benchmark_has_every_operation():
+    figure = notebooks.plot_benchmark(path=FILES / "bench.json")
+    widths = [bar.get_width() for bar in figure.axes[0].patches]
+    times = [each for each in saved("bench.json")["figures"] if each["quantity"] == "core_time"]
+    assert len(times) > 5
+    for each in times:
+        assert each["of"]["operation"] in texts(figure)
+        assert pytest.approx(1000 * each["value"]) in widths
+
+
+def test_storm_results():
+    stored = saved("storm.json", without=("format", "version"))
+    assert_holds(readers.storm(FILES / "storm.json"), stored)
+
+
+def test_the_plot_of_a_storm_has_every_client():
+    figure = notebooks.plot_storm(path=str(FILES / "storm.json"))
+    for each, line in zip(saved("storm.json")["rounds"], figure.axes[0].lines, strict=True):
+        assert each["name"] in texts(figure)
+        assert set(each["seconds"]) <= set(line.get_xdata())
+
+
+def test_the_synthesis_report(tmp_path):
+    stored = saved("synth-compact.json", without=("version", "kind", "config", "inputs_sha256"))
+    assert stored.keys() == {"lut", "ff", "dsp", "bram36", "logic_ns", "cells"}
+    assert_holds(readers.synthesis(FILES / "synth-compact.json", tmp_path), stored)
+
+
+@pytest.mark.parametrize("section", ["random", "aimed"])
+def test_the_fault_report(section):
+    table = readers.fault_table(FILES / "faults-compact.json", section)
+    stored = saved("faults-compact.json")[section]
+    rows = stored["by_command"] | stored["by_group"] | {"all": stored["total"]}
+    assert len(rows) > 5
+    for name, counts in rows.items():
+        numbers = " +".join(str(counts[key]) for key in ("flips", "harmless", "detected", "wrong"))
+        assert re.search(rf"^{re.escape(name)} *{numbers}\b", table, re.M), name
