@@ -3,7 +3,7 @@
 CONFIG ?= full
 VENV := .venv/.installed
 PY := .venv/bin/python
-NEED := flow/system-packages.sh
+NEED := flow/support/system-packages.sh
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
@@ -14,9 +14,9 @@ include $(wildcard */rules.mk)
 help: ## List the targets
 	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sort | awk -F ':.*## ' '{printf "  %-14s %s\n", $$1, $$2}'
 
-$(VENV): requirements.txt flow/python-environment.sh
+$(VENV): requirements.txt flow/support/python-environment.sh
 	@$(NEED) python3 python3-venv
-	@flow/python-environment.sh
+	@flow/support/python-environment.sh
 	@touch $@
 
 test: lint test-setup ## Set up, lint, build and run the tests
@@ -27,7 +27,7 @@ test-slow: test-setup ## Run the tests that are too long for `make test`
 
 lint: build/full/rtl/pynq_ecc_kernel.v build/compact/rtl/pynq_ecc_kernel.v ## Run the linters and the type checker
 	@$(NEED) verilator
-	@flow/lint.sh
+	@flow/support/lint.sh
 
 requirements: ## Pin requirements.in again (needs uv)
 	uv pip compile -q --python-version 3.10 --no-annotate --no-header requirements.in -o requirements.txt

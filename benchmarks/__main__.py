@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from importlib import metadata
 
-from flow.paths import REPORTS, ROOT
-from host_patches.steps import say
+from flow.support.errors import exit_on_error
+from flow.support.paths import REPORTS, ROOT
+from flow.support.steps import say
 from pynq_ecc import DeviceError, InvalidInput
-from pynq_ecc._bench_results import Figure, Results, of_this_run, save
+from pynq_ecc._bench.results import Figure, Results, of_this_run, save
 from pynq_ecc._vpn import VpnError
 
 from . import batches, hardware, model, peers, plots, software, tables
@@ -83,4 +84,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with exit_on_error():
+        main()

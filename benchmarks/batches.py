@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pynq_ecc import connect, reference
-from pynq_ecc._bench_results import ON_HOST, Figure
-from pynq_ecc._curves import P384
+from pynq_ecc._bench.results import ON_HOST, Figure
+from pynq_ecc._spec.curves import P384
 
 SIZES = (1_000, 10_000)
 _CHECKED_ITEMS = 10

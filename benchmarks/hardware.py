@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from flow import area_profile, cycle_profile, synth
-from flow.config import FULL, SWEEP, Config
-from flow.program import compile_program
-from pynq_ecc import _bench as bench
-from pynq_ecc import _layout as layout
-from pynq_ecc._bench_results import ESTIMATED, SIMULATED, Figure
+from flow.engines.ecc import area_profile, cycle_profile
+from flow.engines.ecc.config import FULL, SWEEP, Config
+from flow.engines.ecc.program import compile_program
+from flow.synthesis import yosys
+from pynq_ecc._bench import measuring as bench
+from pynq_ecc._bench.results import ESTIMATED, SIMULATED, Figure
 from pynq_ecc._connect import open_device
-from pynq_ecc._curves import P384
-from pynq_ecc._emulator import Emulator
+from pynq_ecc._device.emulator import Emulator
+from pynq_ecc._spec import layout
+from pynq_ecc._spec.curves import P384
 
 BUILDS = (FULL, *SWEEP)
 PROFILED = (layout.MULTIPLY, layout.MULTIPLY_BASE, layout.SIGN, layout.VERIFY)
@@ -41,7 +42,7 @@ def phases() -> Iterator[Figure]:
 
 def area(config: Config) -> Iterator[Figure]:
     """Size a build, and split the full one by unit."""
-    estimate, of = synth.size(config), {"build": config.name}
+    estimate, of = yosys.size(config), {"build": config.name}
     yield Figure("lut", estimate.lut, "LUTs", ESTIMATED, of)
     yield Figure("ff", estimate.ff, "flip-flops", ESTIMATED, of)
     yield Figure("dsp", estimate.dsp, "DSP48E1", ESTIMATED, of)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from pynq_ecc._bench import MODELLED_CLOCK_MHZ
-from pynq_ecc._bench_results import MODELLED, Figure, Results
+from pynq_ecc._bench.measuring import MODELLED_CLOCK_MHZ
+from pynq_ecc._bench.results import MODELLED, Figure, Results
 
 from .software import CORE, LIBRARIES, MBEDTLS
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pynq_ecc._bench_results import PUBLISHED, Figure
+from pynq_ecc._bench.results import PUBLISHED, Figure
 
 
 class Peer(NamedTuple):

@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import StrMethodFormatter
 
-from flow.config import FULL, SWEEP
-from pynq_ecc._bench_results import Results
+from flow.engines.ecc.config import FULL, SWEEP
+from pynq_ecc._bench.results import Results
 
 from .hardware import PROFILED
 from .software import CORE, MBEDTLS, OPENSSL

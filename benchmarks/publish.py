@@ -3,10 +3,11 @@
 import re
 import sys
 
-from flow.paths import REPORTS, ROOT
-from host_patches.steps import say
+from flow.support.errors import exit_on_error
+from flow.support.paths import REPORTS, ROOT
+from flow.support.steps import say
 from pynq_ecc import InvalidInput
-from pynq_ecc._bench_results import Results, load, save
+from pynq_ecc._bench.results import Results, load, save
 
 from . import plots, tables
 from .targets import NOT_MEASURED, TARGETS
@@ -35,8 +36,9 @@ def publish(results: Results) -> None:
 
 
 if __name__ == "__main__":
-    try:
-        publish(load(REPORTS / "bench.json"))
-    except InvalidInput as error:
-        sys.exit(f"bench-save: {error}. Run `make bench` first.")
-    say(f"Updated {SAVED.relative_to(ROOT)}, {PAGE.relative_to(ROOT)} and its pictures")
+    with exit_on_error():
+        try:
+            publish(load(REPORTS / "bench.json"))
+        except InvalidInput as error:
+            sys.exit(f"bench-save: {error}. Run `make bench` first.")
+        say(f"Updated {SAVED.relative_to(ROOT)}, {PAGE.relative_to(ROOT)} and its pictures")

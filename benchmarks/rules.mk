@@ -1,4 +1,4 @@
-include benchmarks/arm/rules.mk
+include $(wildcard benchmarks/*/rules.mk)
 
 .PHONY: profile bench bench-save
 

@@ -5,9 +5,9 @@ import re
 import subprocess
 from collections.abc import Iterator
 
-from pynq_ecc import _bench as bench
-from pynq_ecc._bench_results import SIMULATED, Figure
-from pynq_ecc._emulator import Emulator
+from pynq_ecc._bench import measuring as bench
+from pynq_ecc._bench.results import SIMULATED, Figure
+from pynq_ecc._device.emulator import Emulator
 
 from .arm import instructions, libraries
 from .arm.handshake import WAIT_FOR_CORE, measure_handshake

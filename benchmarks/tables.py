@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from flow.config import COMPACT, FULL
-from pynq_ecc._bench_results import PUBLISHED, Results
+from flow.engines.ecc.config import COMPACT, FULL
+from pynq_ecc._bench.results import PUBLISHED, Results
 
 from .hardware import BUILDS, PROFILED
 from .software import CORE, LIBRARIES, MBEDTLS, OPENSSL

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from flow.config import COMPACT, FULL, Config
-from pynq_ecc._bench_results import Figure, Results
+from flow.engines.ecc.config import COMPACT, FULL, Config
+from pynq_ecc._bench.results import Figure, Results
 
 from .batches import SIZES
 from .software import CORE

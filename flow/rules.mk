@@ -1,28 +1,28 @@
 .PHONY: program rtl synth emulators emulator-csim emulator-rtl core-test-setup docs
 
-KERNELS := $(wildcard hls/*.hpp hls/open/*.h) hls/pynq_ecc.cpp
-PROGRAM_SOURCES := $(wildcard flow/microcode/*.py flow/formulas/*.py) $(addprefix flow/,program.py config.py layout_header.py) \
-	$(addprefix pynq_driver/pynq_ecc/,_layout.py _curves.py)
-EMULATOR_SOURCES := emulator/serve.cpp emulator/engine.hpp flow/emulators.py flow/tools.py
+KERNELS := $(wildcard hls/ecc/*.hpp hls/open/*.h) hls/ecc/pynq_ecc.cpp
+PROGRAM_SOURCES := $(wildcard pynq_driver/pynq_ecc/_compiler/*.py flow/engines/ecc/formulas/*.py) $(addprefix flow/engines/ecc/,program.py config.py layout_header.py) \
+	$(wildcard pynq_driver/pynq_ecc/_spec/*.py)
+EMULATOR_SOURCES := emulator/serve.cpp emulator/engine.hpp flow/simulation/emulators.py flow/support/clang.py
 
 .PRECIOUS: build/%/program.json build/%/rtl/pynq_ecc_kernel.v
 
 build/%/program.json: $(PROGRAM_SOURCES) | $(VENV)
 	@echo "==> Scheduling the formulas ($*)"
-	@$(PY) -m flow.program $*
+	@$(PY) -m flow.engines.ecc.program $*
 
-build/%/rtl/pynq_ecc_kernel.v: build/%/program.json $(KERNELS) $(wildcard flow/lowering/*.py) flow/tools.py
+build/%/rtl/pynq_ecc_kernel.v: build/%/program.json $(KERNELS) $(wildcard flow/lowering/*.py) flow/support/clang.py
 	@echo "==> Lowering the C++ to Verilog ($*)"
 	@$(PY) -m flow.lowering $*
 
 build/%/emulator/pynq-ecc-csim: build/%/program.json $(KERNELS) $(EMULATOR_SOURCES) emulator/csim_engine.cpp
 	@echo "==> Compiling the C simulation ($*)"
-	@$(PY) -m flow.emulators csim $*
+	@$(PY) -m flow.simulation.emulators csim $*
 
-build/%/emulator/pynq-ecc-rtl: build/%/rtl/pynq_ecc_kernel.v overlays/pynq_ecc_axi.v $(EMULATOR_SOURCES) emulator/rtl_engine.cpp
+build/%/emulator/pynq-ecc-rtl: build/%/rtl/pynq_ecc_kernel.v overlays/rtl/pynq_ecc_axi.v $(EMULATOR_SOURCES) emulator/rtl_engine.cpp
 	@$(NEED) verilator g++ make
 	@echo "==> Compiling the Verilog simulation ($*)"
-	@$(PY) -m flow.emulators rtl $*
+	@$(PY) -m flow.simulation.emulators rtl $*
 
 program: build/$(CONFIG)/program.json ## Schedule the formulas; each command's cycles go to build/<CONFIG>/program.json
 emulator-csim: build/$(CONFIG)/emulator/pynq-ecc-csim
@@ -32,13 +32,13 @@ emulators: emulator-csim emulator-rtl ## Build both emulators
 rtl: build/$(CONFIG)/rtl/pynq_ecc_kernel.v ## Lower the C++ to Verilog (CONFIG=full or compact)
 
 synth: rtl ## Size the Verilog for the XC7Z020 with Yosys; fails over budget
-	@$(PY) -m flow.synth $(CONFIG)
+	@$(PY) -m flow.synthesis.yosys $(CONFIG)
 
 docs: | $(VENV) ## Generate docs/layout.md from the layout's definition
-	@$(PY) -m flow.layout_page
+	@$(PY) -m flow.engines.ecc.layout_page
 
 build/amd-headers: | $(VENV)
-	@$(PY) -m flow.amd_headers
+	@$(PY) -m flow.support.amd_headers
 
 test-setup: core-test-setup
 core-test-setup: build/amd-headers $(foreach config,full compact,$(addprefix build/$(config)/emulator/pynq-ecc-,csim rtl))

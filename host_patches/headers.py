@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from flow import layout_header
-from flow.paths import write_if_changed
-from pynq_ecc import _layout as layout
-from pynq_ecc import _service_stats as stats
-from pynq_ecc._curves import CURVES
+from flow.engines.ecc import layout_header
+from flow.support.paths import write_if_changed
+from pynq_ecc._device import counters as stats
+from pynq_ecc._spec import layout
+from pynq_ecc._spec.curves import CURVES
 
 
 def _number(value: int) -> str:

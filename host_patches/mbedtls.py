@@ -4,10 +4,11 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from flow.paths import BUILD
+from flow.support.paths import BUILD
+from flow.support.running import run
+from flow.support.steps import Stamp, exclusive, say
 from host_patches.headers import write_headers
 from host_patches.sources import Tree
-from host_patches.steps import Stamp, exclusive, run, say
 from host_patches.toolchains import Toolchain
 
 DRIVER = Path(__file__).parent / "driver"

@@ -4,13 +4,15 @@ import argparse
 import os
 import re
 import shutil
-import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
-from flow.paths import BUILD, ROOT
-from host_patches import archive, mbedtls, sources
-from host_patches.steps import BuildError, Stamp, exclusive, jobs, run, say, show_progress
+from flow.support import archive
+from flow.support.errors import exit_on_error
+from flow.support.paths import BUILD, ROOT
+from flow.support.running import run
+from flow.support.steps import Stamp, exclusive, jobs, say, show_progress
+from host_patches import mbedtls, sources
 from host_patches.toolchains import TARGETS, Toolchain, toolchain
 
 _OPTIONS = (
@@ -122,10 +124,8 @@ def main() -> None:
     parser.add_argument("sources", nargs="?", help="a folder that holds the release files")
     arguments = parser.parse_args()
     local = Path(arguments.sources).expanduser().resolve() if arguments.sources else None
-    try:
+    with exit_on_error():
         say(f"Built {build_openvpn(arguments.target, local).relative_to(ROOT)}")
-    except BuildError as error:
-        sys.exit(f"error: {error}")
 
 
 if __name__ == "__main__":

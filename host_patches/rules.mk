@@ -9,7 +9,7 @@ OPENVPN_PACKAGES_armhf := gcc-arm-linux-gnueabihf libc6-dev-armhf-cross
 OPENVPN_PACKAGES_arm64 := gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 
 OPENVPN_INPUTS := $(wildcard $(addprefix host_patches/,*.py driver/* shim/* patches/*)) \
-  flow/layout_header.py $(addprefix pynq_driver/pynq_ecc/,_layout.py _curves.py _service_stats.py)
+  flow/engines/ecc/layout_header.py $(wildcard pynq_driver/pynq_ecc/_spec/*.py) pynq_driver/pynq_ecc/_device/counters.py
 
 .PHONY: openvpn shim-test-tools
 

@@ -8,9 +8,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from flow.paths import BUILD
-from host_patches import archive
-from host_patches.steps import BuildError, Stamp, exclusive, run, say
+from flow.support import archive
+from flow.support.errors import BuildError
+from flow.support.paths import BUILD
+from flow.support.running import run
+from flow.support.steps import Stamp, exclusive, say
 
 DOWNLOADS = BUILD / "downloads"
 _PATCHES = Path(__file__).parent / "patches"

@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from host_patches.steps import Command, jobs, run, show_progress
+from flow.support.running import Command, run
+from flow.support.steps import jobs, show_progress
 
 _HARDENING = ("-fstack-protector-strong", "-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=2")
 # ARM code takes fewer instructions than Thumb, the compilers' default, for the same work.

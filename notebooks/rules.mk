@@ -1,7 +1,7 @@
 .PHONY: notebooks notebook-setup
 
-build/ladder_step.json: build/full/program.json flow/timetable.py
-	@$(PY) -m flow.timetable $@
+build/ladder_step.json: build/full/program.json flow/engines/ecc/timetable.py
+	@$(PY) -m flow.engines.ecc.timetable $@
 
 notebook-setup: $(VENV) build/ladder_step.json build/full/emulator/pynq-ecc-csim build/openvpn/native/sbin/openvpn
 

@@ -33,7 +33,7 @@ class WheelHook(BuildHookInterface):  # type: ignore[type-arg]
             self._add_simulation(scratch, build_data)
 
     def _add_notebooks(self, scratch: Path, build_data: dict[str, Any]) -> None:
-        from flow.timetable import write_ladder_timetables
+        from flow.engines.ecc.timetable import write_ladder_timetables
 
         timetables = scratch / "ladder_step.json"
         write_ladder_timetables(timetables)
@@ -46,7 +46,7 @@ class WheelHook(BuildHookInterface):  # type: ignore[type-arg]
     def _add_simulation(self, scratch: Path, build_data: dict[str, Any]) -> None:
         if sys.platform != "linux":
             raise RuntimeError("pynq-ecc needs Linux")
-        from flow.emulators import build_csim
+        from flow.simulation.emulators import build_csim
 
         program = build_csim(_CONFIG, scratch)
         build_data["force_include"][str(program)] = f"pynq_ecc/_programs/{_CONFIG}/{program.name}"

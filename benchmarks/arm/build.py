@@ -1,12 +1,13 @@
 """Build the QEMU plugin, and the programs that repeat an operation in mbedTLS or OpenSSL."""
 
 import re
-import sys
 from pathlib import Path
 
+from flow.support.archive import unpack_package
+from flow.support.errors import exit_on_error
+from flow.support.running import run
+from flow.support.steps import say
 from host_patches import mbedtls
-from host_patches.archive import unpack_package
-from host_patches.steps import BuildError, run, say
 from host_patches.toolchains import toolchain
 
 from .instructions import OUTPUT, PLUGIN, QEMU, qemu_takes_plugins
@@ -61,7 +62,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
+    with exit_on_error():
         main()
-    except BuildError as error:
-        sys.exit(f"arm-benchmarks: {error}")

@@ -3,9 +3,9 @@
 from contextlib import ExitStack
 from typing import TypedDict
 
-from flow.paths import BUILD
-from pynq_ecc._emulator import Emulator
-from pynq_ecc._service_stats import ServiceStats
+from flow.support.paths import BUILD
+from pynq_ecc._device.counters import ServiceStats
+from pynq_ecc._device.emulator import Emulator
 from pynq_ecc._vpn import Server
 
 from .instructions import Profile, counted, per_repeat

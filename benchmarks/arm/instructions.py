@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from flow.paths import BUILD
+from flow.support.paths import BUILD
 
 OUTPUT = BUILD / "benchmarks"
 PLUGIN = OUTPUT / "counter_plugin.so"

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flow.checks.storage import Declared, declarations, without_contents
-from flow.config import Config
-from flow.emulators import verilate
-from flow.paths import BUILD
-from pynq_ecc._layout import BUFFER_OFFSET, BUFFER_WORDS, RESPONSE
-from pynq_ecc._messages import Request, Response, unpack_response
+from flow.engines.ecc.config import Config
+from flow.simulation.emulators import verilate
+from flow.support.paths import BUILD
+from pynq_ecc._device.messages import Request, Response, unpack_response
+from pynq_ecc._spec.layout import BUFFER_OFFSET, BUFFER_WORDS, RESPONSE
 
 State = NDArray[np.uint32]
 

@@ -11,7 +11,7 @@ from typing import Any
 import z3
 
 from flow.checks.storage import declarations, without_contents
-from flow.synth import yosys
+from flow.synthesis.yosys import yosys
 
 Net = int | str  # a number, or a constant as text
 YosysCell = dict[str, Any]

@@ -13,14 +13,15 @@ from typing import Any
 from tqdm import tqdm
 
 from flow.checks.bench import Bench
-from flow.checks.cases import Case, make_case, random_case
 from flow.checks.flips import aimed_flips, random_flips
 from flow.checks.injection import Flip, Outcome, Target
-from flow.config import FULL, Config, named
-from flow.formulas.commands import supported
-from flow.paths import REPORTS
-from pynq_ecc import _layout as layout
-from pynq_ecc._curves import CURVE25519, P256, P384
+from flow.engines.ecc.cases import Case, make_case, random_case
+from flow.engines.ecc.config import FULL, Config, named
+from flow.engines.ecc.formulas.commands import supported
+from flow.support.errors import BuildError, exit_on_error
+from flow.support.paths import REPORTS
+from pynq_ecc._spec import layout
+from pynq_ecc._spec.curves import CURVE25519, P256, P384
 
 # Verification has no hardened program. On P-256 a register has room for an unreduced result.
 _COMMANDS = (
@@ -145,8 +146,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     path.write_text(json.dumps(counts, indent=1) + "\n")
     print(*_table("At random", counts["random"]), *_table("Aimed", counts["aimed"]), sep="\n")
     if wrong := counts["wrong_answers"]:
-        raise SystemExit(f"{len(wrong)} flips gave a wrong answer; {path} lists them.")
+        raise BuildError(f"{len(wrong)} flips gave a wrong answer; {path} lists them.")
 
 
 if __name__ == "__main__":
-    main()
+    with exit_on_error():
+        main()

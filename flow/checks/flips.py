@@ -6,7 +6,7 @@ from random import Random
 
 from flow.checks.bench import Cell, buffer_of
 from flow.checks.injection import Flip, Target
-from pynq_ecc._layout import FIELDS, NUMBER_WORDS
+from pynq_ecc._spec.layout import FIELDS, NUMBER_WORDS
 
 _SEQUENCER = "r_sequencer_"
 _FIELD_WORDS = {

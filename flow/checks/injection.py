@@ -7,9 +7,9 @@ from enum import Enum
 import numpy as np
 
 from flow.checks.bench import Bench, State, response_in
-from flow.checks.cases import Case
-from pynq_ecc._layout import VERIFY, Status
-from pynq_ecc._messages import Response
+from flow.engines.ecc.cases import Case
+from pynq_ecc._device.messages import Response
+from pynq_ecc._spec.layout import VERIFY, Status
 
 _CHECKPOINT = 64  # clocks between saved states
 _FAULTS = (Status.CONTROL_FAULT, Status.BAD_CHECKSUM, Status.RESULT_FAULT, Status.UNKNOWN_COMMAND)

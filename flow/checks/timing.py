@@ -9,8 +9,9 @@ from typing import Any
 import z3
 
 from flow.checks.elaborated import Net, Netlist, Run, memory_of
-from flow.config import named
-from pynq_ecc._layout import FIELDS
+from flow.engines.ecc.config import named
+from flow.support.errors import BuildError, exit_on_error
+from pynq_ecc._spec.layout import FIELDS
 
 _COMMAND = "r_command"
 _SEQUENCER = "r_sequencer_"
@@ -105,7 +106,10 @@ def timing_problems(verilog: str) -> list[str]:
 
 
 if __name__ == "__main__":
-    config = named(sys.argv[1])
-    if problems := timing_problems(config.kernel_verilog.read_text()):
-        raise SystemExit("\n".join(problems))
-    print(f"Proved: only the command steers the sequencer and the buffer's port ({config.name})")
+    with exit_on_error():
+        config = named(sys.argv[1])
+        if problems := timing_problems(config.kernel_verilog.read_text()):
+            raise BuildError("\n".join(problems))
+        print(
+            f"Proved: only the command steers the sequencer and the buffer's port ({config.name})"
+        )

@@ -2,7 +2,9 @@
 
 import sys
 
-from flow.config import named
+from flow.engines.ecc.config import named
 from flow.lowering.frontend import lower_top
+from flow.support.errors import exit_on_error
 
-lower_top(named(sys.argv[1]))
+with exit_on_error():
+    lower_top(named(sys.argv[1]))

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
-from flow import tools
-from flow.config import Config
+from flow.engines.ecc.config import Config
 from flow.lowering import ir, verilog
 from flow.lowering.translate import Design, translate
-from flow.paths import HLS
+from flow.support import clang
+from flow.support.paths import HLS
+from flow.support.running import run
 
 _FLAGS = (
     # One target everywhere, so that every machine writes the same Verilog.
@@ -25,7 +26,7 @@ _FLAGS = (
     "-fno-vectorize",
     "-fno-slp-vectorize",
     "-fno-jump-tables",
-    *tools.llvm_options(
+    *clang.llvm_options(
         # Loads and stores stay in the iteration, and at the place, where they were written.
         "-enable-pre=false",
         "-enable-load-pre=false",
@@ -43,12 +44,12 @@ def lower(source: Path, flags: Sequence[str]) -> Design:
     """Return the hardware of the one function that a source file defines."""
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch) / "kernel.ll"
-        tools.run([*tools.ZIG, "clang", *flags, *_FLAGS, "-S", "-emit-llvm", source, "-o", output])
+        run([*clang.ZIG, "clang", *flags, *_FLAGS, "-S", "-emit-llvm", source, "-o", output])
         return translate(ir.parse(output.read_text()))
 
 
 def lower_top(config: Config, source: Path = HLS) -> None:
     """Write a build's Verilog, from the headers that are in its folder."""
-    design = lower(source / "pynq_ecc.cpp", tools.kernel_flags(config, source))
+    design = lower(source / "pynq_ecc.cpp", clang.kernel_flags(config, source))
     config.kernel_verilog.parent.mkdir(parents=True, exist_ok=True)
     config.kernel_verilog.write_text(verilog.render(design, config.kernel_verilog.stem))

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
+from flow.support.errors import BuildError
+
 # Attributes that only promise something about a value, and so change no hardware.
 _PROMISES = re.compile(
     r"\b(?:tail|nuw|nsw|nusw|nneg|exact|disjoint|samesign|inbounds|noundef|nonnull)\b "
@@ -11,7 +13,7 @@ _PROMISES = re.compile(
 _OPENING, _CLOSING = "([{<", ")]}>"
 
 
-class LoweringError(SystemExit):
+class LoweringError(BuildError):
     """The kernel uses something that the lowering does not know."""
 
 

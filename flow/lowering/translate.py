@@ -10,7 +10,7 @@ from flow.lowering.control import Loop
 from flow.lowering.names import Names, identifier
 from flow.lowering.netlist import Builder, Node, Signal, constant, resize, value_of
 from flow.lowering.storage import Access, Memory, Storage
-from pynq_ecc._layout import BUFFER_WORDS
+from pynq_ecc._spec.layout import BUFFER_WORDS
 
 _NO_HARDWARE = re.compile(r"call void @llvm\.(assume|lifetime|experimental\.noalias)|getelementptr")
 _BUFFER = "buffer"

@@ -3,14 +3,13 @@
 import os
 from pathlib import Path
 
-from . import _board
-from ._accelerator import Accelerator
-from ._core import Core
-from ._emulator import DEVICE_VARIABLE, ENGINES, Emulator
+from ._device import board
+from ._device.core import Core, opening_test
+from ._device.emulator import DEVICE_VARIABLE, ENGINES, Emulator
+from ._device.window import Window
+from ._ecc.accelerator import Accelerator
+from ._ecc.plain_inputs import wrong_type
 from ._errors import DeviceError, InvalidInput
-from ._known_answers import opening_test
-from ._plain_inputs import wrong_type
-from ._window import Window
 
 BACKENDS = ("board", *ENGINES)
 
@@ -25,8 +24,8 @@ def open_window(backend: str | None) -> Window:
             return Window(named)
         except DeviceError as error:
             raise DeviceError(f"{error} (named by {DEVICE_VARIABLE})") from None
-    if backend == "board" or (backend is None and _board.is_zynq()):
-        return Window(_board.find_device(), board=True)
+    if backend == "board" or (backend is None and board.is_zynq()):
+        return Window(board.find_device(), board=True)
     emulator = Emulator(backend or "csim")
     return Window(emulator.device, owned=emulator)
 

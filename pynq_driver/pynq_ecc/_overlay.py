@@ -7,13 +7,13 @@ from typing import Any
 
 import pynq
 
-from . import _board, _emulated_device
-from ._accelerator import Accelerator
-from ._bitstreams import designed_clock_mhz, find_bitstream
 from ._connect import checked_mode, open_core, open_window
+from ._device import board, emulated_device
+from ._device.bitstreams import designed_clock_mhz, find_bitstream
+from ._device.window import Window
+from ._ecc.accelerator import Accelerator
+from ._ecc.plain_inputs import wrong_type
 from ._errors import DeviceError, InvalidInput
-from ._plain_inputs import wrong_type
-from ._window import Window
 
 _CLOCK_TOLERANCE = 0.01
 
@@ -85,13 +85,13 @@ class EccOverlay(pynq.Overlay):  # type: ignore[misc]
         if name is not None:
             path = Path(name).expanduser().absolute()
         else:
-            path = find_bitstream() if self._on_board else _emulated_device.DESIGN
+            path = find_bitstream() if self._on_board else emulated_device.DESIGN
         self._designed_mhz = designed_clock_mhz(path)
         if self._on_board:
             if self._designed_mhz is None:
                 raise InvalidInput(f"{path.with_suffix('.hwh')} does not state the fabric's clock")
         else:
-            options["device"] = _emulated_device.EmulatedDevice(self._window)
+            options["device"] = emulated_device.EmulatedDevice(self._window)
         super().__init__(str(path), download=False, **options)
         if not self._on_board:
             self.clock_dict: dict[int, Any] = {}  # the emulator has no clock to set
@@ -145,7 +145,7 @@ def _reach_pynq(forget_design: bool) -> None:
 
 
 def _check_address(address: int, window: Window) -> None:
-    mapped = _board.address_of(window.device)
+    mapped = board.address_of(window.device)
     if address != mapped:
         raise DeviceError(
             f"the overlay has its core at {address:#x}, but {window.device} maps {mapped:#x}: "

@@ -6,9 +6,9 @@ infinity.
 
 from gmpy2 import invert, mpz
 
-from ._curve_names import field_curve, nist_curve
-from ._curves import CURVE25519
 from ._point import Omitted, Point
+from ._spec.curve_names import field_curve, nist_curve
+from ._spec.curves import CURVE25519
 
 __all__ = [
     "add",

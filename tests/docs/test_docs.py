@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from flow import layout_page
-from flow.config import FULL
-from flow.paths import ROOT
+from flow.engines.ecc import layout_page
+from flow.engines.ecc.config import FULL
+from flow.support.paths import ROOT
 
 README = ROOT / "README.md"
 PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]

@@ -6,15 +6,16 @@ from pathlib import Path
 
 import pytest
 
-from flow import tools
-from flow.config import FULL
+from flow.engines.ecc.config import FULL
 from flow.lowering import verilog
 from flow.lowering.frontend import lower
 from flow.lowering.ir import LoweringError
 from flow.lowering.netlist import constant, multiple, value_of
+from flow.support import clang
+from flow.support.running import run
 
 KERNELS = Path(__file__).parent / "kernels"
-FLAGS = tools.kernel_flags(FULL)
+FLAGS = clang.kernel_flags(FULL)
 
 
 def test_verilog_equals_the_cpp_word_for_word(tmp_path):
@@ -23,7 +24,7 @@ def test_verilog_equals_the_cpp_word_for_word(tmp_path):
     words = [
         generator.choice((0, 0xFFFFFFFF, *(generator.getrandbits(32),) * 9)) for _ in range(256)
     ]
-    tools.run([*tools.ZIG, "cc", *FLAGS, "-shared", source, "-o", tmp_path / "kernel.so"])
+    run([*clang.ZIG, "cc", *FLAGS, "-shared", source, "-o", tmp_path / "kernel.so"])
     buffer = (ctypes.c_uint32 * 256)(*words)
     native = ctypes.CDLL(str(tmp_path / "kernel.so"))
     native.kernel(buffer)
@@ -31,9 +32,9 @@ def test_verilog_equals_the_cpp_word_for_word(tmp_path):
 
     (tmp_path / "kernel.v").write_text(verilog.render(lower(source, FLAGS), "kernel"))
     (tmp_path / "buffer.hex").write_text("\n".join(f"{word:x}" for word in words))
-    tools.run(["verilator", "--lint-only", "-Wall", "kernel.v"], cwd=tmp_path)
-    tools.run(["iverilog", "-o", "bench", KERNELS / "bench.v", "kernel.v"], cwd=tmp_path)
-    printed = [int(line) for line in tools.run(["vvp", "bench"], cwd=tmp_path).splitlines()[:258]]
+    run(["verilator", "--lint-only", "-Wall", "kernel.v"], cwd=tmp_path)
+    run(["iverilog", "-o", "bench", KERNELS / "bench.v", "kernel.v"], cwd=tmp_path)
+    printed = [int(line) for line in run(["vvp", "bench"], cwd=tmp_path).splitlines()[:258]]
     assert list(buffer) != words
     assert printed == [1501, 1601, *buffer]
 

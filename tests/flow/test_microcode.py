@@ -6,22 +6,22 @@ from dataclasses import replace
 
 import pytest
 
-from flow.config import FULL
-from flow.emulators import compile_csim
-from flow.formulas import commands
-from flow.formulas.exchange import receive, respond, seal
-from flow.formulas.ladder import ladder_step
-from flow.microcode.assembler import assemble
-from flow.microcode.emit import Segment
-from flow.microcode.hazards import check_hazards
-from flow.microcode.isa import REGISTERS, Add, Mul, encode
-from flow.microcode.language import formula, halve, is_zero, less, select
-from flow.microcode.scheduler import schedule
-from flow.microcode.variables import ProgramError
-from flow.program import write_program
-from pynq_ecc import _layout as layout
-from pynq_ecc._curves import P384
-from tests.core.cores import open_core
+from flow.engines.ecc.config import FULL
+from flow.engines.ecc.formulas import commands
+from flow.engines.ecc.formulas.exchange import receive, respond, seal
+from flow.engines.ecc.formulas.ladder import ladder_step
+from flow.engines.ecc.program import write_program
+from flow.simulation.emulators import compile_csim
+from pynq_ecc._compiler.assembler import assemble
+from pynq_ecc._compiler.emit import Segment
+from pynq_ecc._compiler.hazards import check_hazards
+from pynq_ecc._compiler.language import formula, halve, is_zero, less, select
+from pynq_ecc._compiler.scheduler import schedule
+from pynq_ecc._compiler.variables import ProgramError
+from pynq_ecc._spec import layout
+from pynq_ecc._spec.curves import P384
+from pynq_ecc._spec.isa import REGISTERS, Add, Mul, encode
+from tests.hls.ecc.cores import open_core
 
 P = P384.p
 # Each step as the language has it, and on integers.

@@ -1,7 +1,7 @@
 """The size and delay check can fail."""
 
-from flow.config import Budget
-from flow.synth import synthesise
+from flow.engines.ecc.config import Budget
+from flow.synthesis.yosys import synthesise
 
 ADDER = """
 module adder (input clk, input [383:0] a, input [383:0] b, output reg [384:0] sum);

@@ -6,7 +6,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from pynq_ecc._emulator import Emulator
+from pynq_ecc._device.emulator import Emulator
 from tests.notebooks.running import NOTEBOOKS, ROOT, Run, text_of
 
 # As on a board: nothing of the checkout can be imported.

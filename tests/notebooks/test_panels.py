@@ -3,9 +3,10 @@
 import pytest
 
 import pynq_ecc
-from pynq_ecc import _bench_results, notebooks
+from pynq_ecc import notebooks
+from pynq_ecc._bench import results as results_file
 from pynq_ecc._connect import open_device
-from pynq_ecc._emulator import Emulator
+from pynq_ecc._device.emulator import Emulator
 from pynq_ecc.notebooks._benchmark import BenchmarkPanel
 from pynq_ecc.notebooks._openvpn import OpenVpnPanel
 
@@ -36,7 +37,7 @@ def test_runs_add_up_and_are_saved_without_the_emulators_speed(panel):
     panel.run.click()
     assert panel.bar.value == panel.bar.max
     panel.save.click()
-    saved = _bench_results.load("benchmark-1.json")
+    saved = results_file.load("benchmark-1.json")
     measured = [(each.of["curve"], each.of["operation"]) for each in saved.select("cycles")]
     assert measured == [("P-256", "sign"), ("Curve25519", "x25519")]
     assert saved.select("latency", system="OpenSSL") and not saved.select("latency", system="core")

@@ -5,12 +5,13 @@ import json
 import pytest
 
 import pynq_ecc
-from flow import workbench
-from flow.formulas.ladder import ladder_step
-from flow.microcode.language import formula
-from pynq_ecc import InvalidInput, _bench_results, notebooks
+from benchmarks import workbench
+from flow.engines.ecc.formulas.ladder import ladder_step
+from pynq_ecc import InvalidInput, notebooks
+from pynq_ecc._bench import results as results_file
+from pynq_ecc._compiler.language import formula
 from pynq_ecc._connect import open_device
-from pynq_ecc._emulator import Emulator
+from pynq_ecc._device.emulator import Emulator
 from pynq_ecc.notebooks._schedule import _TIMETABLES
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -45,7 +46,7 @@ def test_the_charted_step_is_the_one_that_the_core_runs(build):
 @pytest.mark.parametrize("tls", ["1.2", "1.3"])
 def test_a_handshakes_parts_add_up_to_the_benchmarks_total(tls):
     last_parts = notebooks.plot_handshake_time(tls).axes[0].containers[-1]
-    totals = _bench_results.load_shipped().select("handshake_time", tls=tls)
+    totals = results_file.load_shipped().select("handshake_time", tls=tls)
     drawn = sorted(bar.get_x() + bar.get_width() for bar in last_parts)
     assert drawn == pytest.approx(sorted(1000 * total.value for total in totals))
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from .._emulator import ENGINES
+from .._device.emulator import ENGINES
 
 
 def add_backend_option(parser: argparse.ArgumentParser) -> None:

@@ -3,9 +3,9 @@
 import argparse
 from collections.abc import Sequence
 
-from .._bench_results import Figure, of_this_run, save
-from .._curve_names import field_curve
+from .._bench.results import Figure, of_this_run, save
 from .._errors import InvalidInput
+from .._spec.curve_names import field_curve
 from . import add_backend_option
 
 _BOARD_BATCH = 100
@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from .. import _bench as bench
+    from .._bench import measuring as bench
     from .._connect import connect
 
     figures: list[Figure] = []

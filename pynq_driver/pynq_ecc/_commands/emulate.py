@@ -6,7 +6,7 @@ import resource
 import signal
 import sys
 
-from .._emulator import CONFIGS, DEVICE_VARIABLE, ENGINES, Emulator
+from .._device.emulator import CONFIGS, DEVICE_VARIABLE, ENGINES, Emulator
 from .._errors import InvalidInput
 
 _PASSED_ON = {

@@ -4,9 +4,9 @@ import argparse
 import os
 import time
 
-from .._curves import CURVES
-from .._layout import IDENTIFY, OPERATIONS
-from .._service_stats import ServiceStats, running_services
+from .._device.counters import ServiceStats, running_services
+from .._spec.curves import CURVES
+from .._spec.layout import IDENTIFY, OPERATIONS
 from . import add_backend_option
 
 

@@ -3,8 +3,8 @@
 import argparse
 import os
 
-from .. import _board
-from .._emulator import DEVICE_VARIABLE
+from .._device import board
+from .._device.emulator import DEVICE_VARIABLE
 from .._errors import DeviceError
 
 
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if not (os.environ.get(DEVICE_VARIABLE) or _board.is_zynq()):
+    if not (os.environ.get(DEVICE_VARIABLE) or board.is_zynq()):
         raise DeviceError("there is no board to load: this machine is not a Zynq")
     try:
         from .._overlay import EccOverlay

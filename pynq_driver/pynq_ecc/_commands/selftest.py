@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from .._connect import connect
-    from .._selftest import outcomes
+    from .._ecc.selftest import outcomes
 
     with connect(arguments.backend, arguments.hardened) as ecc:
         print(f"backend: {ecc.backend}" + (", hardened" if arguments.hardened else ""))

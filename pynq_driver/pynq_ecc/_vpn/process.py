@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from .._emulator import CHECKOUT
+from .._paths import CHECKOUT
 
 Command = Sequence[str | Path]
 

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from .._service_stats import COUNTERS, ServiceStats, read_service
+from .._device.counters import COUNTERS, ServiceStats, read_service
 from .clients import Clients, Progress
 from .configs import client_config, server_config, with_options
 from .pki import make_pki

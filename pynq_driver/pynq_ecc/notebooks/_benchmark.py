@@ -7,9 +7,10 @@ from pathlib import Path
 
 import ipywidgets as widgets
 
-from .. import _bench, _bench_results
-from .._accelerator import Accelerator
-from .._bench_results import FilePath, Results
+from .._bench import measuring
+from .._bench import results as results_file
+from .._bench.results import FilePath, Results
+from .._ecc.accelerator import Accelerator
 from .._errors import DeviceError, InvalidInput
 from ._chart import BLUE, GREY, ORANGE, RED, SKY, Chart, legend_below, new_chart
 from ._panel import Panel
@@ -26,7 +27,7 @@ def show_benchmark(ecc: Accelerator) -> None:
 
 def plot_benchmark(path: FilePath) -> Chart:
     """Plot a file that the notebook or `pynq-ecc bench` has saved."""
-    results = _bench_results.load(path)
+    results = results_file.load(path)
     if any("build" in figure.of for figure in results.figures):
         raise InvalidInput(f"{path} is from `make bench`, which draws its own plots")
     if not results.select("core_time"):
@@ -35,7 +36,7 @@ def plot_benchmark(path: FilePath) -> Chart:
 
 
 def _plot(results: Results) -> Chart:
-    saved = _bench_results.load_shipped()
+    saved = results_file.load_shipped()
     series = [
         ("Core alone, at 100 MHz", BLUE, results.select("core_time", system="core")),
         ("Core, called from Python", SKY, results.select("latency", system="core")),
@@ -77,7 +78,7 @@ def _plot(results: Results) -> Chart:
     return chart
 
 
-def _subject(figure: _bench_results.Figure) -> _Subject:
+def _subject(figure: results_file.Figure) -> _Subject:
     return figure.of.get("curve", ""), figure.of.get("operation", "")
 
 
@@ -87,8 +88,8 @@ class BenchmarkPanel(Panel):
     def __init__(self, ecc: Accelerator) -> None:
         super().__init__((InvalidInput, DeviceError, OSError))
         self._ecc = ecc
-        self._offered = _bench.operations(ecc)
-        self._measured: dict[_Subject, list[_bench_results.Figure]] = {}
+        self._offered = measuring.operations(ecc)
+        self._measured: dict[_Subject, list[results_file.Figure]] = {}
         self._own_files: set[Path] = set()
         curves = list(dict.fromkeys(curve for curve, _ in self._offered))
         self.curve = widgets.Dropdown(description="Curve", options=curves)
@@ -125,14 +126,14 @@ class BenchmarkPanel(Panel):
         )
 
     def _results(self) -> Results:
-        return _bench_results.of_this_run(f for each in self._measured.values() for f in each)
+        return results_file.of_this_run(f for each in self._measured.values() for f in each)
 
     def _run(self) -> str:
         curve, operation, batch = self.curve.value, self.operation.value, self.batch.value
-        core = _bench.measure(
+        core = measuring.measure(
             self._ecc, curve, operation, batch, lambda done, _: self.progress(done, 2 * batch)
         )
-        software = _bench.time_software(
+        software = measuring.time_software(
             curve, operation, batch, lambda done, _: self.progress(batch + done, 2 * batch)
         )
         self.progress(1, 1)
@@ -165,6 +166,6 @@ class BenchmarkPanel(Panel):
         path = Path(os.path.expanduser(self.file.value.strip())).absolute()  # noqa: PTH111
         if path.exists() and path not in self._own_files:
             raise InvalidInput(f"{path} exists already: choose another name")
-        _bench_results.save(self._results(), path)
+        results_file.save(self._results(), path)
         self._own_files.add(path)
         return f"Saved in <code>{escape(str(path))}</code>."

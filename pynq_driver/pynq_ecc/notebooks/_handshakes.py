@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from .. import _bench_results
-from .._bench_results import FilePath
+from .._bench import results as results_file
+from .._bench.results import FilePath
 from .._errors import InvalidInput
 from ._chart import BLUE, GREEN, GREY, RED, Chart, legend_below, new_chart
 
@@ -18,7 +18,7 @@ _CASES = {
 
 def _saved(quantity: str, tls: str) -> list[float]:
     """Return a figure of the saved `make bench` run for each case."""
-    results = _bench_results.load_shipped()
+    results = results_file.load_shipped()
     versions = sorted({figure.of["tls"] for figure in results.select(quantity)})
     if tls not in versions:
         raise InvalidInput(f"tls must be one of {', '.join(map(repr, versions))}")
@@ -69,7 +69,7 @@ def plot_clients(tls: str = "1.3") -> Chart:
 
 def plot_storm(path: FilePath | None = None) -> Chart:
     """Plot the file that `make storm` has saved, or else an example run on the emulator."""
-    from .._vpn import read_storm  # it needs `cryptography`, which the other notebooks do without
+    from .._vpn import read_storm
 
     try:
         storm = read_storm(_EXAMPLE_STORM if path is None else Path(path).expanduser())

@@ -4,9 +4,9 @@ from html import escape
 
 import ipywidgets as widgets
 
-from .._accelerator import Accelerator
-from .._bench import MODELLED_CLOCK_MHZ
-from .._emulator import DEVICE_VARIABLE
+from .._bench.measuring import MODELLED_CLOCK_MHZ
+from .._device.emulator import DEVICE_VARIABLE
+from .._ecc.accelerator import Accelerator
 from ._panel import Panel, table
 from ._platform import checked_core
 
@@ -27,7 +27,7 @@ class OpenVpnPanel(Panel):
     """Shows what the server itself counted."""
 
     def __init__(self, ecc: Accelerator) -> None:
-        from .. import _vpn  # it needs `cryptography`, which the other notebooks do without
+        from .. import _vpn
 
         super().__init__((_vpn.VpnError, OSError))
         self._server = _vpn.Server

@@ -2,8 +2,8 @@
 
 from html import escape
 
-from .._accelerator import Accelerator
-from .._plain_inputs import wrong_type
+from .._ecc.accelerator import Accelerator
+from .._ecc.plain_inputs import wrong_type
 from ._panel import show_html
 
 _ENGINES = {"csim": "the core's C++", "rtl": "the core's Verilog"}

@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 from typing import Any
 
-from .._emulator import CHECKOUT
 from .._errors import InvalidInput
+from .._paths import CHECKOUT
 from ._chart import BLUE, GREEN, ORANGE, PINK, RED, SKY, Chart, legend_below, new_chart
 
-# flow/timetable.py writes it, for `make notebooks` and for the wheel.
+# flow/engines/ecc/timetable.py writes it, for `make notebooks` and for the wheel.
 _TIMETABLES = (CHECKOUT / "build" if CHECKOUT else Path(__file__).parent) / "ladder_step.json"
 _UNITS = {"mul": "Multiplier", "add": "Adder", "ladder": "Ladder unit", "port": "Buffer port"}
 _COLOURS = {"multiply": BLUE, "add": GREEN, "subtract": ORANGE, "select": PINK, "advance": RED}

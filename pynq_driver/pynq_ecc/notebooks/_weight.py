@@ -2,9 +2,9 @@
 
 import random
 
-from .._accelerator import Accelerator
-from .._curve_names import nist_curve
-from .._layout import NUMBER_BITS
+from .._ecc.accelerator import Accelerator
+from .._spec.curve_names import nist_curve
+from .._spec.layout import NUMBER_BITS
 from ._chart import BLUE, RED, Chart, legend_below, new_chart
 from ._platform import checked_core
 

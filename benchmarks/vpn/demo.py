@@ -1,0 +1,65 @@
+"""`make demo`: one real OpenVPN handshake, with the server's curve arithmetic on the Verilog."""
+
+import sys
+
+from tqdm import tqdm
+
+from flow.support.errors import exit_on_error
+from pynq_ecc import DeviceError
+from pynq_ecc._bench.measuring import MODELLED_CLOCK_MHZ
+from pynq_ecc._device.counters import ServiceStats
+from pynq_ecc._device.emulator import Emulator
+from pynq_ecc._vpn.process import VpnError
+from pynq_ecc._vpn.server import Server
+
+# One each for the key pair, the shared secret and the signature, and two for each verification.
+MULTIPLICATIONS = 7
+
+
+def _say(step: str) -> None:
+    print(f"==> {step}", flush=True)
+
+
+def _handshake(config: str) -> tuple[str, ServiceStats]:
+    _say("Starting the Verilog simulation of the core")
+    with Emulator("rtl", config) as core:
+        _say("Making a throwaway P-384 PKI and starting the server, with policy `require`")
+        with Server("require", environment={"PYNQ_ECC_DEVICE": core.device}) as server:
+            for line in server.log().splitlines():
+                if line.startswith("pynq-ecc:"):
+                    print(f"    {line}")
+            _say("Connecting a client over loopback")
+            layout = "    {n} of {total} multiplications |{bar:28}| {elapsed}"
+            with tqdm(total=MULTIPLICATIONS, bar_format=layout, file=sys.stdout) as bar:
+                server.connect(
+                    progress=lambda _: bar.update(server.counters().multiplications - bar.n)
+                )
+            return server.cipher_suite(), server.counters()
+
+
+def main(config: str = "full") -> int:
+    try:
+        cipher_suite, counters = _handshake(config)
+    except (VpnError, DeviceError) as error:
+        print(f"demo: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    milliseconds = counters.cycles / (1000 * MODELLED_CLOCK_MHZ)
+    print(
+        "\nThe client is connected.\n"
+        f"  Cipher suite           {cipher_suite}\n"
+        f"  Point multiplications  {counters.multiplications} on the core, "
+        f"{counters.software_multiplications} in software (the server's, self-tests aside)\n"
+        f"  Core cycles            {counters.cycles:,} in {counters.calls} calls (simulated)\n"
+        f"  Core time              {milliseconds:.2f} ms (modelled at {MODELLED_CLOCK_MHZ} MHz)"
+    )
+    if (counters.multiplications, counters.software_multiplications) != (MULTIPLICATIONS, 0):
+        print(f"demo: all {MULTIPLICATIONS} should have run on the core", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    with exit_on_error():
+        sys.exit(main(*sys.argv[1:]))

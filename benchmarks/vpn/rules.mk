@@ -1,0 +1,23 @@
+NATIVE_OPENVPN := build/openvpn/native/sbin/openvpn
+STORM := $(PY) -m benchmarks.vpn.storm_command
+
+.PHONY: demo storm storm-configs openvpn-test-setup
+
+demo: $(VENV) $(NATIVE_OPENVPN) emulator-rtl ## Run a real OpenVPN handshake on the simulated Verilog
+	@$(PY) -m benchmarks.vpn.demo $(CONFIG)
+
+# Exported as typed, so that neither make nor the shell expands anything in them.
+storm: export STORM_SERVER := $(value SERVER)
+storm: export STORM_CLIENTS := $(or $(value CLIENTS),350)
+storm: export STORM_RESTART := $(or $(value RESTART),0)
+storm: $(VENV) $(NATIVE_OPENVPN) $(if $(value SERVER),,emulator-csim) ## Connect 350 clients at once [CLIENTS=n] [SERVER=host[:port] [RESTART=1]]
+	@$(STORM) --core=$(CONFIG) \
+	  --clients="$$STORM_CLIENTS" --server="$$STORM_SERVER" --restart="$$STORM_RESTART"
+
+storm-configs: $(VENV) ## Write the server's and clients' configs for `make storm SERVER=`
+	@$(STORM) --write-configs
+
+test-setup: openvpn-test-setup
+openvpn-test-setup: emulators
+	@$(MAKE) --no-print-directory emulator-csim CONFIG=compact
+	@$(NEED) openvpn qemu-user iproute2 iputils-ping

@@ -1,0 +1,103 @@
+"""What the design-flow notebook calls: try a ladder step of your own, and plot the saved sweep."""
+
+import secrets
+import tempfile
+from html import escape
+from pathlib import Path
+
+from flow.engines.ecc.config import FULL, SWEEP, Config
+from flow.engines.ecc.formulas.ladder import ladder_step
+from flow.engines.ecc.program import compile_program, write_program
+from flow.engines.ecc.timetable import timetable
+from flow.simulation.emulators import compile_csim
+from flow.support.errors import BuildError
+from flow.support.paths import BUILD
+from pynq_ecc import InvalidInput, reference
+from pynq_ecc._bench import results as results_file
+from pynq_ecc._compiler.language import Block
+from pynq_ecc._compiler.variables import ProgramError
+from pynq_ecc._device.core import Core
+from pynq_ecc._device.emulator import Emulator
+from pynq_ecc._device.window import Window
+from pynq_ecc._spec.curves import P384
+from pynq_ecc._spec.layout import MULTIPLY, STATUS_MEANINGS, Status
+from pynq_ecc.notebooks._chart import BLUE, Chart, new_chart
+from pynq_ecc.notebooks._schedule import draw_timetable
+
+
+class Trial:
+    """What a core with another ladder step made of a random P-384 multiplication."""
+
+    def __init__(self, name: str, cycles: int, problem: str | None) -> None:
+        self.name, self.cycles, self.problem = name, cycles, problem
+
+    def __repr__(self) -> str:
+        verdict = f"WRONG: {self.problem}" if self.problem else "the answer agrees with gmpy2"
+        return f"{self.name}: k·P in {self.cycles:,} cycles (simulated); {verdict}"
+
+    def _repr_html_(self) -> str:
+        return (
+            f'<b style="color: {"#d55e00" if self.problem else "#009e73"}">{escape(repr(self))}</b>'
+        )
+
+
+def _checked(step: object) -> Block:
+    if not isinstance(step, Block):
+        raise InvalidInput("call the @formula to get its block: my_step(), not my_step")
+    return step
+
+
+def plot_schedule(step: Block) -> Chart:
+    """Schedule a ladder step for the full build's multiplier, and chart it."""
+    return draw_timetable(timetable(_checked(step), FULL.passes), step.name)
+
+
+def run_on_core(step: Block) -> Trial:
+    """Build the C simulation with this ladder step in its ROM, and multiply a point on it."""
+    BUILD.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="trial-", dir=BUILD) as folder:
+        # Leaving out the other commands saves time, and changes no cycle of this one.
+        config = Config(Path(folder).name, FULL.passes, complete=False)
+        try:
+            write_program(config, compile_program(config, {ladder_step(): _checked(step)}))
+            program = compile_csim(config, config.directory)
+        except (ProgramError, BuildError) as error:
+            raise InvalidInput(f"{step.name} cannot be built: {error}") from None
+        k, point = 1 + secrets.randbelow(P384.n - 1), (P384.gx, P384.gy)
+        # Below `connect`, whose known-answer test would turn a wrong formula away unseen.
+        with Emulator(program=program) as emulator, Window(emulator.device) as window:
+            request = Core(window, False).request(MULTIPLY, P384, scalar=k, x=point[0], y=point[1])
+            response = window.exchange(request)
+    problem = response.corruption
+    if response.status != Status.OK:
+        status = Status(response.status)
+        problem = f"the core gave no result, but {status.name} ({STATUS_MEANINGS[status]})"
+    elif (response.x, response.y) != reference.multiply(k, point):
+        problem = "the answer differs from gmpy2's"
+    return Trial(step.name, response.cycles, problem)
+
+
+def plot_sweep(area: str = "dsp") -> Chart:
+    """Plot the cycles of k·P against "dsp" or "lut", for each width of multiplier."""
+    units = {"dsp": "DSP48E1 slices", "lut": "LUTs"}
+    if area not in units:
+        raise InvalidInput(f"area must be one of {', '.join(map(repr, units))}")
+    results = results_file.load_shipped()
+    of = {"system": "core", "mode": "default", "curve": P384.name, "operation": MULTIPLY.name}
+    sizes = [results.value(area, build=config.name) for config in SWEEP]
+    cycles = [results.value("cycles", build=config.name, **of) for config in SWEEP]
+    chart, axes = new_chart(
+        "P-384 k·P on the compact build, by the multiplier's width",
+        f"Area ({units[area]}, estimated by Yosys)",
+        "Time (cycles, simulated)",
+    )
+    axes.plot(sizes, cycles, "o-", color=BLUE)
+    for config, size, time in zip(SWEEP, sizes, cycles, strict=True):
+        text = f"{config.multiplier_bits} bits a clock\n{time:,.0f} cycles"
+        axes.annotate(text, (size, time), xytext=(6, 6), textcoords="offset points")
+    axes.set_xlim(0, 1.2 * max(sizes))
+    axes.set_ylim(0, 1.2 * max(cycles))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:,.0f}")
+    axes.grid(alpha=0.3)
+    return chart

@@ -1,0 +1,1 @@
+"""The elliptic-curve core: its builds, formulas, proofs and cases."""

@@ -1,0 +1,205 @@
+"""Each command, as a plan: the formulas that it runs, in order."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from flow.engines.ecc.formulas import ecdsa, exchange, points, x25519
+from flow.engines.ecc.formulas.inversion import invert
+from flow.engines.ecc.formulas.ladder import ladder_multiple
+from flow.engines.ecc.formulas.order import montgomery, times_r
+from pynq_ecc._compiler.language import Plan, State, Value, forbid, formula, halve, is_zero
+from pynq_ecc._spec import layout
+from pynq_ecc._spec.curves import P384, Curve
+from pynq_ecc._spec.isa import Modulus
+from pynq_ecc._spec.layout import Operation, Status
+
+UNKNOWN = 0  # the command word whose plan serves every word that has none
+
+_AFFINE = ("affine_x", "affine_y")
+
+
+@dataclass(frozen=True)
+class Variant:
+    """What a plan depends on besides its operation."""
+
+    curve: Curve
+    hardened: bool
+    has_table: bool
+
+
+@dataclass(frozen=True)
+class Body:
+    """The middle of a command: its work, the variables that it returns, and their checks."""
+
+    work: Plan
+    results: tuple[str, ...] = ()
+    checks: Plan = field(default_factory=list)
+
+
+_ARITHMETIC: dict[Operation, Callable[[State], Value]] = {
+    layout.MOD_MUL: lambda s: s.x * s.y,
+    layout.MOD_ADD: lambda s: s.x + s.y,
+    layout.MOD_SUB: lambda s: s.x - s.y,
+    layout.MOD_HALVE: lambda s: halve(s.x),
+    layout.ORDER_MUL: lambda s: montgomery(times_r(s.x), s.y),
+}
+
+
+@formula("arithmetic")
+def _compute(s: State, operation: Operation) -> None:
+    s.answer = _ARITHMETIC[operation](s)
+
+
+def _arithmetic(operation: Operation) -> Body:
+    checks: Plan = [
+        exchange.check_below_n(name)
+        if operation is layout.ORDER_MUL
+        else exchange.check_below_p(name, Status.OPERAND_RANGE)
+        for name in operation.inputs
+    ]
+    return Body([*checks, _compute(operation)], ("answer",))
+
+
+@formula("input checks")
+def _check_invertible(s: State) -> None:
+    forbid(is_zero(s.x), Status.NOT_INVERTIBLE)
+
+
+def _mod_inv(v: Variant) -> Body:
+    checks: Plan = [exchange.check_below_p("x", Status.OPERAND_RANGE), _check_invertible()]
+    inversion = [points.start_inversion("x"), *invert(v.curve.p, Modulus.FIELD)]
+    return Body(checks + inversion, ("power",))
+
+
+@formula("ladder")
+def _load_generator(s: State) -> None:
+    s.gx, s.gy = s.constant("gx"), s.constant("gy")
+
+
+def _base_multiple(v: Variant, scalar: str) -> Plan:
+    # The table has no room for a blinded scalar, and its addresses follow the scalar's digits.
+    if v.has_table and not v.hardened:
+        return points.table_multiple(v.curve, scalar)
+    return [_load_generator(), *ladder_multiple(v.curve, scalar, "gx", "gy", v.hardened)]
+
+
+def _point_multiple(v: Variant, scalar: str, x: str = "x", y: str = "y") -> Plan:
+    return [exchange.check_point(x, y), *ladder_multiple(v.curve, scalar, x, y, v.hardened)]
+
+
+def _affine_result(v: Variant, work: Plan, results: tuple[str, ...] = _AFFINE) -> Body:
+    return Body([*work, *points.to_affine(v.curve)], results, [points.check_affine()])
+
+
+def _multiply(v: Variant) -> Body:
+    check = exchange.check_size("scalar", Status.SCALAR_RANGE)
+    return _affine_result(v, [check, *_point_multiple(v, "scalar")])
+
+
+def _multiply_base(v: Variant) -> Body:
+    check = exchange.check_size("scalar", Status.SCALAR_RANGE)
+    return _affine_result(v, [check, *_base_multiple(v, "scalar")])
+
+
+def _ecdh(v: Variant) -> Body:
+    check = exchange.check_unit("scalar", Status.SCALAR_RANGE)
+    return _affine_result(v, [check, *_point_multiple(v, "scalar")], ("affine_x",))
+
+
+def _muladd(v: Variant) -> Body:
+    work = [
+        exchange.check_size("scalar", Status.SCALAR_RANGE),
+        exchange.check_size("scalar2", Status.SCALAR_RANGE),
+        *_point_multiple(v, "scalar"),
+        points.save_point(),
+        *_point_multiple(v, "scalar2", "x2", "y2"),
+        points.add_saved_point(),
+    ]
+    return _affine_result(v, work)
+
+
+def _sign(v: Variant) -> Body:
+    work = [
+        exchange.check_unit("scalar", Status.SCALAR_RANGE),
+        exchange.check_unit("scalar2", Status.NONCE_RANGE),
+        exchange.check_size("digest", Status.OPERAND_RANGE),
+        *_base_multiple(v, "scalar2"),
+        *points.to_affine(v.curve),
+        *ecdsa.invert_scalar2(v.curve),
+        ecdsa.make_signature(),
+    ]
+    checks: Plan = [ecdsa.check_signature(), ecdsa.check_r(), points.check_affine()]
+    return Body(work, ("sig_r", "sig_s"), checks)
+
+
+def _verify(v: Variant) -> Body:
+    public = Variant(v.curve, hardened=False, has_table=v.has_table)
+    work = [
+        exchange.check_unit("scalar", Status.SIGNATURE_RANGE),
+        exchange.check_unit("scalar2", Status.SIGNATURE_RANGE),
+        exchange.check_size("digest", Status.OPERAND_RANGE),
+        *ecdsa.invert_scalar2(v.curve),
+        ecdsa.verification_scalars(),
+        *_base_multiple(public, "u1"),
+        points.save_point(),
+        *_point_multiple(public, "u2"),
+        points.add_saved_point(),
+        ecdsa.check_verification_scalars(),
+        *points.to_affine(v.curve),
+        ecdsa.compare_r(),
+    ]
+    return Body(work, ("sig_r", "valid"), [ecdsa.check_r(), points.check_affine()])
+
+
+def _x25519(v: Variant) -> Body:
+    sizes: Plan = [
+        exchange.check_size("scalar", Status.SCALAR_RANGE),
+        exchange.check_size("x", Status.OPERAND_RANGE),
+    ]
+    if not v.hardened:
+        return Body(sizes + x25519.x25519(), ("affine_x",), [x25519.check_x25519()])
+    twice = [*x25519.x25519(), x25519.prepare_second_run(), *x25519.x25519()]
+    return Body(sizes + twice, ("affine_x",), [x25519.check_x25519(), x25519.compare_runs()])
+
+
+_BODIES: dict[Operation, Callable[[Variant], Body]] = {
+    layout.IDENTIFY: lambda _: Body([]),
+    layout.MOD_INV: _mod_inv,
+    layout.MULTIPLY: _multiply,
+    layout.MULTIPLY_BASE: _multiply_base,
+    layout.ECDH: _ecdh,
+    layout.MULADD: _muladd,
+    layout.SIGN: _sign,
+    layout.VERIFY: _verify,
+    layout.X25519: _x25519,
+}
+_COMPLETE_ONLY = (layout.MULADD, layout.SIGN, layout.VERIFY, layout.X25519, layout.ORDER_MUL)
+
+
+def supported(complete: bool) -> Iterator[tuple[Operation, Curve, bool]]:
+    """Yield the operation, curve and hardened bit of each command that a build has."""
+    for operation in layout.OPERATIONS:
+        for curve in operation.curves:
+            if complete or (curve is P384 and operation not in _COMPLETE_ONLY):
+                yield from ((operation, curve, False), (operation, curve, True))
+
+
+def _framed(inputs: tuple[str, ...], body: Body) -> Plan:
+    return [
+        *exchange.receive(inputs),
+        *([exchange.check_randomiser()] if "randomiser" in inputs else []),
+        *body.work,
+        exchange.seal(body.results),
+        *body.checks,
+        *exchange.respond(inputs, body.results),
+    ]
+
+
+def plans(complete: bool) -> dict[int, Plan]:
+    """Return the plan of each command word."""
+    result = {UNKNOWN: _framed((), Body([exchange.refuse(Status.UNKNOWN_COMMAND)]))}
+    for operation, curve, hardened in supported(complete):
+        variant = Variant(curve, hardened, has_table=complete)
+        body = _arithmetic(operation) if operation in _ARITHMETIC else _BODIES[operation](variant)
+        result[operation.command(curve, hardened)] = _framed(operation.fields(hardened), body)
+    return result

@@ -1,0 +1,46 @@
+"""Generate the C header of the register window, for the kernel, the emulator and the C driver."""
+
+from pynq_ecc._spec import layout
+from pynq_ecc._spec.curves import CURVES, Curve
+
+
+def curve_symbol(curve: Curve) -> str:
+    """Return the curve's name as it stands in C identifiers."""
+    return curve.name.replace("-", "").upper()
+
+
+def _constants() -> dict[str, int]:
+    scalars = (
+        "IDENTITY VERSION WINDOW_BYTES BUFFER_OFFSET BUFFER_WORDS NUMBER_WORDS NUMBER_BITS "
+        "CURVE_SHIFT HARDENED_SHIFT REFUSED"
+    )
+    constants = {name: getattr(layout, name) for name in scalars.split()}
+    for group in (layout.Register, layout.Control, layout.Status):
+        constants |= {f"{group.__name__}_{member.name}": member.value for member in group}
+    constants |= {f"CURVE_{curve_symbol(curve)}": curve.code for curve in CURVES}
+    constants |= {f"AT_{field.name}": field.offset for field in layout.FIELDS.values()}
+    for section in ("DESCRIPTION", "RESPONSE", "REQUEST"):
+        constants[f"{section}_BEGIN"] = getattr(layout, section)[0].offset
+        constants[f"{section}_END"] = getattr(layout, section)[-1].end
+    for operation in layout.OPERATIONS:
+        constants[f"OP_{operation.name}"] = operation.code
+    constants["BLINDED_OPS"] = sum(1 << op.code for op in layout.OPERATIONS if op.blinded)
+    return constants
+
+
+def render() -> str:
+    """Return the header's text."""
+    lines = [
+        "/* Generated from pynq_ecc/_spec/layout.py. PYNQ_ECC_AT_* are words into the buffer. */",
+        "#ifndef PYNQ_ECC_LAYOUT_H",
+        "#define PYNQ_ECC_LAYOUT_H",
+        *(f"#define PYNQ_ECC_{name.upper()} {value:#x}u" for name, value in _constants().items()),
+        "#define PYNQ_ECC_FOR_EACH_STATUS(X) \\",
+        *(
+            f'  X(PYNQ_ECC_STATUS_{status.name}, "{meaning}") \\'
+            for status, meaning in layout.STATUS_MEANINGS.items()
+        ),
+        "",
+        "#endif",
+    ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,106 @@
+"""Generate docs/layout.md from the layout's definition: `make docs`."""
+
+from collections.abc import Iterable, Sequence
+
+from flow.support.errors import exit_on_error
+from flow.support.paths import ROOT, write_if_changed
+from pynq_ecc._spec import layout
+from pynq_ecc._spec.curves import CURVES
+
+PAGE = ROOT / "docs" / "layout.md"
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = (headings, ["---"] * len(headings), *rows)
+    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def _fields(section: Sequence[layout.Field]) -> str:
+    rows = ((field.offset, field.words, f"`{field.name}`", field.meaning) for field in section)
+    return _table(("Word", "Words", "Name", "Meaning"), rows)
+
+
+def _operations() -> str:
+    rows = (
+        (
+            operation.code,
+            f"`{operation.name}`",
+            ", ".join(curve.name for curve in operation.curves),
+            " ".join(f"`{name}`" for name in operation.inputs)
+            + " (`blinding`)" * operation.blinded,
+            operation.meaning.replace("*", "·"),
+        )
+        for operation in layout.OPERATIONS
+    )
+    return _table(("Code", "Operation", "Curves", "Inputs", "Result"), rows)
+
+
+def render() -> str:
+    """Return the page's text."""
+    registers = ((f"`{r.value:#04x}`", r.name.replace("_", " ").lower()) for r in layout.Register)
+    bits = ", ".join(f"{bit.name.lower()} (bit {bit.bit_length() - 1})" for bit in layout.Control)
+    codes = ", ".join(f"{curve.code} for {curve.name}" for curve in CURVES)
+    statuses = ((f"`{s.value:#010x}`", f"`{s.name}`", m) for s, m in layout.STATUS_MEANINGS.items())
+    return f"""\
+# The register window
+
+This is version {layout.VERSION} of the layout, for anyone who writes a driver. `make docs` generates this page from
+[`_layout.py`](../pynq_driver/pynq_ecc/_spec/layout.py), as the build does the C header. Offsets and codes
+never change; later versions only add to them.
+
+The window has {layout.WINDOW_BYTES:#x} bytes, and takes 32-bit accesses. Its control words are those of Vitis's `s_axilite`:
+
+{_table(("Byte", "Word"), registers)}
+
+The control word has {bits}. Any read clears done and ready.
+
+The buffer is {layout.BUFFER_WORDS} words from byte {layout.BUFFER_OFFSET:#x}. A number is {layout.NUMBER_WORDS} words on every curve, the least significant first.
+
+## One call
+
+1. **Lock.** Take a process-wide mutex, then an `fcntl` record lock on byte 0 of the device, with a deadline.
+   While you wait for it, hold byte 1, which keeps a busy client from starving you. Keep one descriptor for each
+   process, since closing any of them drops the lock.
+2. **Check `identity` and `version`, by reading only.** Another overlay may be at this address. On a board, leave
+   the bus alone unless the FPGA manager says `operating`. The loader's `identify` first writes these words.
+3. **Wait** until start is low and idle is high. A killed client may have left a call running.
+4. **Write** the command, a fresh tag, the operation's inputs and their sum. Write 1 to the control word, and wait again.
+5. **Accept** the result only if the status is `OK`, both echoes match and `result_sum` is right. After `verify`,
+   compare the returned value with r yourself.
+6. **Wipe** the response, and release the lock.
+
+## Description
+
+The core rewrites this with every command.
+
+{_fields(layout.DESCRIPTION)}
+
+## Response
+
+The core writes all of this with every command, the status last.
+
+{_fields(layout.RESPONSE)}
+
+## Request
+
+The core reads each input once, ignores the other fields, and zeroes them all.
+
+{_fields(layout.REQUEST)}
+
+## Operations
+
+The curve is {codes}. A hardened command also takes the input in brackets.
+
+{_operations()}
+
+## Status
+
+A refused command runs its full length, and its results are zero. Of several reasons, the core reports the first listed.
+
+{_table(("Value", "Name", "Meaning"), statuses)}
+"""  # noqa: E501
+
+
+if __name__ == "__main__":
+    with exit_on_error():
+        write_if_changed(PAGE, render())

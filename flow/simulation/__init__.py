@@ -1,0 +1,1 @@
+"""Compile an engine into a program that simulates it."""

@@ -1,0 +1,1 @@
+"""Paths, running, errors and fetching, for every build."""

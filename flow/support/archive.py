@@ -1,0 +1,95 @@
+"""Download from the distribution's archive, with apt's own settings but none of its state."""
+
+import platform
+import shutil
+from pathlib import Path
+
+from flow.support.errors import BuildError
+from flow.support.paths import BUILD
+from flow.support.running import run
+from flow.support.steps import exclusive, say
+
+_APT_HELPER = Path("/usr/lib/apt/apt-helper")
+_UBUNTU_PORTS = "http://ports.ubuntu.com/ubuntu-ports/"
+# The system's hooks would clean its cache and wake its services after our private update.
+_PRIVATE_SETTINGS = """\
+#clear APT::Update::Pre-Invoke;
+#clear APT::Update::Post-Invoke;
+#clear APT::Update::Post-Invoke-Success;
+#clear Acquire::IndexTargets::deb::DEP-11;
+#clear Acquire::IndexTargets::deb::CNF;
+Acquire::Languages "none";
+Acquire::GzipIndexes "false";
+"""
+
+
+def _system() -> tuple[str, str]:
+    """Return the distribution and its release, such as ("debian", "bookworm")."""
+    try:
+        release = platform.freedesktop_os_release()
+    except OSError:
+        return "", ""
+    if "UBUNTU_CODENAME" in release:
+        return "ubuntu", release["UBUNTU_CODENAME"]
+    return release["ID"], release.get("VERSION_CODENAME", "")
+
+
+def debian_mirror() -> str | None:
+    """Return the address of the Debian mirror that this machine's apt uses, if it has one."""
+    distribution, codename = _system()
+    if distribution != "debian" or not _APT_HELPER.exists():
+        return None
+    listing = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Component: main"]
+    mirrors = run([*listing, "Label: Debian"]).split()
+    if not mirrors:  # apt has never updated, so it knows no labels
+        addresses = run([*listing, f"Release: {codename}", "--no-release-info"]).split()
+        mirrors = [address for address in addresses if "debian" in address]
+    return mirrors[0].rstrip("/") + "/" if mirrors else None
+
+
+def download_with_apt(address: str, destination: Path) -> None:
+    """Fetch one file through apt's proxies and transports."""
+    run([_APT_HELPER, "-qq", "download-file", address, destination])
+
+
+def _source_line(architecture: str) -> str:
+    distribution, codename = _system()
+    mirror = _UBUNTU_PORTS if distribution == "ubuntu" else debian_mirror()
+    if mirror is None:
+        raise BuildError(
+            f"building for {architecture} needs Debian or Ubuntu; or build on the board"
+        )
+    keyring = f"/usr/share/keyrings/{distribution}-archive-keyring.gpg"
+    return f"deb [arch={architecture} signed-by={keyring}] {mirror} {codename} main\n"
+
+
+def unpack_package(name: str, architecture: str) -> Path:
+    """Return a folder with the files of an ARM package. It needs no root and installs nothing."""
+    state = BUILD / "packages" / architecture
+    unpacked = state / name
+    with exclusive(state):
+        if unpacked.exists():
+            return unpacked
+        say(f"Fetching {name} for {architecture}")
+        scratch = state / "scratch"
+        shutil.rmtree(scratch, ignore_errors=True)
+        for folder in (scratch, state / "lists/partial", state / "no-parts"):
+            folder.mkdir(parents=True, exist_ok=True)
+        (state / "sources.list").write_text(_source_line(architecture))
+        (state / "apt.conf").write_text(_PRIVATE_SETTINGS)
+        options = {
+            "APT::Architecture": architecture,
+            "APT::Architectures": architecture,
+            "Dir::Etc::sourcelist": state / "sources.list",
+            "Dir::Etc::sourceparts": state / "no-parts",
+            "Dir::State::lists": state / "lists",
+            "Dir::State::status": "/dev/null",
+            "Dir::Cache": state,
+        }
+        apt: list[str | Path] = ["apt-get", "-qq", "-c", state / "apt.conf"]
+        apt += [f"-o{option}={value}" for option, value in options.items()]
+        run([*apt, "--error-on=any", "update"])
+        run([*apt, "download", name], scratch)
+        run(["dpkg-deb", "--extract", next(scratch.glob("*.deb")), scratch / "files"])
+        (scratch / "files").rename(unpacked)
+    return unpacked

@@ -1,0 +1,39 @@
+"""The compiler that reads the kernels, and its flags."""
+
+import sys
+from pathlib import Path
+
+from flow.engines.ecc.config import Config
+from flow.support.paths import HLS
+
+# The clang inside the ziglang package is the same on every distribution, and pip can pin it.
+ZIG = (sys.executable, "-m", "ziglang")
+WARNINGS = ("-Wall", "-Wextra", "-Werror")
+# HLS pragmas and loop labels mean nothing to an ordinary compiler.
+KERNEL_WARNINGS = (*WARNINGS, "-Wno-unknown-pragmas", "-Wno-unused-label")
+# Flatten the kernel into one loop, as Vitis's INLINE and PIPELINE do.
+_FLATTEN = (
+    "-inline-threshold=1000000",
+    "-unroll-threshold=1000000",
+    "-unroll-max-percent-threshold-boost=100",
+)
+
+
+def llvm_options(*options: str) -> list[str]:
+    """Return options for LLVM itself, as clang takes them."""
+    return [word for option in options for word in ("-mllvm", option)]
+
+
+def kernel_flags(config: Config, source: Path = HLS) -> list[str]:
+    """Return clang's flags for the kernels in `source`, with our own `ap_int.h`."""
+    return [
+        "-std=c++14",
+        "-O2",
+        "-fno-exceptions",
+        "-fno-rtti",
+        "-Xclang",
+        "-fexperimental-max-bitint-width=1024",
+        *KERNEL_WARNINGS,
+        *(f"-I{folder}" for folder in (source, HLS.parent / "open", config.include)),
+        *llvm_options(*_FLATTEN),
+    ]

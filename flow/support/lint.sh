@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Every linter. C and C++ are also compiled with warnings as errors wherever they are built.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+PATH=$PWD/.venv/bin:$PATH
+
+sources() {
+  local pattern names=()
+  for pattern in "$@"; do names+=(-o -name "$pattern"); done
+  find . \( -name .git -o -name .venv -o -name build \) -prune -o -type f \( "${names[@]:1}" \) -print0
+}
+
+echo "==> Linting"
+ruff check --quiet .
+ruff format --quiet --check .
+mypy
+sources '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format --dry-run --Werror
+sources '*.sh' | xargs -0 shellcheck .ci/run
+for config in full compact; do
+  verilator --lint-only -Wall overlays/rtl/pynq_ecc_axi.v "build/$config/rtl/pynq_ecc_kernel.v"
+done

@@ -1,0 +1,16 @@
+"""Where the checkout keeps its sources and what the flow makes of them."""
+
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+HLS = ROOT / "hls" / "ecc"
+BUILD = ROOT / "build"
+REPORTS = BUILD / "reports"
+SHELL = ROOT / "overlays" / "rtl" / "pynq_ecc_axi.v"
+
+
+def write_if_changed(path: Path, text: str) -> None:
+    """Write a generated file, but keep its date when nothing changed, so nothing rebuilds."""
+    if not path.exists() or path.read_text() != text:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)

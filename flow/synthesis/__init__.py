@@ -1,0 +1,1 @@
+"""Size a design with Yosys."""

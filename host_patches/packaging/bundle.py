@@ -1,0 +1,115 @@
+"""Pack what a board needs into one archive: `make bundle`."""
+
+import argparse
+import hashlib
+import io
+import sys
+import tarfile
+import time
+import zipfile
+from pathlib import Path
+
+from flow.support.paths import BUILD, ROOT
+from flow.vendor.boards import BOARDS
+
+_HERE = Path(__file__).resolve().parent
+_TARGETS = {"zynq7": "armhf", "zynqmp": "arm64"}
+_PREFIX = "files/opt/pynq-ecc"
+_UNITS = ("pynq-ecc-load.service", "pynq-ecc-openvpn@.service")
+_OVERLAY_FILES = ("pynq_ecc.bit", "pynq_ecc.hwh")
+_PROGRAMS = ("install.sh", f"{_PREFIX}/bin/pynq-ecc", f"{_PREFIX}/sbin/openvpn")
+
+
+class BundleError(RuntimeError):
+    """The archive cannot be made."""
+
+
+def target_of(board: str) -> str:
+    """Return the `TARGET` of `make openvpn` that a board runs."""
+    if board not in BOARDS:
+        raise BundleError(f"BOARD must be one of {', '.join(BOARDS)}, not {board!r}")
+    return _TARGETS[BOARDS[board].family]
+
+
+def make_bundle(board: str, overlay: Path, output: Path) -> Path:
+    """Write the archive into `output`, with the bitstream if the folder `overlay` has one."""
+    openvpn = BUILD / "openvpn" / target_of(board) / "sbin" / "openvpn"
+    if not openvpn.exists():
+        raise BundleError(f"{openvpn} is missing: run `make openvpn TARGET={target_of(board)}`")
+    sources = {
+        "install.sh": _HERE / "install.sh",
+        f"{_PREFIX}/sbin/openvpn": openvpn,
+        f"{_PREFIX}/bin/pynq-ecc": _HERE / "pynq-ecc.sh",
+        f"{_PREFIX}/samples/server.conf": _HERE / "server.conf",
+        f"{_PREFIX}/samples/client.conf": _HERE / "client.conf",
+        f"{_PREFIX}/LICENSE": ROOT / "LICENSE",
+        **{f"files/etc/systemd/system/{unit}": _HERE / unit for unit in _UNITS},
+        "files/etc/udev/rules.d/60-pynq-ecc.rules": _HERE / "60-pynq-ecc.rules",
+        "files/etc/sysusers.d/pynq-ecc.conf": _HERE / "pynq-ecc.sysusers",
+        **_overlay_files(overlay),
+    }
+    contents = {name: path.read_bytes() for name, path in sources.items()}
+    contents |= {f"{_PREFIX}/python/{name}": data for name, data in _python_files().items()}
+    sums = (f"{hashlib.sha256(data).hexdigest()}  {name}\n" for name, data in contents.items())
+    contents["SHA256SUMS"] = "".join(sums).encode()
+    return _write_archive(output, f"pynq-ecc-{board}", contents)
+
+
+def _overlay_files(overlay: Path) -> dict[str, Path]:
+    missing = [name for name in _OVERLAY_FILES if not (overlay / name).exists()]
+    if len(missing) == len(_OVERLAY_FILES):
+        print(
+            f"There is NO BITSTREAM in {overlay}, so this bundle cannot load the core.\n"
+            f"To include one, first run `make overlay BOARD={overlay.name}`, which needs Vivado.",
+            file=sys.stderr,
+        )
+        return {}
+    if missing:
+        raise BundleError(f"{overlay / missing[0]} is missing: run `make overlay` again")
+    return {f"files/usr/local/share/pynq-ecc/{name}": overlay / name for name in _OVERLAY_FILES}
+
+
+def _python_files() -> dict[str, bytes]:
+    """Return what is in the board's wheel."""
+    wheel = next((BUILD / "wheel-board").glob("*-none-any.whl"), None)
+    if wheel is None:
+        raise BundleError("the board's wheel is missing: run `make wheel-board`")
+    with zipfile.ZipFile(wheel) as unpacked:
+        return {name: unpacked.read(name) for name in unpacked.namelist()}
+
+
+def _write_archive(output: Path, stem: str, contents: dict[str, bytes]) -> Path:
+    output.mkdir(parents=True, exist_ok=True)
+    path = output / f"{stem}.tar.gz"
+    with tarfile.open(path, "w:gz", compresslevel=6) as archive:
+        for name, data in sorted(contents.items()):
+            member = tarfile.TarInfo(f"{stem}/{name}")
+            member.size = len(data)
+            member.mode = 0o755 if name in _PROGRAMS else 0o644
+            member.mtime = int(time.time())
+            archive.addfile(member, io.BytesIO(data))
+    return path
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    # The PYNQ image sets BOARD itself, as `Pynq-Z2`.
+    parser.add_argument("board", type=lambda name: name.strip().lower())
+    parser.add_argument("--print-target", action="store_true", help="only name its architecture")
+    arguments = parser.parse_args()
+    board = arguments.board
+    try:
+        if arguments.print_target:
+            print(target_of(board))
+            return
+        path = make_bundle(board, BUILD / "overlay" / board, BUILD / "bundle")
+    except BundleError as error:
+        sys.exit(f"bundle: {error}")
+    print(
+        f"Copy {path.relative_to(ROOT)} to the board and run there:\n"
+        f"    tar xf {path.name} && sudo pynq-ecc-{board}/install.sh"
+    )
+
+
+if __name__ == "__main__":
+    main()

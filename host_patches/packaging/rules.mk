@@ -1,0 +1,11 @@
+BUNDLE := $(PY) -m host_patches.packaging.bundle
+
+.PHONY: bundle
+
+bundle: export BUNDLE_BOARD := $(or $(value BOARD),pynq-z2)
+bundle: wheel-board ## Pack OpenVPN, the driver, the overlay and an install script for a board [BOARD=pynq-z2]
+	@target=$$($(BUNDLE) --print-target -- "$$BUNDLE_BOARD") && \
+	  $(MAKE) --no-print-directory openvpn TARGET="$$target"
+	@$(BUNDLE) -- "$$BUNDLE_BOARD"
+
+test-setup: wheel-board

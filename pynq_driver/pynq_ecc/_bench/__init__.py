@@ -1,0 +1,1 @@
+"""Measuring the core beside software, and the file that keeps the figures."""

@@ -1,0 +1,168 @@
+"""Measure operations on the core and in software. An emulator's own speed is never a figure."""
+
+import statistics
+from collections.abc import Callable
+from numbers import Integral
+from time import perf_counter
+
+import numpy as np
+
+from .._device import board
+from .._device.bus import indices_of
+from .._device.core import fault
+from .._ecc.accelerator import Accelerator
+from .._errors import InvalidInput
+from .._spec.curve_names import field_curve
+from .._spec.curves import CURVES
+from .._spec.layout import OPERATIONS, RESPONSE
+from . import workloads
+from .results import MODELLED, ON_BOARD, ON_HOST, SIMULATED, Figure
+
+MODELLED_CLOCK_MHZ = 100
+
+# Called with the calls done and the calls to do, and never while one is being timed.
+Progress = Callable[[int, int], object]
+
+_COPY_PASSES = 100
+_COPY_TRIALS = 9
+
+
+def operations(ecc: Accelerator) -> list[tuple[str, str]]:
+    """Return each (curve, operation) that this core has and `measure` takes."""
+    by_name = {operation.name: operation for operation in OPERATIONS}
+    return [
+        (curve.name, name)
+        for curve in CURVES
+        for name in workloads.on_core(ecc, curve)
+        if ecc._core.has(by_name[name], curve)
+    ]
+
+
+def measure(
+    ecc: Accelerator, curve: str, operation: str, batch: int = 1, progress: Progress | None = None
+) -> list[Figure]:
+    """Run an operation `batch` times on the core, and check every answer.
+
+    Gives `cycles` and the modelled `core_time`. A board adds `latency` and `throughput`.
+    """
+    domain, batch = field_curve(curve), checked_batch(batch)
+    known = workloads.on_core(ecc, domain)
+    if operation not in known:
+        raise InvalidInput(f"{domain.name} has no {operation!r}: choose from {', '.join(known)}")
+    call, answer, many = known[operation]
+    counts: set[int | None] = set()
+
+    def check(result: object) -> None:
+        if result != answer:
+            raise fault(f"{operation} on {domain.name} gave a wrong answer")
+        counts.add(ecc.last_cycles)
+
+    seconds = _time_calls(call, batch, progress, check)
+    cycles = counts.pop()
+    if counts or not cycles:
+        raise fault(f"{operation} on {domain.name} did not count the same cycles every time")
+    of = {
+        "system": "core",
+        "backend": ecc.backend,
+        "mode": "hardened" if ecc._core.hardened else "default",
+        "curve": domain.name,
+        "operation": operation,
+    }
+    on_board = ecc.backend == "board"
+    clocked = {**of, "clock_mhz": str(MODELLED_CLOCK_MHZ)}
+    figures = [
+        Figure("cycles", cycles, "cycles", ON_BOARD if on_board else SIMULATED, of),
+        Figure("core_time", cycles / (MODELLED_CLOCK_MHZ * 1e6), "s", MODELLED, clocked),
+    ]
+    if not on_board:
+        return figures
+    total = sum(seconds)
+    if many:
+        start = perf_counter()
+        results = many(batch)
+        total = perf_counter() - start
+        if results != [answer] * batch:
+            raise fault(f"multiply_many on {domain.name} gave a wrong answer")
+    return figures + _speed(seconds, total, ON_BOARD, of)
+
+
+def measure_copying(ecc: Accelerator) -> list[Figure]:
+    """Return `word_time` for reading and for writing the buffer. An emulator gives nothing."""
+    if ecc.backend != "board":
+        return []
+    window = ecc._core.window
+    # Between calls the response is all zeros, so writing zeros to it changes nothing.
+    indices = np.tile(indices_of(*RESPONSE), _COPY_PASSES)
+    zeros = np.zeros(len(indices), dtype=np.uint32)
+
+    def write() -> None:
+        window.bus.write(indices, zeros)
+        window.bus.read_control()  # a write may be posted, and a read waits for it
+
+    copies: dict[str, Callable[[], object]] = {
+        "read": lambda: window.bus.read(indices),
+        "write": write,
+    }
+    figures = []
+
+    def work() -> bytes:
+        window._check_identity()
+        window._wait_for_idle("an earlier command")
+        for access, copy in copies.items():
+            each = statistics.median(_time_calls(copy, _COPY_TRIALS)) / len(indices)
+            figures.append(Figure("word_time", each, "s", ON_BOARD, {"access": access}))
+        return b""
+
+    window._locked(work)
+    return figures
+
+
+def time_software(
+    curve: str, operation: str, batch: int = 20, progress: Progress | None = None
+) -> list[Figure]:
+    """Return `latency` and `throughput` of OpenSSL on this machine, through `cryptography`.
+
+    Gives nothing if that package is missing or has no such call.
+    """
+    domain, batch = field_curve(curve), checked_batch(batch)
+    version = workloads.openssl_version()
+    call = workloads.in_openssl(domain).get(operation) if version else None
+    if version is None or call is None:
+        return []
+    call()  # the first call fills caches and tables
+    seconds = _time_calls(call, batch, progress)
+    of = {"system": "OpenSSL", "version": version, "curve": domain.name, "operation": operation}
+    return _speed(seconds, sum(seconds), ON_BOARD if board.is_zynq() else ON_HOST, of)
+
+
+def checked_batch(batch: object) -> int:
+    """Return a batch size as an `int`."""
+    if isinstance(batch, bool) or not isinstance(batch, Integral) or int(batch) < 1:
+        raise InvalidInput("the batch size must be a whole number from 1")
+    return int(batch)
+
+
+def _time_calls(
+    call: Callable[[], object],
+    count: int,
+    progress: Progress | None = None,
+    check: Callable[[object], None] | None = None,
+) -> list[float]:
+    seconds = []
+    for done in range(1, count + 1):
+        start = perf_counter()
+        result = call()
+        seconds.append(perf_counter() - start)
+        if check:
+            check(result)
+        if progress:
+            progress(done, count)
+    return seconds
+
+
+def _speed(seconds: list[float], total: float, label: str, of: dict[str, str]) -> list[Figure]:
+    batched = {**of, "batch": str(len(seconds))}
+    return [
+        Figure("latency", statistics.median(seconds), "s", label, batched),
+        Figure("throughput", len(seconds) / total, "1/s", label, batched),
+    ]

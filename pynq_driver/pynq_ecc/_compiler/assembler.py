@@ -1,0 +1,111 @@
+"""Assemble the plans of all commands into the sequencer's ROMs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from .._spec.isa import CYCLES_AFTER_FETCH, INSTRUCTION, NAMED_CONSTANTS, STEP, sign
+from . import frame
+from .emit import Code, Segment
+from .hazards import check_hazards
+from .language import Bank, Block, Plan, Run
+from .scheduler import Schedule, schedule
+from .variables import ProgramError, allocate_variables, with_copies
+
+# Follows each segment. A sequencer that has left its program runs into this wrong parity.
+_TRAP = INSTRUCTION.pack({"parity": 1})
+
+
+@dataclass(frozen=True)
+class Routine:
+    """What the core does for one command."""
+
+    first_step: int
+    cycles: int
+    runs: tuple[tuple[Schedule, int], ...]  # between the opening and the closing
+
+
+@dataclass(frozen=True)
+class Microcode:
+    """The ROMs, and each command word's way through them."""
+
+    instructions: tuple[int, ...]
+    steps: tuple[int, ...]
+    constants: tuple[str | int, ...]
+    routines: Mapping[int, Routine]
+
+
+def assemble(plans: Mapping[int, Plan], passes: int) -> Microcode:
+    """Schedule every block once, and link the commands."""
+    runs = {
+        command: [item if isinstance(item, Run) else Run(item, 1) for item in plan]
+        for command, plan in plans.items()
+    }
+    code, constants = _compile(list(runs.values()), passes)
+    products = 1 + max(
+        register.index
+        for block in code.values()
+        for register in block.registers.values()
+        if register.bank is Bank.PRODUCTS
+    )
+    opening, closing = frame.opening(), frame.closing(passes, products)
+
+    linker = _Linker()
+    routines = {}
+    for command, plan in runs.items():
+        body = [segment for run in plan for segment in code[run.block].segments(run.times)]
+        segments = (opening, *body, closing, frame.report())
+        check_hazards(segments, passes, f"command {command:#x}")
+        # The report's padding is the clocks that its last instruction takes to end the loop.
+        assert segments[-1].words[-CYCLES_AFTER_FETCH:] == (0,) * CYCLES_AFTER_FETCH
+        cycles = sum(len(segment.words) * segment.times for segment in segments)
+        scheduled = tuple((code[run.block].schedule, run.times) for run in plan)
+        routines[command] = Routine(linker.link(segments), cycles, scheduled)
+    return Microcode(tuple(linker.instructions), tuple(linker.steps), constants, routines)
+
+
+def _compile(
+    plans: Sequence[Sequence[Run]], passes: int
+) -> tuple[dict[Block, Code], tuple[str | int, ...]]:
+    variables = allocate_variables(plans)
+    blocks = {block: with_copies(block, variables.registers) for block in variables.reserved}
+    used = (op.constant for block in blocks.values() for op in block.operations)
+    constants = tuple(dict.fromkeys((0, *(key for key in used if key is not None))))
+    if len(constants) > NAMED_CONSTANTS:
+        raise ProgramError(f"{len(constants)} constants, but the ROM has {NAMED_CONSTANTS} rows")
+    rows = {key: row for row, key in enumerate(constants)}
+    code = {
+        block: Code(schedule(full, passes), variables.registers, variables.reserved[block], rows)
+        for block, full in blocks.items()
+    }
+    return code, constants
+
+
+class _Linker:
+    """Lays out instructions and steps, each run of them once."""
+
+    def __init__(self) -> None:
+        self.instructions: list[int] = []
+        self.steps: list[int] = []
+        self._addresses: dict[tuple[int, ...], int] = {}
+        self._first_steps: dict[tuple[Segment, ...], int] = {}
+
+    def link(self, segments: tuple[Segment, ...]) -> int:
+        """Return the index of the step after the opening, which the sequencer runs by itself."""
+        if segments not in self._first_steps:
+            self._first_steps[segments] = len(self.steps)
+            signature = 0
+            for position, segment in enumerate(segments):
+                addresses = self._place(segment.words)
+                if position > 0:
+                    span = {"first": addresses[0], "last": addresses[-1]}
+                    rest = {"repeats": segment.times - 1, "signature": signature}
+                    self.steps.append(STEP.pack(span | rest))
+                for address in [*addresses] * segment.times:
+                    signature = sign(signature, address)
+        return self._first_steps[segments]
+
+    def _place(self, words: tuple[int, ...]) -> range:
+        if words not in self._addresses:
+            self._addresses[words] = len(self.instructions)
+            self.instructions += (*words, _TRAP)
+        return range(self._addresses[words], self._addresses[words] + len(words))

@@ -1,0 +1,67 @@
+"""What must come before what in a block, and by how many clocks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from .._spec.isa import ADD_LATENCY, multiply_latency
+from .language import Bank, Block, Operation
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """Operation `after` starts at least `delay` clocks after `before`; both are indices."""
+
+    before: int
+    after: int
+    delay: int
+    next_time: bool = False  # `after` is that of the block's next repetition
+    # Not one clock later than the earliest, either: the adder may have forwarded another sum by
+    # then, and the bank's copy is not yet `STORE_DISTANCE` old.
+    gap: bool = False
+
+
+def latency(operation: Operation, passes: int) -> int:
+    """Return the clocks from an operation's start until its result can be used."""
+    unit = multiply_latency(passes) if operation.bank is Bank.PRODUCTS else ADD_LATENCY
+    return operation.parts[0].offset + unit
+
+
+def dependences(block: Block, passes: int) -> list[Dependence]:
+    """Return them all. Those within one repetition run forward in the block's own order."""
+    return [*_on_values(block, passes), *_on_ladder(block), *_on_port(block)]
+
+
+def _on_values(block: Block, passes: int) -> Iterator[Dependence]:
+    index = {operation: i for i, operation in enumerate(block.operations)}
+    for reader, operation in enumerate(block.operations):
+        for value in operation.operands.values():
+            source = value.source
+            carried = isinstance(source, str)
+            if isinstance(source, str) and source in block.assigned:
+                source = block.assigned[source].source
+            if isinstance(source, str):
+                continue
+            delay = latency(source, passes)
+            yield Dependence(index[source], reader, delay, carried, source.bank is Bank.SUMS)
+            # The read comes before the register's next value arrives.
+            if index[source] != reader or not carried:
+                yield Dependence(reader, index[source], 1 - delay, not carried)
+
+
+def _on_ladder(block: Block) -> Iterator[Dependence]:
+    users = [
+        (i, operation.uses("ladder"))
+        for i, operation in enumerate(block.operations)
+        if operation.uses("ladder") or operation.reads_ladder
+    ]
+    for first, first_writes in users:
+        for second, second_writes in users:
+            if first_writes or second_writes:
+                yield Dependence(first, second, int(first_writes), next_time=second <= first)
+
+
+def _on_port(block: Block) -> Iterator[Dependence]:
+    users = [i for i, operation in enumerate(block.operations) if operation.uses("port")]
+    for first, second in pairwise(users):
+        yield Dependence(first, second, block.operations[first].length)

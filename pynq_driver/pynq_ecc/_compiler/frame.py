@@ -1,0 +1,72 @@
+"""The instructions that open and close every command."""
+
+from collections import defaultdict
+
+from .._spec.isa import (
+    ADD_LATENCY,
+    CYCLES_AFTER_FETCH,
+    FLAGS,
+    REGISTERS,
+    STORE_DISTANCE,
+    Add,
+    Flag,
+    Ladder,
+    Mul,
+    Port,
+    encode,
+    multiply_latency,
+)
+from .._spec.layout import FIELDS, REQUEST
+from .emit import Segment
+
+# Until the command has been read, latched and looked up, and its first step fetched.
+OPENING_LENGTH = 8
+
+
+def _port(op: Port, name: str) -> dict[str, int]:
+    return {"port_op": op, "address": FIELDS[name].offset}
+
+
+def opening() -> Segment:
+    """Read the command, and withdraw the last one's status."""
+    words = [encode(_port(Port.READ, "command")), encode(_port(Port.ZERO, "status"))]
+    return Segment((*words, *[encode({})] * (OPENING_LENGTH - len(words))))
+
+
+def closing(passes: int, products: int) -> Segment:
+    """Zero the request and every register, the first `products` of that bank.
+
+    An empty operand field names the first of the sums, and an empty immediate the constant 0. So
+    once that register is zero, every idle instruction also flushes the pipelines.
+    """
+    code: dict[int, dict[str, int]] = defaultdict(dict)
+    for index in range(REGISTERS):
+        code[index] |= {"add_op": Add.CONSTANT, "add_target": index}
+    for clock, flag in enumerate(range(len(Flag), FLAGS), start=REGISTERS):
+        code[clock] |= {"add_op": Add.LESS, "flag": flag}
+    zero_ready = ADD_LATENCY + STORE_DISTANCE
+    code[zero_ready]["ladder_op"] = Ladder.LOAD
+    for index in range(products):
+        code[zero_ready + index * passes] |= {"mul_op": Mul.LOW, "mul_target": index}
+    flushed = zero_ready + products * passes + multiply_latency(passes) + STORE_DISTANCE
+
+    port = [_port(Port.READ, "tag"), _port(Port.ECHO, "tag_echo")]
+    port += [
+        {"port_op": Port.ZERO, "address": at} for at in range(REQUEST[0].offset, REQUEST[-1].end)
+    ]
+    port += [_port(Port.READ, "tag"), {}, {"port_op": Port.TAKE}]
+    port += [{}] * (flushed - len(port))
+    for clock, fields in enumerate(port):
+        code[clock] |= fields
+    return Segment(tuple(encode(code[clock]) for clock in range(len(port))))
+
+
+def report() -> Segment:
+    """Write the status. Apart from the tag's echo, so that no stray jump can reach both."""
+    port = [
+        _port(Port.WRITE_COMMAND, "command_echo"),
+        _port(Port.WRITE_CYCLES, "cycles"),
+        _port(Port.WRITE_STATUS, "status"),
+    ]
+    # The sequencer goes on fetching until the loop ends.
+    return Segment((*map(encode, port), *[encode({})] * CYCLES_AFTER_FETCH))

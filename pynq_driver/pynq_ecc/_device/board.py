@@ -1,0 +1,72 @@
+"""What Linux says about a Zynq: its UIO devices and whether its fabric is configured."""
+
+import os
+from pathlib import Path
+
+from .._errors import DeviceError
+from .._spec.layout import WINDOW_BYTES
+
+SYSFS = Path("/sys")
+DEVICES = Path("/dev")
+
+# Where the stock images' `fabric` node is: on a Zynq-7000, and on a Zynq UltraScale+.
+CORE_ADDRESSES = (0x4000_0000, 0xA000_0000)
+_UIO_NAMES = ("pynq_ecc", "pynq-ecc", "fabric")
+_PAGE_BYTES = 4096  # the most that a sysfs file holds
+
+
+def _text(path: Path | str) -> str:
+    # Every call on a board reads the fabric's state, so this does without pathlib and buffering.
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            return os.read(descriptor, _PAGE_BYTES).decode(errors="replace").strip()
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return ""
+
+
+def _number(path: Path) -> int:
+    try:
+        return int(_text(path), 16)
+    except ValueError:
+        return 0
+
+
+def is_zynq() -> bool:
+    """Say whether this machine is a Zynq."""
+    return "xlnx,zynq" in _text(SYSFS / "firmware/devicetree/base/compatible")
+
+
+def address_of(device: str) -> int:
+    """Return the physical address of a UIO device's window, or 0 if it has none."""
+    return _number(SYSFS / "class/uio" / Path(device).name / "maps/map0/addr")
+
+
+def find_device() -> str:
+    """Return the UIO device that covers the core."""
+    nodes = sorted((SYSFS / "class/uio").glob("uio*"))
+    for name in _UIO_NAMES:
+        for node in nodes:
+            if (
+                _text(node / "name").partition("@")[0] == name
+                and _number(node / "maps/map0/size") >= WINDOW_BYTES
+                and (name != "fabric" or address_of(node.name) in CORE_ADDRESSES)
+            ):
+                return str(DEVICES / node.name)
+    if not is_zynq():
+        raise DeviceError("there is no board: this machine is not a Zynq")
+    addresses = " or ".join(f"{address:#x}" for address in CORE_ADDRESSES)
+    raise DeviceError(
+        f"no UIO device named `fabric` at {addresses} is listed in {SYSFS / 'class/uio'}: "
+        "the stock PYNQ image's device tree has one"
+    )
+
+
+def require_configured_fabric() -> None:
+    """Refuse to go on unless the fabric holds a design: touching an empty one hangs Linux."""
+    state = _text(f"{SYSFS}/class/fpga_manager/fpga0/state")
+    if state != "operating":
+        found = f"says {state!r}, not 'operating'" if state else "is missing"
+        raise DeviceError(f"the FPGA manager {found}: load the overlay with `pynq-ecc load`")

@@ -1,0 +1,96 @@
+"""Requests, responses and the core's description, to and from buffer words."""
+
+import os
+from collections.abc import Mapping
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from .._spec.curves import Curve
+from .._spec.layout import DESCRIPTION, FIELDS, NUMBER_BITS, RESPONSE, Field, Operation
+from .bus import Indices, Words, indices_of
+
+_SUM_MASK = 2**NUMBER_BITS - 1
+_HEADER = ("command", "tag", "request_sum")
+
+
+class Request(NamedTuple):
+    """A command and its operands, ready for the bus. Each is sent once, for the sake of its tag."""
+
+    command: int
+    tag: int
+    indices: Indices
+    words: Words
+
+
+class Response(NamedTuple):
+    """What the core left. `corruption` says why it is not the request's answer, or is None."""
+
+    status: int
+    x: int
+    y: int
+    cycles: int
+    corruption: str | None
+
+
+class Description(NamedTuple):
+    """What the core says of itself."""
+
+    identity: int
+    version: int
+    capabilities: int
+    multiplier_bits: int
+
+    def has(self, operation: Operation, curve: Curve, hardened: bool = False) -> bool:
+        """Say whether the core has this command."""
+        return bool(self.capabilities >> 32 * curve.code & operation.capability(hardened))
+
+
+@cache
+def _placing(names: tuple[str, ...]) -> tuple[Indices, tuple[int, ...]]:
+    fields = [FIELDS[name] for name in names]
+    return indices_of(*fields), tuple(4 * field.words for field in fields)
+
+
+def pack_request(command: int, operands: Mapping[str, int]) -> Request:
+    """Add a fresh tag and the operands' sum, unless `operands` names them itself."""
+    values = {
+        "command": command,
+        "tag": int.from_bytes(os.urandom(4), "little") or 1,
+        "request_sum": sum(operands[name] for name in operands if name not in _HEADER) & _SUM_MASK,
+        **operands,
+    }
+    indices, sizes = _placing(tuple(values))
+    pairs = zip(values.values(), sizes, strict=True)
+    data = b"".join([int(value).to_bytes(size, "little") for value, size in pairs])
+    return Request(command, values["tag"], indices, np.frombuffer(data, dtype=np.uint32))
+
+
+def _slices(section: tuple[Field, ...]) -> list[slice]:
+    first = section[0].offset
+    return [slice(4 * (field.offset - first), 4 * (field.end - first)) for field in section]
+
+
+_DESCRIPTION_SLICES = _slices(DESCRIPTION)
+_RESPONSE_SLICES = _slices(RESPONSE)
+
+
+def unpack_description(data: bytes) -> Description:
+    """Read the description section."""
+    return Description(*[int.from_bytes(data[part], "little") for part in _DESCRIPTION_SLICES])
+
+
+def unpack_response(data: bytes, request: Request) -> Response:
+    """Read the response section, and compare it with the request."""
+    status, tag, command, cycles, x, y, total = [
+        int.from_bytes(data[part], "little") for part in _RESPONSE_SLICES
+    ]
+    corruption = None
+    if tag != request.tag:
+        corruption = "the response does not carry this call's tag"
+    elif command != request.command:
+        corruption = "the core ran another command than the one sent"
+    elif total != (x + y) & _SUM_MASK:
+        corruption = "the result does not match its checksum"
+    return Response(status, x, y, cycles, corruption)

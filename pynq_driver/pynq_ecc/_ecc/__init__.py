@@ -1,0 +1,1 @@
+"""The core's calls, and the checks of their arguments."""

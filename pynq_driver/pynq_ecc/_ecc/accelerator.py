@@ -1,0 +1,300 @@
+"""The calls that users make: each checks its arguments, runs one command and reads the answer."""
+
+import secrets
+from collections.abc import Callable, Iterable
+from itertools import islice
+from typing import Any, NamedTuple, SupportsIndex
+
+from .._device.core import Core, fault
+from .._device.messages import Request, Response
+from .._errors import InvalidInput
+from .._point import Omitted, Point
+from .._spec import layout
+from .._spec.curve_names import field_curve, nist_curve
+from .._spec.curves import CURVE25519, Curve
+from .._spec.layout import Operation, Status
+from . import key_inputs as keys
+from . import plain_inputs as plain
+from .nonces import leftmost_bits, nonces
+
+# An honest core refuses one nonce in 2^255, so more than this is a fault.
+_NONCE_ATTEMPTS = 3
+
+
+class _PointRequest(NamedTuple):
+    request: Request
+    points: dict[str, Point]  # by argument name, to word a refusal
+
+
+class Accelerator:
+    """Elliptic-curve operations on the core. Threads and forked children may share one.
+
+    An integer may be an `int` or a gmpy2 or numpy integer. A point may be `(x, y)`, SEC1 bytes or
+    a `cryptography` public key. A private key may be an integer or a `cryptography` private key.
+    `curve` is "P-384" or "P-256", in any usual spelling; the `mod_*` calls also take "Curve25519".
+
+    Every call raises `InvalidInput` for a bad argument and `DeviceError` for a missing, hung or
+    faulty core.
+
+    Attributes
+    ----------
+    last_cycles : int or None
+        The clock cycles that the core counted for the last call that reached it.
+    """
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self.last_cycles: int | None = None
+
+    @property
+    def backend(self) -> str:
+        """What runs the commands: "board", "rtl" or "csim"."""
+        return self._core.window.backend
+
+    def mod_mul(self, a: SupportsIndex, b: SupportsIndex, curve: str = "P-384") -> int:
+        """Return a * b mod p, for operands in 0..p-1."""
+        return self._in_field(layout.MOD_MUL, curve, a=a, b=b)
+
+    def mod_add(self, a: SupportsIndex, b: SupportsIndex, curve: str = "P-384") -> int:
+        """Return a + b mod p, for operands in 0..p-1."""
+        return self._in_field(layout.MOD_ADD, curve, a=a, b=b)
+
+    def mod_sub(self, a: SupportsIndex, b: SupportsIndex, curve: str = "P-384") -> int:
+        """Return a - b mod p, for operands in 0..p-1."""
+        return self._in_field(layout.MOD_SUB, curve, a=a, b=b)
+
+    def mod_halve(self, a: SupportsIndex, curve: str = "P-384") -> int:
+        """Return a / 2 mod p, for a in 0..p-1."""
+        return self._in_field(layout.MOD_HALVE, curve, a=a)
+
+    def mod_inv(self, a: SupportsIndex, curve: str = "P-384") -> int:
+        """Return 1 / a mod p, for a in 1..p-1."""
+        return self._in_field(layout.MOD_INV, curve, a=a)
+
+    def multiply(
+        self, k: SupportsIndex, point: Any = Omitted.GENERATOR, curve: str = "P-384"
+    ) -> Point | None:
+        """Return k * point.
+
+        Parameters
+        ----------
+        k : integer
+            From 0 to 2^384 - 1, or to 2^256 - 1 on P-256.
+        point : point, optional
+            The generator if left out. Infinity is refused.
+
+        Returns
+        -------
+        Point or None
+            None is the point at infinity.
+        """
+        domain = nist_curve(curve)
+        return self._product(self._prepare(k, "k", point, "the point", domain), domain)
+
+    def multiply_many(
+        self,
+        scalars: Iterable[SupportsIndex],
+        points: Iterable[Any] | None = None,
+        curve: str = "P-384",
+    ) -> list[Point | None]:
+        """Return `multiply(k, point)` for each pair of items.
+
+        The next operands are prepared while the core works, and other clients get their turn
+        between items. Afterwards `last_cycles` is the total.
+
+        Parameters
+        ----------
+        scalars : list or array of integers
+        points : list or array of points, optional
+            As many as there are scalars. Without it, each scalar multiplies the generator.
+        """
+        domain = nist_curve(curve)
+        factors = plain.items(scalars, "scalars")
+        bases = (
+            [Omitted.GENERATOR] * len(factors) if points is None else plain.items(points, "points")
+        )
+        if len(factors) != len(bases):
+            raise InvalidInput(f"there are {len(factors)} scalars but {len(bases)} points")
+        waiting = (
+            self._prepare(k, f"scalars[{index}]", base, f"points[{index}]", domain)
+            for index, (k, base) in enumerate(zip(factors, bases, strict=True))
+        )
+        ready: list[_PointRequest] = []
+
+        def prepare_next() -> None:
+            ready.extend(islice(waiting, 1))
+
+        products, cycles = [], 0
+        prepare_next()
+        while ready:
+            response = self._run_on_points(ready.pop(), domain, meanwhile=prepare_next)
+            products.append(_point_in(response, domain))
+            cycles += response.cycles
+        self.last_cycles = cycles
+        return products
+
+    def muladd(
+        self, u: SupportsIndex, P: Any, v: SupportsIndex, Q: Any, curve: str = "P-384"
+    ) -> Point | None:
+        """Return u * P + v * Q, or None for infinity. The scalars are as for `multiply`."""
+        domain = nist_curve(curve)
+        first, second = keys.point(P, "the point P", domain), keys.point(Q, "the point Q", domain)
+        request = self._core.request(
+            layout.MULADD,
+            domain,
+            scalar=plain.scalar(u, "u", domain),
+            x=first.x,
+            y=first.y,
+            scalar2=plain.scalar(v, "v", domain),
+            x2=second.x,
+            y2=second.y,
+        )
+        points = {"the point P": first, "the point Q": second}
+        return self._product(_PointRequest(request, points), domain)
+
+    def generate_key(self, curve: str = "P-384") -> tuple[int, Point]:
+        """Return a private key from the system's random source, and its public point."""
+        private = 1 + secrets.randbelow(nist_curve(curve).n - 1)
+        public = self.multiply(private, curve=curve)
+        if public is None:
+            raise fault("the public key came out as infinity")
+        return private, public
+
+    def ecdh(self, d: Any, point: Any, curve: str = "P-384") -> bytes:
+        """Return the secret that the private key `d` shares with the owner of `point`.
+
+        Returns
+        -------
+        bytes
+            The x of d * point, big-endian: 48 bytes, or 32 on P-256. Derive keys from it by a KDF.
+        """
+        domain = nist_curve(curve)
+        private = keys.private_key(d, "d", domain)
+        peer = keys.point(point, "the point", domain)
+        request = self._core.request(layout.ECDH, domain, scalar=private, x=peer.x, y=peer.y)
+        response = self._run_on_points(_PointRequest(request, {"the point": peer}), domain)
+        return _reduced(response.x, domain.p).to_bytes(domain.bits // 8, "big")
+
+    def sign(self, d: Any, digest: bytes, curve: str = "P-384") -> tuple[int, int]:
+        """Return the ECDSA signature (r, s), with the deterministic nonce of RFC 6979.
+
+        Parameters
+        ----------
+        d : private key
+        digest : bytes
+            The hash of the message. Bytes beyond the curve's size do not count.
+        """
+        domain = nist_curve(curve)
+        private = keys.private_key(d, "d", domain)
+        data = plain.digest_bytes(digest)
+        hashed = leftmost_bits(data, domain)
+        for nonce in islice(nonces(private, data, domain), _NONCE_ATTEMPTS):
+            request = self._core.request(
+                layout.SIGN, domain, scalar=private, scalar2=nonce, digest=hashed
+            )
+            response = self._run(request, Status.ZERO_RESULT)
+            if response.status == Status.OK:
+                return _reduced(response.x, domain.n, 1), _reduced(response.y, domain.n, 1)
+        raise fault("the core refuses every nonce")
+
+    def verify(self, point: Any, digest: bytes, signature: Any, curve: str = "P-384") -> bool:
+        """Say whether an ECDSA signature is valid.
+
+        Parameters
+        ----------
+        point : point
+            The public key. An invalid one raises `InvalidInput`.
+        digest : bytes
+            The hash of the message.
+        signature : (r, s) or DER bytes
+            A wrong signature gives False, and so does r or s out of range.
+        """
+        domain = nist_curve(curve)
+        key = keys.point(point, "the public key", domain)
+        hashed = leftmost_bits(plain.digest_bytes(digest), domain)
+        # What does not fit the buffer goes as 0, so that the core still judges the key.
+        r, s = (half if 0 <= half < 1 << domain.bits else 0 for half in keys.signature(signature))
+        request = self._core.request(
+            layout.VERIFY, domain, x=key.x, y=key.y, scalar=r, scalar2=s, digest=hashed
+        )
+        response = self._run_on_points(
+            _PointRequest(request, {"the public key": key}), domain, Status.SIGNATURE_RANGE
+        )
+        in_range = 0 < r < domain.n and 0 < s < domain.n
+        valid = in_range and response.x == r
+        if in_range != (response.status == Status.OK) or response.y != valid:
+            raise fault("the core and the driver disagree about the signature")
+        return valid
+
+    def x25519(self, scalar: Any, u: Any) -> bytes:
+        """Return X25519(scalar, u) of RFC 7748.
+
+        Each argument is 32 bytes or a `cryptography` X25519 key. A point of low order, which gives
+        an all-zero secret, raises `InvalidInput`.
+        """
+        request = self._core.request(
+            layout.X25519,
+            CURVE25519,
+            scalar=keys.x25519_operand(scalar, "scalar", secret=True),
+            x=keys.x25519_operand(u, "u", secret=False),
+        )
+        response = self._run(request, Status.ZERO_RESULT)
+        if response.status != Status.OK:
+            raise InvalidInput("u is a point of low order: the shared secret would be all zero")
+        return _reduced(response.x, CURVE25519.p, 1).to_bytes(CURVE25519.bits // 8, "little")
+
+    def _run(
+        self, request: Request, *refusals: Status, meanwhile: Callable[[], None] | None = None
+    ) -> Response:
+        response = self._core.run(request, refusals, meanwhile)
+        self.last_cycles = response.cycles
+        return response
+
+    def _in_field(self, operation: Operation, curve: str, **arguments: object) -> int:
+        domain = field_curve(curve)
+        values = [plain.field_element(value, name, domain) for name, value in arguments.items()]
+        if operation is layout.MOD_INV and values == [0]:
+            raise InvalidInput("a is 0, and zero has no inverse")
+        operands = dict(zip(operation.inputs, values, strict=True))
+        return _reduced(self._run(self._core.request(operation, domain, **operands)).x, domain.p)
+
+    def _prepare(
+        self, k: object, k_name: str, point: object, point_name: str, curve: Curve
+    ) -> _PointRequest:
+        factor = plain.scalar(k, k_name, curve)
+        if point is Omitted.GENERATOR:
+            request = self._core.request(layout.MULTIPLY_BASE, curve, scalar=factor)
+            return _PointRequest(request, {})
+        base = keys.point(point, point_name, curve)
+        request = self._core.request(layout.MULTIPLY, curve, scalar=factor, x=base.x, y=base.y)
+        return _PointRequest(request, {point_name: base})
+
+    def _run_on_points(
+        self,
+        job: _PointRequest,
+        curve: Curve,
+        *refusals: Status,
+        meanwhile: Callable[[], None] | None = None,
+    ) -> Response:
+        response = self._run(job.request, Status.NOT_ON_CURVE, *refusals, meanwhile=meanwhile)
+        if response.status == Status.NOT_ON_CURVE:
+            for name, point in job.points.items():
+                if not keys.lies_on(point, curve):
+                    raise keys.off_curve(point, name, curve)
+            raise fault("the core refused a point that is on the curve")
+        return response
+
+    def _product(self, job: _PointRequest, curve: Curve) -> Point | None:
+        return _point_in(self._run_on_points(job, curve), curve)
+
+
+def _reduced(result: int, modulus: int, least: int = 0) -> int:
+    if not least <= result < modulus:
+        raise fault("the result is out of range")
+    return result
+
+
+def _point_in(response: Response, curve: Curve) -> Point | None:
+    if response.x == response.y == 0:
+        return None
+    return Point(_reduced(response.x, curve.p), _reduced(response.y, curve.p))

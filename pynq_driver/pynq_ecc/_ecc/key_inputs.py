@@ -1,0 +1,182 @@
+"""Keys, points and signatures as users bring them: plain, encoded, or `cryptography` objects.
+
+`cryptography` is imported only for input that needs it, since a board may have none.
+"""
+
+import sys
+from importlib import import_module
+from typing import Any
+
+from .._errors import InvalidInput
+from .._point import Point
+from .._spec.curve_names import curve_called
+from .._spec.curves import CURVE25519, NIST_CURVES, Curve
+from .plain_inputs import as_bytes, as_pair, integer, wrong_type
+
+_X25519_BYTES = CURVE25519.bits // 8
+
+
+def _asymmetric(module: str) -> Any:
+    try:
+        return import_module(f"cryptography.hazmat.primitives.asymmetric.{module}")
+    except ImportError as error:
+        raise ImportError(
+            "compressed points and DER signatures need the `cryptography` package: "
+            "install it, or pass (x, y) and (r, s)"
+        ) from error
+
+
+def _is_a(value: object, module: str, *classes: str) -> bool:
+    if sys.modules.get("cryptography") is None:  # then none of its objects exists
+        return False
+    return isinstance(value, tuple(getattr(_asymmetric(module), name) for name in classes))
+
+
+def _other_curve(name: str, found: str, curve: Curve) -> InvalidInput:
+    known = curve_called(found)
+    if known and known.name != found:
+        found = f"{known.name} ({found})"
+    remedy = f": pass curve={known.name!r}" if known in NIST_CURVES and curve in NIST_CURVES else ""
+    return InvalidInput(f"{name} is on {found}, but the call is on {curve.name}{remedy}")
+
+
+def _refuse_key_on_other_curve(key: Any, name: str, curve: Curve) -> None:
+    if _is_a(key, "ec", "EllipticCurvePrivateNumbers"):
+        key = key.public_numbers
+    if _is_a(key, "x25519", "X25519PrivateKey", "X25519PublicKey"):
+        found = "X25519"
+    elif _is_a(
+        key, "ec", "EllipticCurvePrivateKey", "EllipticCurvePublicKey", "EllipticCurvePublicNumbers"
+    ):
+        found = key.curve.name
+    else:
+        return
+    if curve_called(found) is not curve:
+        raise _other_curve(name, found, curve)
+
+
+def private_key(value: Any, name: str, curve: Curve) -> int:
+    """Return a private key, in 1..n-1."""
+    if not isinstance(value, int):
+        _refuse_key_on_other_curve(value, name, curve)
+        if _is_a(value, "ec", "EllipticCurvePrivateKey"):
+            value = value.private_numbers()
+        if _is_a(value, "ec", "EllipticCurvePrivateNumbers"):
+            value = value.private_value
+    number = integer(value, name, "an integer or an elliptic-curve private key")
+    if not 0 < number < curve.n:
+        raise InvalidInput(
+            f"the private key {name} is out of range: it must be in 1..n-1 of {curve.name}"
+        )
+    return number
+
+
+def lies_on(candidate: Point, curve: Curve) -> bool:
+    """Say whether a point is on a curve. This only explains a refusal: the core is the judge."""
+    x, y = candidate
+    in_field = 0 <= x < curve.p and 0 <= y < curve.p
+    return in_field and (x**3 - 3 * x + curve.coefficient - y * y) % curve.p == 0
+
+
+def off_curve(candidate: Point, name: str, curve: Curve) -> InvalidInput:
+    """Return the error for a refused point. If it is on another curve, that is the cause."""
+    for other in NIST_CURVES:
+        if lies_on(candidate, other):
+            return _other_curve(name, other.name, curve)
+    if not all(0 <= coordinate < curve.p for coordinate in candidate):
+        return InvalidInput(
+            f"a coordinate of {name} is out of range: it must be in 0..p-1 of {curve.name}"
+        )
+    return InvalidInput(f"{name} is not on the curve {curve.name}")
+
+
+def _sec1_length(prefix: bytes, curve: Curve) -> int | None:
+    coordinates = {b"\2": 1, b"\3": 1, b"\4": 2}.get(prefix)
+    return coordinates and 1 + coordinates * curve.bits // 8
+
+
+def _decode_sec1(data: bytes, name: str, curve: Curve) -> tuple[int, int]:
+    size = curve.bits // 8
+    if len(data) != _sec1_length(data[:1], curve):
+        for other in NIST_CURVES:
+            if len(data) == _sec1_length(data[:1], other):
+                raise _other_curve(name, other.name, curve)
+        if data == b"\0":
+            raise InvalidInput(f"{name} is the point at infinity")
+        raise InvalidInput(
+            f"{name} is not a SEC1 point of {curve.name}: that is 04 and {2 * size} bytes, or 02 "
+            f"or 03 and {size} bytes. Load PEM and DER keys with `cryptography` first"
+        )
+    if data[0] == 4:
+        return int.from_bytes(data[1:-size], "big"), int.from_bytes(data[-size:], "big")
+    ec = _asymmetric("ec")
+    try:
+        key = ec.EllipticCurvePublicKey.from_encoded_point(
+            getattr(ec, f"SECP{curve.bits}R1")(), data
+        )
+    except ValueError:
+        raise InvalidInput(f"{name} is not on the curve {curve.name}") from None
+    numbers = key.public_numbers()
+    return numbers.x, numbers.y
+
+
+def _coordinates(value: Any, name: str, curve: Curve) -> tuple[object, object]:
+    if (pair := as_pair(value)) is not None:
+        return pair
+    if (data := as_bytes(value)) is not None:
+        return _decode_sec1(data, name, curve)
+    _refuse_key_on_other_curve(value, name, curve)
+    if _is_a(value, "ec", "EllipticCurvePublicKey"):
+        value = value.public_numbers()
+    if _is_a(value, "ec", "EllipticCurvePublicNumbers"):
+        return value.x, value.y
+    raise wrong_type(name, "a pair (x, y), SEC1 bytes or an elliptic-curve public key", value)
+
+
+def point(value: object, name: str, curve: Curve) -> Point:
+    """Return a point with coordinates in 0..p-1. The core checks the curve's equation."""
+    if value is None:
+        raise InvalidInput(f"{name} is None, the point at infinity, which cannot be an input")
+    x, y = _coordinates(value, name, curve)
+    result = Point(integer(x, f"x of {name}"), integer(y, f"y of {name}"))
+    if not (0 <= result.x < curve.p and 0 <= result.y < curve.p):
+        raise off_curve(result, name, curve)
+    return result
+
+
+def signature(value: object) -> tuple[int, int]:
+    """Return r and s, whatever their range."""
+    if (pair := as_pair(value)) is not None:
+        return integer(pair[0], "r"), integer(pair[1], "s")
+    data = as_bytes(value)
+    if data is None:
+        raise wrong_type("signature", "a pair (r, s) or DER bytes", value)
+    try:
+        r, s = _asymmetric("utils").decode_dss_signature(data)
+    except ValueError:
+        raise InvalidInput("signature is not a DER sequence of two integers") from None
+    return r, s
+
+
+def x25519_operand(value: Any, name: str, secret: bool) -> int:
+    """Return RFC 7748's scalar or u as a little-endian integer, neither clamped nor masked."""
+    data = as_bytes(value)
+    if data is None:
+        _refuse_key_on_other_curve(value, name, CURVE25519)
+        kind = "X25519PrivateKey" if secret else "X25519PublicKey"
+        if not _is_a(value, "x25519", kind):
+            raise wrong_type(name, f"{_X25519_BYTES} bytes or an {kind}", value)
+        data = _raw_bytes(value, secret)
+    if len(data) != _X25519_BYTES:
+        raise InvalidInput(f"{name} must be {_X25519_BYTES} bytes long, not {len(data)}")
+    return int.from_bytes(data, "little")
+
+
+def _raw_bytes(key: Any, secret: bool) -> bytes:
+    from cryptography.hazmat.primitives import serialization
+
+    raw = serialization.Encoding.Raw
+    if secret:
+        plain = serialization.NoEncryption()
+        return bytes(key.private_bytes(raw, serialization.PrivateFormat.Raw, plain))
+    return bytes(key.public_bytes(raw, serialization.PublicFormat.Raw))

@@ -1,0 +1,94 @@
+"""The steps of `make bench`, its model and its verdicts."""
+
+import pytest
+
+from benchmarks import __main__ as bench
+from benchmarks import batches, hardware, model, plots, software, tables, targets
+from benchmarks.arm.instructions import qemu_takes_plugins
+from flow.engines.ecc.config import COMPACT
+from pynq_ecc._bench.results import SIMULATED, Figure, Results
+
+
+def counts(*figures):
+    return Results({}, tuple(Figure(name, value, "", SIMULATED, of) for name, value, of in figures))
+
+
+def test_a_call_pays_for_its_instructions_and_words_and_meets_the_better_library():
+    call = {"curve": "P-384", "operation": "multiply"}
+    core = {"system": "core", **call}
+    given = counts(
+        ("instructions", 65_000_000, {"system": "mbedTLS", **call}),
+        ("instructions", 39_000_000, {"system": "OpenSSL", **call}),
+        ("instructions", 65_000, core),
+        ("call_cycles", 20_000, core),
+        ("call_words", 1_000, core),
+    )
+    modelled = Results({}, tuple(model.operations(given)))
+    assert modelled.value("arm_time", system="core") == pytest.approx(0.1e-3 + 0.2e-3 + 0.3e-3)
+    assert modelled.value("speedup") == pytest.approx(60e-3 / 0.6e-3)
+
+
+def test_a_handshake_gives_its_time_and_whole_clients():
+    plain, core = (
+        {"system": s, "certificates": "P-384", "tls": "1.3"} for s in ("mbedTLS", "core")
+    )
+    given = counts(
+        ("handshake_instructions", 91_000_000, plain),
+        ("handshake_cycles", 0, plain),
+        ("handshake_words", 0, plain),
+        ("handshake_instructions", 1_950_000, core),
+        ("handshake_cycles", 100_000, core),
+        ("handshake_words", 10_000, core),
+    )
+    modelled = Results({}, tuple(model.handshakes(given)))
+    assert modelled.value("handshake_time", system="core") == pytest.approx(7e-3)
+    assert [figure.value for figure in modelled.select("clients")] == [2_142, 42_857]
+    assert modelled.value("handshake_speedup") == pytest.approx(20)
+
+
+@pytest.mark.parametrize(
+    ("values", "at_most", "at_least"),
+    [
+        ([16], targets.MET, targets.MET),
+        ([16, 17], targets.MISSED, targets.MET),
+        ([16, 15], targets.MET, targets.MISSED),
+        ([], targets.NOT_MEASURED, targets.NOT_MEASURED),
+    ],
+)
+def test_a_target_goes_by_the_worst_figure(values, at_most, at_least):
+    results = counts(*(("x", value, {}) for value in values))
+    assert targets.Target("", "x", {}, 16).verdict(results) == at_most
+    assert targets.Target("", "x", {}, 16, at_least=True).verdict(results) == at_least
+
+
+def test_a_partial_run_shows_progress_and_what_it_lacks(capsys, tmp_path):
+    results = bench.run([("Running", lambda: hardware.cycles(COMPACT))])
+    assert "[1/1] Running" in capsys.readouterr().out
+    assert results.value("multiplier_bits") == COMPACT.multiplier_bits
+    assert {f.of["backend"] for f in results.select("cycles", system="core")} == {"rtl"}
+    verdicts = {row[0]: row[-1] for row in tables.targets(results)[1:]}
+    assert verdicts.pop("Cycles, compact: P-384 multiply") == targets.MET
+    assert set(verdicts.values()) == {targets.NOT_MEASURED}
+    assert plots.draw(results, tmp_path) == []
+
+
+def test_a_qemu_without_plugins_leaves_out_only_the_counts(monkeypatch, capsys):
+    monkeypatch.setattr(bench, "qemu_takes_plugins", lambda: True)
+    others = [title for title, _ in bench.all_steps() if not title.startswith("Counting")]
+    monkeypatch.setattr(bench, "qemu_takes_plugins", lambda: False)
+    assert [title for title, _ in bench.all_steps()] == others
+    assert "left out" in capsys.readouterr().out
+
+
+def test_one_call_through_the_shim_is_one_command(ecc):
+    if not qemu_takes_plugins():
+        pytest.skip("this qemu-arm takes no plugins")
+    found = Results({}, tuple(software.through_shim("P-384", "multiply")))
+    ecc.multiply(5, ecc.multiply(7))
+    assert found.value("call_cycles") == ecc.last_cycles
+    assert 60 < found.value("call_words") < 256
+
+
+def test_batches_give_a_ratio_and_memory_but_no_emulator_time():
+    figures = [(f.quantity, f.of["batch"]) for f in batches.scaling((10, 20))]
+    assert figures == [("batch_memory", "10"), ("batch_memory", "20"), ("batch_time_ratio", "20")]

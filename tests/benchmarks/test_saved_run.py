@@ -1,0 +1,83 @@
+"""benchmarks/results.json must describe today's core, and the docs must show it."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from benchmarks import model, publish, targets
+from flow.engines.ecc.config import COMPACT, FULL, SWEEP
+from flow.engines.ecc.program import compile_program
+from flow.support.paths import ROOT
+from pynq_ecc import InvalidInput
+from pynq_ecc._bench.results import MODELLED, ON_BOARD, Results, load
+from pynq_ecc._spec.curve_names import field_curve
+from pynq_ecc._spec.layout import OPERATIONS
+
+STALE = "the saved run is stale: run `make bench bench-save`"
+
+
+def scheduled_cycles(config):
+    if config in (FULL, COMPACT):  # `make test` has scheduled these already
+        commands = json.loads((config.directory / "program.json").read_text())["commands"]
+        return {command["command"]: command["cycles"] for command in commands}
+    return {word: routine.cycles for word, routine in compile_program(config).routines.items()}
+
+
+@pytest.mark.parametrize("config", [FULL, *SWEEP], ids=lambda config: config.name)
+def test_its_cycles_are_the_current_programs(saved, config):
+    current = scheduled_cycles(config)
+    operations = {operation.name: operation for operation in OPERATIONS}
+    figures = saved.select("cycles", build=config.name, backend="rtl")
+    assert figures
+    for figure in figures:
+        command = operations[figure.of["operation"]].command(field_curve(figure.of["curve"]))
+        assert figure.value == current[command], STALE
+
+
+def test_its_parts_were_measured_on_one_core(saved):
+    for figure in saved.select("call_cycles"):
+        assert figure.value == saved.value("cycles", build="full", **figure.of), STALE
+    for operation in {figure.of["operation"] for figure in saved.select("phase_cycles")}:
+        of = {"build": "full", "curve": "P-384", "operation": operation}
+        assert sum(f.value for f in saved.select("phase_cycles", **of)) == saved.value(
+            "cycles", **of
+        )
+
+
+def test_its_modelled_figures_follow_from_its_counts(saved):
+    derived = [*model.operations(saved), *model.handshakes(saved)]
+    assert derived == [f for f in saved.figures if f.label == MODELLED and "backend" not in f.of]
+
+
+def test_it_meets_every_target(saved):
+    assert [t.name for t in targets.TARGETS if t.verdict(saved) != targets.MET] == []
+
+
+def test_it_claims_no_board_and_names_no_path(saved):
+    assert ON_BOARD not in {figure.label for figure in saved.figures}
+    assert '"/' not in publish.SAVED.read_text() and f"{ROOT}/" not in publish.SAVED.read_text()
+
+
+def test_the_page_shows_it(saved):
+    page = publish.PAGE.read_text(encoding="utf-8")
+    assert publish.with_tables(page, saved) == page, "run `make bench-save`"
+
+
+def test_saving_a_run_rewrites_the_page_and_refuses_an_incomplete_one(saved, tmp_path, monkeypatch):
+    monkeypatch.setattr(publish, "SAVED", tmp_path / "results.json")
+    monkeypatch.setattr(publish, "PAGE", tmp_path / "page.md")
+    publish.PAGE.write_text("<!-- table: parts -->\n\n| old |\n\nText.\n\n| kept |\n")
+    without_area = tuple(figure for figure in saved.figures if figure.quantity != "lut")
+    with pytest.raises(InvalidInput, match="lacks: LUTs, full"):
+        publish.publish(Results(saved.about, without_area))
+    assert not publish.SAVED.exists()
+
+    run = replace(saved, about={**saved.about, "host": "another"})
+    publish.publish(run)
+    page = publish.PAGE.read_text()
+    assert "| Unit | LUTs |" in page and "| old |" not in page
+    assert page.endswith(" |\n\nText.\n\n| kept |\n")
+    assert load(publish.SAVED) == run
+    drawn = sorted(path.name for path in (tmp_path / "images").iterdir())
+    assert drawn == ["phases.png", "speed.png", "sweep.png"]

@@ -1,0 +1,64 @@
+"""The proofs of the multiplier and the adder hold, and fail for rare defects."""
+
+from functools import cache
+
+import pytest
+
+from flow.checks.linear import ProofError
+from flow.engines.ecc.arithmetic import claim_names, claims
+from flow.engines.ecc.config import COMPACT, FULL
+from tests.flow.checks.planting import patched_kernels
+
+claims_of = cache(claims)
+
+# A file, a place in it, its replacement, the claim that must fail, and why.
+DEFECTS = {
+    "folded columns a bit too narrow": (
+        "fold.hpp",
+        r"using Folded = ap_uint<kFoldedBits>",
+        "using Folded = ap_uint<kFoldedBits - 1>",
+        "a * b mod p of P-384",
+        "leave its range|is lost",
+    ),
+    "a column that can go negative": (
+        "fold.hpp",
+        r"top = down == 0 \? 0 : down \+ 1",
+        "top = 0",
+        "a * b mod p of P-384",
+        "leave its range|is lost",
+    ),
+    "a last subtraction that is sometimes left out": (
+        "mod_mul.hpp",
+        r"op == kMulModular && ",
+        "op == kMulModular && !plain.words[100] && ",
+        "a * b mod p of P-384",
+        "the solver found",
+    ),
+    "a carry that stops at one full word": (
+        "split_sum.hpp",
+        r"return mask;",
+        "return mask & ~64u;",
+        "a + b mod n of P-384",
+        "the solver found",
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    ("config", "claim"),
+    [
+        pytest.param(config, claim, id=f"{config.name}: {claim}")
+        for config in (FULL, COMPACT)
+        for claim in claim_names(config)
+    ],
+)
+def test_claim(config, claim):
+    claims_of(config)[claim]()
+
+
+@pytest.mark.parametrize("defect", DEFECTS)
+def test_a_planted_defect_is_not_proved(defect, tmp_path):
+    file, pattern, replacement, claim, cause = DEFECTS[defect]
+    proofs = claims(COMPACT, patched_kernels(tmp_path, file, pattern, replacement))
+    with pytest.raises(ProofError, match=cause):
+        proofs[claim]()

@@ -1,0 +1,83 @@
+"""A small seeded fault campaign, and the wrong answers that it finds once a check is gone."""
+
+import json
+from random import Random
+
+import pytest
+
+from flow.checks import faults
+from flow.checks.bench import Bench
+from flow.checks.flips import Aims
+from flow.checks.injection import Flip, Outcome, Target
+from flow.engines.ecc.cases import random_case
+from flow.engines.ecc.config import FULL
+from flow.support.errors import BuildError
+from pynq_ecc._spec import layout
+from pynq_ecc._spec.curves import CURVE25519, P256
+from pynq_ecc._spec.isa import INSTRUCTION, Add
+from tests.flow.checks.planting import with_rom_edit
+
+
+def wrong_answers(config, aim, command=(layout.MULTIPLY, P256, False)):
+    target = Target(Bench(config), random_case(*command, Random(0)))
+    flips = aim(Aims(target))
+    assert flips
+    return [flip for flip in flips if target.inject(flip) is Outcome.WRONG]
+
+
+def without_checks(fields):
+    checks = fields["add_op"] in (Add.REQUIRE, Add.FORBID)
+    return fields | {"add_op": Add.IDLE} if checks else fields
+
+
+def without_traps(fields):
+    return dict(fields) if INSTRUCTION.pack(fields).bit_count() & 1 else fields
+
+
+def test_a_small_campaign_finds_no_wrong_answer(tmp_path, monkeypatch):
+    monkeypatch.setattr(faults, "REPORTS", tmp_path)
+    faults.main(["full", "--seed=0", "--random=30", "--aimed=0"])
+    report = json.loads((tmp_path / "faults.json").read_text())
+    total = report["random"]["total"]
+    assert (report["version"], total["wrong"]) == (1, 0)
+    assert total["harmless"] + total["detected"] == total["flips"] >= 300
+    assert min(total["harmless"], total["detected"]) > total["flips"] // 10
+
+
+def test_no_jump_reaches_a_good_status():
+    assert wrong_answers(FULL, Aims.jumps) == []
+
+
+@pytest.mark.parametrize(
+    "command", [(layout.MULTIPLY, P256, False), (layout.X25519, CURVE25519, False)]
+)
+def test_no_flip_exchanges_the_ladders_points(command):
+    assert wrong_answers(FULL, Aims.last_swaps, command) == []
+
+
+def test_without_the_formulas_checks_the_campaign_fails(tmp_path, monkeypatch):
+    unchecked = with_rom_edit(FULL, "unchecked", without_checks)
+    cases = [
+        random_case(operation, P256, False, Random(0))
+        for operation in (layout.ECDH, layout.SIGN, layout.VERIFY)
+    ]
+    monkeypatch.setattr(faults, "REPORTS", tmp_path)
+    monkeypatch.setattr(faults, "named", lambda _: unchecked)
+    monkeypatch.setattr(faults, "campaign_cases", lambda *_: cases)
+    with pytest.raises(BuildError, match="gave a wrong answer"):
+        faults.main(["unchecked", "--seed=0", "--random=40", "--aimed=4"])
+    (path,) = tmp_path.rglob("*.json")
+    by_command = json.loads(path.read_text())["random"]["by_command"]
+    assert all(by_command[case.name]["wrong"] for case in cases)
+    assert wrong_answers(unchecked, Aims.last_swaps)
+
+
+def test_without_the_traps_in_the_rom_a_jump_gives_a_wrong_answer():
+    assert wrong_answers(with_rom_edit(FULL, "untrapped", without_traps), Aims.jumps)
+
+
+def test_a_core_that_never_ends_is_a_time_out(monkeypatch):
+    """With few clocks of patience, a loop that a flip has made longer looks like a hang."""
+    target = Target(Bench(FULL), random_case(layout.MOD_ADD, P256, False, Random(0)))
+    monkeypatch.setattr("flow.checks.bench.PATIENCE", 1000)
+    assert target.inject(Flip(30, "r_sequencer_repeats", 8)) is Outcome.TIME_OUT

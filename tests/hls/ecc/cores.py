@@ -1,0 +1,60 @@
+"""A core behind its raw window, with none of the driver's checks in the way."""
+
+import json
+import random
+from contextlib import contextmanager
+
+from pynq_ecc import reference
+from pynq_ecc._device.emulator import Emulator
+from pynq_ecc._device.window import Window
+from pynq_ecc._spec import layout
+
+
+class Core:
+    """Every call checks that the command took the one cycle count that it always takes."""
+
+    def __init__(self, window, config):
+        self.window = window
+        program = json.loads((config.directory / "program.json").read_text())
+        self.cycles = {entry["command"]: entry["cycles"] for entry in program["commands"]}
+        self._unknown_cycles = program["unknown_command_cycles"]
+        self._random = random.Random(0)
+
+    def raw(self, command, fields):
+        response = self.window.call(command, fields)
+        assert response.corruption is None
+        assert response.cycles == self.cycles.get(command, self._unknown_cycles)
+        if response.status != layout.Status.OK:
+            assert (response.x, response.y) == (0, 0)
+        return response
+
+    def call(self, operation, curve, hardened=False, **inputs):
+        fresh = {"randomiser": curve.bits, "blinding": layout.NUMBER_BITS}
+        inputs = {name: self._random.getrandbits(bits) for name, bits in fresh.items()} | inputs
+        fields = {name: int(inputs[name]) for name in operation.fields(hardened)}
+        return self.raw(operation.command(curve, hardened), fields)
+
+    def result(self, operation, curve, hardened=False, **inputs):
+        response = self.call(operation, curve, hardened, **inputs)
+        assert layout.Status(response.status) is layout.Status.OK
+        return response.x, response.y
+
+
+@contextmanager
+def open_core(config, engine="csim", program=None):
+    with Emulator(engine, config.name, program) as emulator, Window(emulator.device) as window:
+        window.timeout = 120
+        yield Core(window, config)
+
+
+def valid_inputs(operation, curve, generator):
+    """Random inputs that the operation accepts, for every field."""
+    if operation is layout.X25519:
+        return {"x": generator.getrandbits(256), "scalar": generator.getrandbits(256)}
+    scalars = {name: generator.randrange(1, curve.n) for name in ("scalar", "scalar2", "digest")}
+    if "scalar" not in operation.inputs:
+        return {name: generator.randrange(1, curve.n) for name in ("x", "y")}
+    (x, y), (x2, y2) = (
+        reference.multiply(generator.randrange(1, curve.n), curve=curve) for _ in "12"
+    )
+    return scalars | {"x": x, "y": y, "x2": x2, "y2": y2}

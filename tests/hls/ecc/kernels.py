@@ -1,0 +1,42 @@
+"""The kernels by themselves, as a library to call from Python."""
+
+import ctypes
+
+from flow.engines.ecc.program import write_program
+from flow.support import amd_headers, clang
+from flow.support.paths import HLS, ROOT
+from flow.support.running import run
+
+BYTES = 48
+SOURCES = (HLS / "kernel_tops.cpp", ROOT / "tests" / "hls" / "ecc" / "kernel_bench.cpp")
+
+
+def amd_compiler(config):
+    """The command that compiles kernels with g++ and AMD's own ap_int.h."""
+    includes = ("-isystem", amd_headers.fetch(), f"-I{HLS}", f"-I{config.include}")
+    # AMD's default constructor leaves the value unset, which g++ reports inside their header.
+    return ["g++", "-std=c++14", "-O1", *clang.KERNEL_WARNINGS, "-Wno-uninitialized", *includes]
+
+
+class Kernels:
+    def __init__(self, config, directory, amd=False):
+        if not config.include.exists():
+            write_program(config)
+        library = directory / "kernels.so"
+        compiler = amd_compiler(config) if amd else [*clang.ZIG, "cc", *clang.kernel_flags(config)]
+        run([*compiler, "-shared", "-fPIC", *SOURCES, "-o", library])
+        self.config = config
+        self._library = ctypes.CDLL(str(library))
+        self.clocks = 0
+
+    def run(self, kernel, pairs, *arguments):
+        """Return the kernel's result for each pair of operands."""
+        a, b = (
+            b"".join(int(x).to_bytes(BYTES, "little") for x in xs)
+            for xs in zip(*pairs, strict=True)
+        )
+        out = ctypes.create_string_buffer(len(a))
+        function = getattr(self._library, f"run_{kernel}")
+        self.clocks = function(len(pairs), a, b, out, *map(int, arguments))
+        raw = out.raw
+        return [int.from_bytes(raw[i : i + BYTES], "little") for i in range(0, len(raw), BYTES)]

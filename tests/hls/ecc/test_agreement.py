@@ -1,0 +1,59 @@
+"""One source, three builds: AMD's ap_int.h, the fast C simulation and the Verilog."""
+
+import random
+
+import pytest
+
+from flow.engines.ecc.config import COMPACT, FULL
+from flow.engines.ecc.formulas.commands import supported
+from flow.support.paths import HLS, ROOT
+from flow.support.running import run
+from pynq_ecc._spec import layout
+from pynq_ecc._spec.curves import P384
+from tests.hls.ecc.cores import open_core, valid_inputs
+from tests.hls.ecc.kernels import amd_compiler
+
+
+def responses(core, config):
+    generator = random.Random(2)
+    found = []
+    for operation, curve, hardened in supported(config.complete):
+        # The compact build is slow, and its longer commands are made of the same formulas.
+        if config.complete or not (
+            operation.blinded and (hardened or operation is not layout.ECDH)
+        ):
+            found.append(
+                core.call(operation, curve, hardened, **valid_inputs(operation, curve, generator))
+            )
+            assert found[-1].status == layout.Status.OK
+    edges = (0, 1, P384.p - 1, P384.p, (1 << 352) - 1)
+    for operation in (layout.MOD_MUL, layout.MOD_ADD, layout.MOD_SUB):
+        found += [core.call(operation, P384, x=x, y=y) for x in edges for y in edges]
+    if config.complete:
+        for k, y in ((0, P384.gy), (P384.n - 1, P384.gy), (1, 1)):
+            found.append(core.call(layout.MULTIPLY, P384, scalar=k, x=P384.gx, y=y))
+    found.append(core.raw(0xFFFFFFFF, {}))
+    return [(response.status, response.x, response.y, response.cycles) for response in found]
+
+
+@pytest.fixture(scope="module", params=[FULL, COMPACT], ids=lambda c: c.name)
+def expected(request):
+    with open_core(request.param) as core:
+        return request.param, responses(core, request.param)
+
+
+def test_verilog(expected):
+    config, wanted = expected
+    with open_core(config, "rtl") as core:
+        assert responses(core, config) == wanted
+
+
+def test_amds_header(expected, tmp_path):
+    config, wanted = expected
+    sources = (
+        HLS / "pynq_ecc.cpp",
+        *(ROOT / "emulator" / n for n in ("csim_engine.cpp", "serve.cpp")),
+    )
+    run([*amd_compiler(config), *sources, "-o", tmp_path / "emulator"])
+    with open_core(config, program=tmp_path / "emulator") as core:
+        assert responses(core, config) == wanted

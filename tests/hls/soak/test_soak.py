@@ -1,0 +1,138 @@
+"""Many operations against gmpy2. `make test` runs a few on a fixed seed, `make soak` millions."""
+
+import os
+import secrets
+from itertools import cycle, islice
+from random import Random
+
+import pytest
+from gmpy2 import gcd, invert, mpz
+
+from flow.engines.ecc.cases import make_case
+from flow.engines.ecc.config import COMPACT, FULL
+from flow.engines.ecc.formulas.commands import supported
+from pynq_ecc._spec import layout
+from pynq_ecc._spec.curves import CURVES, NIST_CURVES, P384
+from pynq_ecc._spec.isa import Modulus, Mul
+from tests.flow.checks.planting import patched_kernels
+from tests.hls.ecc.cores import open_core
+from tests.hls.ecc.kernels import SOURCES, Kernels
+from tests.hls.soak.operands import edge, pairs
+
+IN_FULL = os.environ.get("SOAK") == "full"
+SEED = os.environ.get("SOAK_SEED") or (secrets.token_hex(8) if IN_FULL else "0")
+BATCH = 50_000 if IN_FULL else 500
+R = 1 << layout.NUMBER_BITS
+
+
+def amount(in_full, in_ci):
+    return in_full if IN_FULL else in_ci
+
+
+@pytest.fixture
+def random(request):
+    print(f"\nTo repeat this run: make soak SEED={SEED}")
+    return Random(f"{SEED} {request.node.name}")
+
+
+def product_jobs(modulus, op, code):
+    def aim(a):
+        inverse = invert(a, modulus) if gcd(a, modulus) == 1 else 1
+        return lambda product: product * inverse % modulus
+
+    def answer(a, b):
+        return mpz(a) * b // R if op is Mul.HIGH else mpz(a) * b % modulus
+
+    return "mod_mul", (op, code), modulus, aim, answer
+
+
+def sum_jobs(modulus, which, code):
+    return [
+        (
+            "mod_add_sub",
+            (sign < 0, which, code),
+            modulus,
+            lambda a, sign=sign: lambda total: (total - a) * sign % modulus,
+            lambda a, b, sign=sign: (mpz(a) + sign * b) % modulus,
+        )
+        for sign in (1, -1)
+    ]
+
+
+def kernel_jobs(config):
+    """Each is a kernel, its arguments, the operands' limit, how to aim them, and the answer."""
+    jobs = [product_jobs(R, op, 0) for op in (Mul.LOW, Mul.HIGH)] + sum_jobs(R, Modulus.NONE, 0)
+    for curve in CURVES if config.complete else (P384,):
+        p, half = curve.p, invert(2, curve.p)
+        jobs += [product_jobs(p, Mul.MODULAR, curve.code)] * 3
+        jobs += sum_jobs(p, Modulus.FIELD, curve.code)
+        jobs += sum_jobs(curve.n, Modulus.ORDER, curve.code) if curve in NIST_CURVES else []
+        jobs += [
+            ("mod_halve", (curve.code,), p, lambda _: int, lambda a, _, p=p, h=half: a * h % p)
+        ]
+    return jobs
+
+
+def soak_kernels(kernels, random, count):
+    for kernel, arguments, limit, aim, answer in islice(
+        cycle(kernel_jobs(kernels.config)), count // BATCH
+    ):
+        operands = pairs(random, limit, BATCH, aim)
+        for (a, b), result in zip(operands, kernels.run(kernel, operands, *arguments), strict=True):
+            assert result == answer(a, b), f"{kernel}{arguments} of {a:#x} and {b:#x}, seed {SEED}"
+
+
+def soak_commands(config, random, count, on_points):
+    commands = [
+        (operation, curve, hardened)
+        for operation, curve, hardened in supported(config.complete)
+        if ("scalar" in operation.inputs) == on_points and operation.inputs
+    ]
+
+    def draw(limit):
+        # A scalar may be n or more, and what lies just around n is an edge too.
+        near_order = curve.n + random.randint(-2, 2)
+        return near_order if near_order < limit and random.random() < 0.03 else edge(random, limit)
+
+    with open_core(config) as core:
+        done = 0
+        for operation, curve, hardened in cycle(commands):
+            case = make_case(operation, curve, hardened, draw, forged=random.random() < 0.3)
+            response = core.raw(case.command, case.fields)
+            found = (response.status, (response.x, response.y))
+            assert found == (case.status, case.results), f"{case.name}: {case.fields}, seed {SEED}"
+            if (done := done + 1) == count:
+                return
+
+
+@pytest.mark.parametrize(
+    ("config", "count"),
+    [(FULL, amount(9_000_000, 13_000)), (COMPACT, amount(1_000_000, 6_000))],
+    ids=["full", "compact"],
+)
+def test_field_operations_in_the_kernels(config, count, random, tmp_path):
+    soak_kernels(Kernels(config, tmp_path), random, count)
+    print(f"{count:,} field operations agree with gmpy2 ({config.name} kernels)")
+
+
+@pytest.mark.parametrize(
+    ("config", "count", "kind"),
+    [
+        (FULL, amount(20_000, 34), "field"),
+        (COMPACT, amount(2_000, 10), "field"),
+        (FULL, amount(20_000, 26), "point"),
+        (COMPACT, amount(300, 6), "point"),
+    ],
+    ids=["full-field", "compact-field", "full-point", "compact-point"],
+)
+def test_whole_commands(config, count, kind, random):
+    soak_commands(config, random, count, on_points=kind == "point")
+    print(f"{count:,} {kind} commands agree with gmpy2 ({config.name} C simulation)")
+
+
+def test_soak_finds_a_carry_that_stops_at_a_full_word(tmp_path, monkeypatch):
+    """Uniform operands would meet this defect once in 2^32 words."""
+    source = patched_kernels(tmp_path, "split_sum.hpp", r"through = passes\(\)", "through = 0")
+    monkeypatch.setattr("tests.hls.ecc.kernels.SOURCES", (source / SOURCES[0].name, *SOURCES[1:]))
+    with pytest.raises(AssertionError, match="seed"):
+        soak_kernels(Kernels(COMPACT, tmp_path), Random(0), 4 * BATCH)

@@ -1,0 +1,148 @@
+"""Build the tests' C programs against the native mbedTLS, and talk to them."""
+
+import functools
+import os
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+from flow.support.paths import BUILD
+from flow.support.running import run
+from flow.support.steps import Stamp, exclusive
+from host_patches import mbedtls
+from host_patches.toolchains import toolchain
+from pynq_ecc._device.counters import read_service
+
+HERE = Path(__file__).parent
+OUTPUT = BUILD / "tests/host_patches/mbedtls"
+PREFIX = mbedtls.prefix("native")
+LIBRARIES = [PREFIX / "lib" / name for name in mbedtls.LIBRARIES]
+FLAGS = mbedtls.shim_flags("native")
+# Older ASan runtimes collide with a PIE where the kernel randomises addresses widely.
+SANITIZED = ("-O1", "-g", "-no-pie", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+
+# mbedTLS's names and codes.
+NAMES = {"P-384": "secp384r1", "P-256": "secp256r1", "Curve25519": "x25519"}
+INVALID_KEY = -0x4C80
+VERIFY_FAILED = -0x4E00
+FEATURE_UNAVAILABLE = -0x4E80
+HW_ACCEL_FAILED = -0x70
+PSA_HARDWARE_FAILURE = -147
+
+
+@functools.cache
+def shim_objects(variant, flags):
+    """Compile the shim with other flags. Linked first, it replaces the one in the library."""
+    folder = OUTPUT / variant
+    with exclusive(folder):
+        stamp = Stamp(folder / "stamp", PREFIX / "shim.stamp", *flags)
+        if stamp.is_stale():
+            for old in folder.glob("*.o"):
+                old.unlink()
+            toolchain("native").compile(mbedtls.shim_sources(), [*FLAGS, *flags], folder)
+            stamp.save()
+    return sorted(folder.glob("*.o"))
+
+
+@functools.cache
+def build(name, variant="sanitized", flags=SANITIZED):
+    objects = shim_objects(variant, flags) if flags else []
+    source, program = HERE / f"{name}.c", OUTPUT / f"{name}-{variant}"
+    with exclusive(OUTPUT):
+        stamp = Stamp(program.with_suffix(".stamp"), PREFIX / "shim.stamp", source, *flags)
+        if stamp.is_stale():
+            run(["gcc", *FLAGS, *flags, source, *objects, *LIBRARIES, "-pthread", "-o", program])
+            stamp.save()
+    return program
+
+
+def build_plain(name):
+    """Link with the very library that OpenVPN gets."""
+    return build(name, "plain", ())
+
+
+def build_with_defect(name, variant, flags, source, good, bad, folder):
+    """Build as `build` does, but with `bad` in place of `good` in one file of the shim."""
+    text = source.read_text()
+    assert text.count(good) == 1
+    planted, program = folder / source.name, folder / name
+    planted.write_text(text.replace(good, bad))
+    others = [path for path in shim_objects(variant, flags) if path.stem != source.stem]
+    compiler = ["gcc", *toolchain("native").flags, *FLAGS, *flags, "-w", "-pthread"]
+    run([*compiler, HERE / f"{name}.c", planted, *others, *LIBRARIES, "-o", program])
+    return program
+
+
+def environment(**settings):
+    """Return this process's environment with exactly the given PYNQ_ECC_* variables."""
+    others = {name: value for name, value in os.environ.items() if not name.startswith("PYNQ_ECC_")}
+    given = {name: value for name, value in settings.items() if value is not None}
+    return others | {f"PYNQ_ECC_{name.upper()}": str(value) for name, value in given.items()}
+
+
+def totals(log):
+    (line,) = re.findall(r"pynq-ecc: totals: (.*)", log)
+    return {name: int(value) for name, value in re.findall(r"(\w+)=(\d+)", line)}
+
+
+class Dialogue:
+    """A program that answers each line with a line. It must end cleanly, so sanitizers count."""
+
+    def __init__(self, command, **settings):
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by __exit__)
+        self.process = subprocess.Popen(
+            command,
+            env=environment(**settings),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            text=True,
+        )
+
+    def ask(self, line):
+        print(line, file=self.process.stdin, flush=True)
+        answer = self.process.stdout.readline()
+        assert answer, self.log
+        return answer.removesuffix("\n")
+
+    @property
+    def log(self):
+        return os.pread(self._log.fileno(), 1 << 20, 0).decode(errors="replace")
+
+    def finish(self):
+        """End the program and return its log."""
+        if self.process.returncode is None:
+            self.process.communicate(timeout=60)
+        assert self.process.returncode == 0, self.log
+        return self.log
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        with self._log:
+            self.finish()
+
+
+def _word(value):
+    if isinstance(value, tuple):  # a point, affine unless it has a Z
+        return " ".join(map(_word, (*value, 1)[:3]))
+    return f"x{value.hex()}" if isinstance(value, bytes) else f"{int(value):x}"
+
+
+class Client(Dialogue):
+    """client.c. A request returns mbedTLS's error code, or else a tuple of its results."""
+
+    def __init__(self, device=None, policy="require", hardened=None, program=None, under=()):
+        program = program or build("client")
+        super().__init__([*under, program], device=device, policy=policy, hardened=hardened)
+
+    def __call__(self, request, curve="P-384", *arguments):
+        line = " ".join([request, NAMES.get(curve, curve), *map(_word, arguments)])
+        code, *results = self.ask(line).split()
+        return int(code) or tuple(int(result, 16) for result in results)
+
+    @property
+    def stats(self):
+        return read_service(self.process.pid)

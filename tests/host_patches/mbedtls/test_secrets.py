@@ -1,0 +1,54 @@
+"""Valgrind finds no branch and no index on a secret, and does find planted ones."""
+
+import subprocess
+
+import pytest
+
+from host_patches import mbedtls
+from tests.host_patches.mbedtls import programs
+
+FLAGS = ("-g", "-DPYNQ_ECC_VALGRIND")  # on top of the flags of the real build
+REPORTED = 99
+
+
+def under_valgrind(program, core, hardened):
+    return subprocess.run(
+        ["valgrind", "--quiet", f"--error-exitcode={REPORTED}", program],
+        env=programs.environment(device=core.device, policy="require", hardened=hardened),
+        capture_output=True,
+        text=True,
+    )
+
+
+@pytest.mark.parametrize("hardened", [0, 1])
+def test_nothing_depends_on_a_secret(core, hardened):
+    done = under_valgrind(programs.build("secrets", "valgrind", FLAGS), core, hardened)
+    assert done.returncode == 0, done.stderr
+    assert programs.totals(done.stderr)["calls"] == 12
+
+
+@pytest.mark.parametrize(
+    ("source", "line", "defect", "report"),
+    [
+        (
+            mbedtls.SHIM / "convert.c",
+            "  uint64_t excess = 0;\n",
+            "static volatile int odd; if (number->word[0] & 1) odd++;",
+            "Conditional jump",
+        ),
+        (
+            mbedtls.DRIVER / "call.c",
+            "  sum = call->x;\n",
+            "static volatile char seen[256]; seen[sum.word[0] & 255] = 1;",
+            "Use of uninitialised value",
+        ),
+    ],
+    ids=["a branch on a key", "an index on a result"],
+)
+def test_a_planted_defect_is_reported(core, tmp_path, source, line, defect, report):
+    leaky = programs.build_with_defect(
+        "secrets", "valgrind", FLAGS, source, line, f"{line}{defect}\n", tmp_path
+    )
+    done = under_valgrind(leaky, core, hardened=0)
+    assert done.returncode == REPORTED
+    assert report in done.stderr

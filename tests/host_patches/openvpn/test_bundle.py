@@ -1,0 +1,116 @@
+"""`make bundle` and its install script, into a scratch root."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from host_patches.packaging.bundle import BundleError, make_bundle
+from tests.host_patches.openvpn.programs import QEMU, run
+
+SITE = "usr/local/share/pynq-venv/lib/python3.10/site-packages"
+ALREADY_THERE = (
+    "usr/sbin/openvpn",
+    "usr/lib/arm-linux-gnueabihf/libmbedcrypto.so.7",
+    "usr/lib/systemd/system/openvpn-server@.service",
+    "etc/openvpn/server/server.conf",
+    "etc/pynq-ecc/server.conf",
+    f"{SITE}/numpy/__init__.py",
+)
+
+
+@pytest.fixture
+def root(tmp_path):
+    folder = tmp_path / 'the board\'s "$root" [1]'
+    for name in ALREADY_THERE:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text("the system's own")
+    return folder
+
+
+def unpack(tmp_path, board="pynq-z2", overlay_files=()):
+    overlay = tmp_path / board
+    overlay.mkdir(exist_ok=True)
+    for name in overlay_files:
+        (overlay / name).write_text(f"a stand-in for {name}")
+    assert run("tar", "xf", make_bundle(board, overlay, tmp_path), cwd=tmp_path).returncode == 0
+    return tmp_path / f"pynq-ecc-{board}" / "install.sh"
+
+
+def install(script, root):
+    done = run(script, "--root", root)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize(("board", "target"), [("pynq-z2", "armhf"), ("kv260", "arm64")])
+def test_it_installs_beside_the_systems_own(tmp_path, root, board, target):
+    script = unpack(tmp_path, board, ["pynq_ecc.bit", "pynq_ecc.hwh"])
+    assert "BITSTREAM" not in install(script, root)
+
+    files = {str(path.relative_to(root)) for path in root.rglob("*") if path.is_file()}
+    assert all(re.search("pynq[-_]ecc", name) for name in files - set(ALREADY_THERE))
+    assert {(root / name).read_text() for name in ALREADY_THERE} == {"the system's own"}
+    assert {f"usr/local/share/pynq-ecc/pynq_ecc.{end}" for end in ("bit", "hwh")} <= files
+    assert not [name for name in files if "_programs" in name]
+    assert (root / SITE / "pynq-ecc.pth").read_text() == "/opt/pynq-ecc/python\n"
+
+    units = "".join(path.read_text() for path in root.glob("etc/systemd/system/*"))
+    programs = re.findall(r"ExecStart=/(\S+)", units)
+    assert [os.access(root / program, os.X_OK) for program in programs] == [True, True]
+    assert "mbed TLS" in run(*QEMU[target], root / "opt/pynq-ecc/sbin/openvpn", "--version").stdout
+
+
+def test_the_installed_package_works_by_itself(core, tmp_path, root, monkeypatch):
+    install(unpack(tmp_path), root)
+    # A Python with the board's libraries, but without the checkout on its path.
+    python = tmp_path / "bin" / "python3"
+    python.parent.mkdir()
+    python.write_text('#!/bin/sh\nPYTHONPATH="$PYTHONPATH:$SITE" exec "$PYTHON" -S "$@"\n')
+    python.chmod(0o755)
+    monkeypatch.setenv("PYTHON", sys.executable)
+    monkeypatch.setenv("SITE", str(Path(pytest.__file__).parent.parent))
+    monkeypatch.setenv("PATH", str(python.parent), prepend=os.pathsep)
+
+    info = run(root / "usr/local/bin/pynq-ecc", "info", cwd=tmp_path)
+    assert core.device in info.stdout, info.stderr
+    monkeypatch.setenv("PYTHONPATH", str(root / "opt/pynq-ecc/python"))
+    imported = run(python, "-c", "import pynq_ecc._vpn as v; print(v.__file__)", cwd=tmp_path)
+    assert imported.stdout.startswith(str(root)), imported.stderr
+
+
+def test_without_a_bitstream_both_steps_say_what_to_do(tmp_path, root, capsys):
+    script = unpack(tmp_path)
+    assert re.search(r"(?s)NO BITSTREAM.*make overlay BOARD=pynq-z2", capsys.readouterr().err)
+    assert re.search(r"(?s)NO BITSTREAM.*make overlay", install(script, root))
+
+
+def test_a_second_install_keeps_the_bitstream_and_drops_old_modules(tmp_path, root):
+    script = unpack(tmp_path)
+    install(script, root)
+    bitstream = root / "usr/local/share/pynq-ecc/pynq_ecc.bit"
+    dropped = root / "opt/pynq-ecc/python/pynq_ecc/dropped.py"
+    bitstream.touch()
+    dropped.touch()
+    assert "stays" in install(script, root)
+    assert bitstream.exists()
+    assert not dropped.exists()
+
+
+def test_a_damaged_bundle_installs_nothing(tmp_path, root):
+    script = unpack(tmp_path)
+    os.truncate(script.parent / "files/opt/pynq-ecc/sbin/openvpn", 1000)
+    assert "the bundle is damaged" in run(script, "--root", root).stderr
+    assert "is not one" in run(script, "--root", root / "absent").stderr
+    assert not (root / "opt").exists()
+
+
+@pytest.mark.parametrize(
+    ("board", "files", "message"),
+    [("zedboard", [], "BOARD must be one of"), ("pynq-z1", ["pynq_ecc.bit"], "hwh is missing")],
+)
+def test_bad_requests(tmp_path, board, files, message):
+    with pytest.raises(BundleError, match=message):
+        unpack(tmp_path, board, files)

@@ -1,0 +1,78 @@
+"""A notebook's server refuses bad input and leaves nothing behind."""
+
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from pynq_ecc._vpn import Server, VpnError
+from tests.host_patches.openvpn.programs import ROOT, wait_until
+
+
+def is_running(pid):
+    try:
+        return "State:\tZ" not in Path(f"/proc/{pid}/status").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    folder = tmp_path / 'it\'s a "$HOME" [folder]'
+    folder.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    return folder
+
+
+def test_an_interrupt_leaves_no_process_and_no_key(scratch):
+    with pytest.raises(KeyboardInterrupt), Server("off") as server:
+        clients = server.start_clients(3)
+        assert None not in clients.wait_connected(60)
+        assert {path.stat().st_mode & 0o777 for path in scratch.rglob("*.conf")} == {0o600}
+        raise KeyboardInterrupt
+    assert not any(is_running(each.pid) for each in [server.process, *clients.processes])
+    assert not list(scratch.iterdir())
+
+
+def test_a_killed_owner_takes_its_processes_along(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    script = (
+        "from pynq_ecc._vpn import Server; server = Server('off');"
+        "clients = server.start_clients(1); clients.wait_connected(60);"
+        "print(server.process.pid, clients.processes[0].pid, flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script], cwd=ROOT, **pipes) as owner:
+        pids = [int(pid) for pid in owner.stdout.readline().split()]
+        assert [is_running(pid) for pid in pids] == [True, True]
+        owner.send_signal(signal.SIGKILL)
+        owner.wait()
+    wait_until(lambda: not any(map(is_running, pids)))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        ({"policy": "always"}, ValueError, "policy must be one of"),
+        ({"certificates": "P-521"}, ValueError, "certificates must be one of"),
+        ({"tls": 1.3}, ValueError, "tls must be one of"),
+        ({"groups": "P-384"}, ValueError, "names such as secp384r1"),
+        ({"options": ["no-such-option"]}, VpnError, "no-such-option"),
+        ({"command": ["/no/such/openvpn"]}, VpnError, "not a program"),
+    ],
+)
+def test_bad_arguments(scratch, arguments, error, message):
+    with pytest.raises(error, match=message):
+        Server(**{"policy": "off", **arguments})
+    assert not list(scratch.iterdir())
+
+
+def test_a_failed_connection_shows_both_logs():
+    with Server("off", groups="secp521r1") as server:
+        with pytest.raises(VpnError, match=r"(?s)1 of 1 clients.*server's log.*client's log"):
+            server.connect(timeout=0.5)
+        with pytest.raises(ValueError, match="whole number from 1"):
+            server.connect(0)

@@ -1,0 +1,113 @@
+"""The sample configs, the systemd units and the udev rule."""
+
+import fnmatch
+import os
+import re
+import shlex
+import shutil
+from contextlib import ExitStack
+
+import pytest
+
+from pynq_ecc._device.board import _UIO_NAMES
+from pynq_ecc._device.counters import read_service
+from pynq_ecc._vpn.pki import make_pki
+from pynq_ecc._vpn.process import READY, Process
+from tests.host_patches.openvpn.namespaces import two_hosts
+from tests.host_patches.openvpn.programs import ROOT, STOCK_OPENVPN, openvpn, run, wait_until
+
+SERVICE = ROOT / "host_patches" / "packaging"
+LOADER, SERVER = "pynq-ecc-load.service", "pynq-ecc-openvpn@.service"
+
+
+def setting(unit, name):
+    """Return the words of all of a unit's lines with this key."""
+    return shlex.split(" ".join(re.findall(rf"(?m)^{name}=(.*)", (SERVICE / unit).read_text())))
+
+
+def as_the_unit_runs_it(folder):
+    """Return the unit's own command, with no more capabilities than the unit grants."""
+    names = [name[4:].lower() for name in setting(SERVER, "CapabilityBoundingSet")]
+    arguments = [word.replace("%i", "server") for word in setting(SERVER, "ExecStart")[1:]]
+    bounds = "--bounding-set=-all,+" + ",+".join(names)
+    # With so few it may not look into another process, so the emulator's window is handed down.
+    hand_down = 'exec 9<>"$PYNQ_ECC_DEVICE"; PYNQ_ECC_DEVICE=/proc/self/fd/9 exec "$@"'
+    return ["sh", "-c", hand_down, "sh", "setpriv", bounds, openvpn(), "--cd", folder, *arguments]
+
+
+def lay_out_samples(folder, server_address):
+    pki = make_pki()
+    (folder / "ca.crt").write_text(pki.server.ca)
+    for end in ("server", "client"):
+        (folder / f"{end}.crt").write_text(getattr(pki, end).cert)
+        (folder / f"{end}.key").write_text(getattr(pki, end).key)
+    assert run(openvpn(), "--genkey", "tls-crypt", folder / "tls-crypt.key").returncode == 0
+    shutil.copy(SERVICE / "server.conf", folder)
+    sample = (SERVICE / "client.conf").read_text()
+    client, remotes = re.subn(r"(?m)^remote \S+", f"remote {server_address}", sample)
+    assert remotes == 1
+    (folder / "client.conf").write_text(client)
+
+
+@pytest.mark.skipif(not os.access("/dev/net/tun", os.W_OK), reason="there is no tun device")
+def test_a_ping_crosses_the_sample_tunnel_before_and_after_a_restart(core, tmp_path):
+    with two_hosts() as (board, laptop), ExitStack() as cleanup:
+        lay_out_samples(tmp_path, board.address)
+
+        def start(host, *command):
+            process = Process([*host.enter, *command], tmp_path / f"{host.name}.log", {})
+            cleanup.callback(process.kill)
+            process.wait_for(READY, 60)
+            return process
+
+        def pings():
+            return run(*laptop.enter, "ping", "-n", "-c1", "-w10", "10.8.0.1").returncode == 0
+
+        assert not pings()
+        server = start(board, *as_the_unit_runs_it(tmp_path))
+        client = start(laptop, STOCK_OPENVPN, "--cd", tmp_path, "--config", "client.conf")
+        assert pings()
+        assert client.times_of("CHACHA20-POLY1305'")
+        counters = read_service(server.pid)
+        assert (counters.multiplications, counters.software_multiplications) == (1 + 7, 0)
+
+        assert server.stop() == 0
+        assert client.times_of("server-pushed-connection-reset")
+        start(board, *as_the_unit_runs_it(tmp_path))
+        wait_until(lambda: len(client.times_of(READY)) == 2)
+        assert pings()
+
+
+def test_the_units_order_the_boot_and_allow_the_device():
+    assert "bootpy.service" in setting(LOADER, "After")
+    assert LOADER in setting(SERVER, "After")
+    assert LOADER in setting(SERVER, "Wants")
+    assert {"char-uio", "/dev/net/tun"} <= set(setting(SERVER, "DeviceAllow"))
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
+def test_systemd_accepts_the_units(tmp_path):
+    def verify(change=lambda text: text):
+        for unit in (LOADER, SERVER):
+            # It insists that the programs exist. test_bundle.py checks their real paths.
+            text = re.sub(r"/opt/pynq-ecc/\S+", "/bin/true", (SERVICE / unit).read_text())
+            (tmp_path / unit).write_text(change(text))
+        units = (tmp_path / LOADER, tmp_path / SERVER.replace("@", "@server"))
+        done = run("systemd-analyze", "verify", "--man=no", *units)
+        return done.returncode, [line for line in done.stderr.splitlines() if "pynq-ecc" in line]
+
+    assert verify() == (0, [])
+    assert verify(lambda text: text.replace("DeviceAllow", "DeviceAlow"))[1]
+
+
+def test_the_udev_rule_matches_the_devices_that_the_drivers_look_for():
+    rule = (SERVICE / "60-pynq-ecc.rules").read_text()
+    (patterns,) = re.findall(r'SUBSYSTEM=="uio", ATTR\{name\}=="(.*?)"', rule)
+
+    def matches(name):
+        return any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns.split("|"))
+
+    assert all(matches(name) and matches(f"{name}@40000000") for name in _UIO_NAMES)
+    assert not matches("audio-codec-ctrl")
+    (group,) = re.findall(r'GROUP="(.*?)"', rule)
+    assert f"\ng {group} " in (SERVICE / "pynq-ecc.sysusers").read_text()

@@ -1,0 +1,82 @@
+"""Other processes for the tests. Each is ended by the test that started it."""
+
+import os
+import subprocess
+import sys
+import textwrap
+import traceback
+from contextlib import contextmanager
+from pathlib import Path
+
+from pynq_ecc._device.emulator import DEVICE_VARIABLE
+from pynq_ecc._device.waiting import wait_until
+
+PATIENCE = 120  # seconds; only a failing test waits this long
+PYNQ_ECC = [sys.executable, "-m", "pynq_ecc"]
+
+
+def state_of(pid):
+    """Return a process's state letter, or None if it has ended."""
+    try:
+        state = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+    except (FileNotFoundError, ProcessLookupError):
+        return None
+    return None if state in "ZX" else state
+
+
+def ends(pid):
+    return wait_until(lambda: state_of(pid) is None, PATIENCE)
+
+
+@contextmanager
+def running(command, device=None, **options):
+    environment = {**os.environ, DEVICE_VARIABLE: device} if device else None
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, env=environment, **pipes, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def python(source):
+    return [sys.executable, "-u", "-c", textwrap.dedent(source)]
+
+
+def fork(work):
+    """Run `work` in a forked child, which exits with 0 unless it raises."""
+    child = os.fork()
+    if child == 0:
+        try:
+            work()
+        except BaseException:
+            traceback.print_exc()
+            os._exit(1)
+        os._exit(0)
+    return child
+
+
+def succeeds(child):
+    return os.waitpid(child, 0)[1] == 0
+
+
+@contextmanager
+def lock_holder(device):
+    """Hold the core's lock from another process until the block ends."""
+    source = """
+        import fcntl, os, sys
+        fcntl.lockf(os.open(os.environ["PYNQ_ECC_DEVICE"], os.O_RDWR), fcntl.LOCK_EX, 1)
+        print("locked")
+        sys.stdin.read()
+    """
+    with running(python(source), device) as holder:
+        assert holder.stdout.readline() == "locked\n"
+        yield holder
+
+
+def is_locked(device):
+    """Say whether another process finds any byte of the device locked."""
+    source = "import fcntl, os, sys; fcntl.lockf(os.open(sys.argv[1], os.O_RDWR), 6)"  # EX | NB
+    probe = subprocess.run([*python(source), device], capture_output=True, text=True)
+    assert probe.returncode == 0 or "BlockingIOError" in probe.stderr, probe.stderr
+    return probe.returncode != 0

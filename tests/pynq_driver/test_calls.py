@@ -1,0 +1,129 @@
+"""What a call does on the bus, and what it sends."""
+
+import itertools
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from pynq_ecc import reference
+from pynq_ecc._device import core as core_module
+from pynq_ecc._spec.layout import HARDENED_SHIFT
+from tests.pynq_driver.probes import leftovers, recorded_accesses, window_of
+
+G, N = reference.generator(), reference.order()
+DIGEST = bytes(range(48))
+
+SECRET_CALLS = {
+    "multiply": (N - 5, G),
+    "generate_key": (),
+    "muladd": (5, G, 6, G),
+    "ecdh": (N - 5, G),
+    "sign": (N - 5, DIGEST),
+    "x25519": (DIGEST[:32], DIGEST[16:]),
+}
+CALLS = {**SECRET_CALLS, "mod_mul": (3, 4), "mod_inv": (3,), "verify": (G, DIGEST, (5, 6))}
+
+
+@pytest.fixture
+def sent(monkeypatch):
+    """The command word and operands of each request, as it is packed."""
+    requests, pack = [], core_module.pack_request
+
+    def recording(command, operands):
+        requests.append((command, operands))
+        return pack(command, operands)
+
+    monkeypatch.setattr(core_module, "pack_request", recording)
+    return requests
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_a_call_makes_at_most_12_accesses_and_leaves_nothing(ecc, hardened, call):
+    for connection in (ecc, hardened):
+        with recorded_accesses(connection) as log:
+            getattr(connection, call)(*CALLS[call])
+        assert "write" in log
+        assert len(log) - log.count("poll") <= 12
+        assert leftovers(connection) == []
+
+
+@pytest.mark.parametrize("call", SECRET_CALLS)
+def test_the_hardened_mode_reaches_the_core(ecc, hardened, sent, call):
+    for connection in (ecc, hardened):
+        getattr(connection, call)(*CALLS[call])
+    assert [command >> HARDENED_SHIFT for command, _ in sent] == [0, 1]
+    assert hardened.last_cycles > ecc.last_cycles
+
+
+def test_randomness_is_fresh_and_wide(hardened, sent):
+    hardened.multiply_many([5] * 4, [G] * 4)
+    for field in ("randomiser", "blinding"):
+        values = {operands[field] for _, operands in sent}
+        assert len(values) == 4 and max(values).bit_length() > 360
+
+
+@pytest.mark.parametrize("field", ["P-384", "P-256", "Curve25519"])
+def test_field_calls(ecc, field):
+    a, b = reference.prime(field) - 2, 3**150
+    for name in ("mod_mul", "mod_add", "mod_sub"):
+        assert getattr(ecc, name)(b, a, field) == getattr(reference, name)(b, a, field)
+    for name in ("mod_halve", "mod_inv"):
+        assert getattr(ecc, name)(a, field) == getattr(reference, name)(a, field)
+
+
+def test_last_cycles(victim):
+    assert victim.last_cycles is None  # the opening test is not the user's call
+    victim.mod_add(1, 2)
+    addition = victim.last_cycles
+    victim.multiply(5, G)
+    multiplication = victim.last_cycles
+    assert 0 < addition < multiplication <= 30_000
+    victim.multiply_many([1, 2, N], [G] * 3)
+    assert victim.last_cycles == 3 * multiplication
+
+
+def test_multiply_many_takes_lists_arrays_and_iterators(ecc, curve):
+    scalars = [0, 1, 2**63, 77]
+    points = [reference.multiply(k, curve=curve) for k in (2, 3, 4, 5)]
+    expected = [reference.multiply(*pair, curve) for pair in zip(scalars, points, strict=True)]
+    assert ecc.multiply_many(scalars, points, curve) == expected
+    assert ecc.multiply_many(iter(scalars), iter(points), curve) == expected
+    arrays = np.array(scalars, dtype=np.uint64), np.array(points, dtype=object)
+    assert ecc.multiply_many(*arrays, curve) == expected
+    assert ecc.multiply_many(range(2, 6), curve=curve) == points
+    assert ecc.multiply_many([], [], curve) == []
+
+
+def test_multiply_many_prepares_the_next_item_while_the_core_runs(ecc, monkeypatch):
+    with recorded_accesses(ecc) as log:
+        bus, pack = window_of(ecc).bus, core_module.pack_request
+        start = bus.write_control
+        monkeypatch.setattr(bus, "write_control", lambda word: (start(word), log.append("start")))
+        monkeypatch.setattr(core_module, "pack_request", lambda *a: log.append("pack") or pack(*a))
+        ecc.multiply_many([1, 2, 3], [G] * 3)
+    assert log.count("pack") == 3
+    assert [after for step, after in itertools.pairwise(log) if step == "start"] == [
+        "pack",
+        "pack",
+        "poll",
+    ]
+
+
+@pytest.mark.slow
+def test_multiply_many_of_ten_thousand(ecc):
+    tracemalloc.start()
+    try:
+        products = ecc.multiply_many(np.arange(1, 10_001), [G] * 10_000)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert products == list(itertools.accumulate([G] * 10_000, reference.add))
+    assert peak < 200e6
+
+
+def test_the_manuals_example(capsys):
+    page = (Path(__file__).resolve().parents[2] / "docs/python.md").read_text()
+    exec(page.split("```python\n")[1].split("```")[0], {})
+    assert "cycles on csim" in capsys.readouterr().out

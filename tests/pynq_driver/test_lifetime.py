@@ -1,0 +1,95 @@
+"""No emulator, descriptor or mapping outlives its owner."""
+
+import gc
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+import pynq_ecc
+from pynq_ecc import DeviceError
+from pynq_ecc._device import emulator as emulator_module
+from pynq_ecc._device.emulator import Emulator
+from tests.pynq_driver.probes import window_of
+from tests.pynq_driver.processes import ends, fork, python, running, state_of, succeeds
+
+
+def holdings():
+    gc.collect()
+    mappings = Path("/proc/self/maps").read_text().count("pynq-ecc-csim")
+    return len(list(Path("/proc/self/fd").iterdir())), mappings
+
+
+def test_closing_gives_everything_back():
+    before = holdings()
+    with pynq_ecc.connect() as ecc:
+        pid = window_of(ecc).owned.pid
+        assert holdings() > before
+    assert state_of(pid) is None
+    assert holdings() == before
+    ecc.close()
+    with pytest.raises(DeviceError, match="closed"):
+        ecc.mod_add(1, 2)
+
+
+def test_a_forgotten_connection_gives_everything_back():
+    before = holdings()
+    pid = window_of(pynq_ecc.connect()).owned.pid
+    assert holdings() == before
+    assert state_of(pid) is None
+
+
+def test_a_closed_connection_stays_closed_beside_an_open_one(monkeypatch, emulator, victim):
+    monkeypatch.setenv("PYNQ_ECC_DEVICE", emulator.device)
+    with pynq_ecc.connect() as second:
+        pass
+    with pytest.raises(DeviceError, match="closed"):
+        second.mod_add(1, 2)
+    assert victim.mod_add(1, 2) == 3
+
+
+def test_a_stopped_emulator_is_ended_too():
+    with Emulator() as emulator:
+        os.kill(emulator.pid, signal.SIGSTOP)
+    assert state_of(emulator.pid) is None
+
+
+def test_a_forked_child_that_closes_leaves_the_emulator_to_its_owner():
+    with pynq_ecc.connect() as ecc:
+        assert succeeds(fork(lambda: (ecc.mod_add(1, 2), ecc.close())))
+        assert ecc.mod_add(2, 3) == 5
+
+
+def test_the_emulator_ends_with_a_killed_owner_even_if_a_forked_child_lives_on():
+    source = """
+        import os, sys, pynq_ecc
+        ecc = pynq_ecc.connect()
+        if os.fork() == 0:
+            print(ecc._core.window.owned.pid, os.getpid())
+        sys.stdin.read()
+    """
+    with running(python(source)) as owner:
+        emulator, child = map(int, owner.stdout.readline().split())
+        owner.kill()
+        assert ends(emulator)
+        assert state_of(child)
+    assert ends(child)
+
+
+@pytest.mark.parametrize(
+    ("program", "cause"), [("/bin/false", "did not start"), (__file__, "cannot run")]
+)
+def test_a_broken_program(program, cause):
+    before = holdings()
+    with pytest.raises(DeviceError, match=cause):
+        Emulator(program=Path(program))
+    assert holdings() == before
+
+
+def test_a_missing_program_names_its_make_target(monkeypatch, tmp_path):
+    monkeypatch.setattr(emulator_module, "CHECKOUT", tmp_path)
+    with pytest.raises(DeviceError, match="`make emulator-rtl`"):
+        pynq_ecc.connect("rtl")
+    with pytest.raises(DeviceError, match="`make emulator-csim CONFIG=compact`"):
+        Emulator("csim", "compact")
