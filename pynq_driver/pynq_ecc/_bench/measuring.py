@@ -11,10 +11,11 @@ from .._device import board
 from .._device.bus import indices_of
 from .._device.core import fault
 from .._ecc.accelerator import Accelerator
+from .._ecc.examples import examples
 from .._errors import InvalidInput
 from .._spec.curve_names import field_curve
 from .._spec.curves import CURVES
-from .._spec.layout import OPERATIONS, RESPONSE
+from .._spec.layout import RESPONSE
 from . import workloads
 from .results import MODELLED, ON_BOARD, ON_HOST, SIMULATED, Figure
 
@@ -29,12 +30,11 @@ _COPY_TRIALS = 9
 
 def operations(ecc: Accelerator) -> list[tuple[str, str]]:
     """Return each (curve, operation) that this core has and `measure` takes."""
-    by_name = {operation.name: operation for operation in OPERATIONS}
     return [
-        (curve.name, name)
+        (curve.name, operation.name)
         for curve in CURVES
-        for name in workloads.on_core(ecc, curve)
-        if ecc._core.has(by_name[name], curve)
+        for operation in examples(ecc, curve)
+        if ecc._core.has(operation, curve)
     ]
 
 
@@ -46,10 +46,11 @@ def measure(
     Gives `cycles` and the modelled `core_time`. A board adds `latency` and `throughput`.
     """
     domain, batch = field_curve(curve), checked_batch(batch)
-    known = workloads.on_core(ecc, domain)
+    # The core takes the same cycles for every input, so one example serves.
+    known = {each.name: example for each, example in examples(ecc, domain).items()}
     if operation not in known:
         raise InvalidInput(f"{domain.name} has no {operation!r}: choose from {', '.join(known)}")
-    call, answer, many = known[operation]
+    call, answer, many, _ = known[operation]
     counts: set[int | None] = set()
 
     def check(result: object) -> None:

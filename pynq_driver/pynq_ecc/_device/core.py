@@ -3,10 +3,10 @@
 import secrets
 from collections.abc import Callable, Collection
 
-from .._errors import DeviceError
-from .._spec.curves import P384, Curve
-from .._spec.known_answers import EXAMPLES
-from .._spec.layout import MULTIPLY, NUMBER_BITS, STATUS_MEANINGS, X25519, Operation, Status
+from .._errors import DeviceError, InvalidInput
+from .._spec.curves import Curve
+from .._spec.known_answers import OPENING_TEST
+from .._spec.layout import NUMBER_BITS, STATUS_MEANINGS, Operation, Status, operation_of
 from .messages import Request, Response, pack_request
 from .window import Window
 
@@ -29,7 +29,7 @@ class Core:
         return self.description.has(operation, curve, self._hardens(operation))
 
     def _hardens(self, operation: Operation) -> bool:
-        return self.hardened and (operation.blinded or operation is X25519)
+        return self.hardened and operation.hardens
 
     def request(self, operation: Operation, curve: Curve, **operands: int) -> Request:
         """Return a request for checked operands, with fresh randomness."""
@@ -54,10 +54,12 @@ class Core:
         request: Request,
         refusals: Collection[Status] = (),
         meanwhile: Callable[[], None] | None = None,
+        checked: Collection[Status] = (),
     ) -> Response:
         """Return an intact response whose status is OK or one of `refusals`.
 
-        Any other refusal is of something that the driver has checked, so it means a fault.
+        Any other of the operation's refusals raises `InvalidInput`, unless the caller has
+        `checked` that it cannot apply. That, and every other status, means a fault.
         """
         response = self.window.exchange(request, meanwhile)
         if response.corruption:
@@ -65,14 +67,16 @@ class Core:
         if response.status != Status.OK and response.status not in refusals:
             if response.status not in STATUS_MEANINGS:
                 raise fault("the response has no valid status")
-            status = Status(response.status)
+            status, operation = Status(response.status), operation_of(request.command)
+            if status in operation.refusals and status not in checked:
+                raise InvalidInput(f"{operation.name}: {STATUS_MEANINGS[status]}")
             raise fault(f"the core reports {status.name} ({STATUS_MEANINGS[status]})")
         return response
 
 
 def opening_test(core: Core) -> None:
-    """Run one P-384 multiplication, which every build has and which works every unit."""
-    example = EXAMPLES[P384]
-    response = core.run(core.request(MULTIPLY, P384, scalar=example.private, x=P384.gx, y=P384.gy))
-    if (response.x, response.y) != example.public:
+    """Raise `DeviceError` unless the core gives a known answer."""
+    operation, curve, inputs, results = OPENING_TEST
+    response = core.run(core.request(operation, curve, **inputs), checked=operation.refusals)
+    if (response.x, response.y) != results:
         raise fault("the core failed its known-answer test")

@@ -1,7 +1,7 @@
 """The calls that users make: each checks its arguments, runs one command and reads the answer."""
 
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import islice
 from typing import Any, NamedTuple, SupportsIndex
 
@@ -19,6 +19,8 @@ from .nonces import leftmost_bits, nonces
 
 # An honest core refuses one nonce in 2^255, so more than this is a fault.
 _NONCE_ATTEMPTS = 3
+# What the readers of arguments rule out, and what drawing a nonce does.
+_RANGES = (Status.OPERAND_RANGE, Status.SCALAR_RANGE, Status.COORDINATE_RANGE, Status.NONCE_RANGE)
 
 
 class _PointRequest(NamedTuple):
@@ -192,7 +194,7 @@ class Accelerator:
             request = self._core.request(
                 layout.SIGN, domain, scalar=private, scalar2=nonce, digest=hashed
             )
-            response = self._run(request, Status.ZERO_RESULT)
+            response = self._run(request, Status.ZERO_RESULT, checked=_RANGES)
             if response.status == Status.OK:
                 return _reduced(response.x, domain.n, 1), _reduced(response.y, domain.n, 1)
         raise fault("the core refuses every nonce")
@@ -238,25 +240,33 @@ class Accelerator:
             scalar=keys.x25519_operand(scalar, "scalar", secret=True),
             x=keys.x25519_operand(u, "u", secret=False),
         )
-        response = self._run(request, Status.ZERO_RESULT)
+        response = self._run(request, Status.ZERO_RESULT, checked=_RANGES)
         if response.status != Status.OK:
             raise InvalidInput("u is a point of low order: the shared secret would be all zero")
         return _reduced(response.x, CURVE25519.p, 1).to_bytes(CURVE25519.bits // 8, "little")
 
     def _run(
-        self, request: Request, *refusals: Status, meanwhile: Callable[[], None] | None = None
+        self,
+        request: Request,
+        *refusals: Status,
+        checked: Collection[Status] = (),
+        meanwhile: Callable[[], None] | None = None,
     ) -> Response:
-        response = self._core.run(request, refusals, meanwhile)
+        response = self._core.run(request, refusals, meanwhile, checked)
         self.last_cycles = response.cycles
         return response
 
     def _in_field(self, operation: Operation, curve: str, **arguments: object) -> int:
         domain = field_curve(curve)
         values = [plain.field_element(value, name, domain) for name, value in arguments.items()]
-        if operation is layout.MOD_INV and values == [0]:
-            raise InvalidInput("a is 0, and zero has no inverse")
+        checked: tuple[Status, ...] = (Status.OPERAND_RANGE,)
+        if operation is layout.MOD_INV:
+            checked += (Status.NOT_INVERTIBLE,)
+            if values == [0]:
+                raise InvalidInput("a is 0, and zero has no inverse")
         operands = dict(zip(operation.inputs, values, strict=True))
-        return _reduced(self._run(self._core.request(operation, domain, **operands)).x, domain.p)
+        request = self._core.request(operation, domain, **operands)
+        return _reduced(self._run(request, checked=checked).x, domain.p)
 
     def _prepare(
         self, k: object, k_name: str, point: object, point_name: str, curve: Curve
@@ -276,7 +286,9 @@ class Accelerator:
         *refusals: Status,
         meanwhile: Callable[[], None] | None = None,
     ) -> Response:
-        response = self._run(job.request, Status.NOT_ON_CURVE, *refusals, meanwhile=meanwhile)
+        response = self._run(
+            job.request, Status.NOT_ON_CURVE, *refusals, checked=_RANGES, meanwhile=meanwhile
+        )
         if response.status == Status.NOT_ON_CURVE:
             for name, point in job.points.items():
                 if not keys.lies_on(point, curve):

@@ -1,17 +1,18 @@
 """Published examples of keys, signatures and key exchange."""
 
 import hashlib
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from .._point import Point
-from .curves import P256, P384
+from .curves import P256, P384, Curve
+from .layout import MULTIPLY, Operation
 
 
 class Example(NamedTuple):
     """A key pair and its signature of a digest."""
 
     private: int
-    public: Point
+    public: tuple[int, int]
     digest: bytes
     signature: tuple[int, int]
 
@@ -24,7 +25,7 @@ EXAMPLES = {
             "9aa47740787137d896d5724e4c70a825f872c9ea60d2edf5",
             16,
         ),
-        public=Point(
+        public=(
             int(
                 "ec3a4e415b4e19a4568618029f427fa5da9a8bc4ae92e02e"
                 "06aae5286b300c64def8f0ea9055866064a254515480bc13",
@@ -52,7 +53,7 @@ EXAMPLES = {
     ),
     P256: Example(
         private=0xC9AFA9D845BA75166B5C215767B1D6934E50C3DB36E89B127B8A622B120F6721,
-        public=Point(
+        public=(
             0x60FED4BA255A9D31C961EB74C6356D68C049B8923B61FA6CE669622E60F29FB6,
             0x7903FE1008B8BC99A41AE9E95628BC64F2F1B20C2D7E9F5177A3C294D4462299,
         ),
@@ -69,4 +70,22 @@ X25519_EXAMPLE = (
     bytes.fromhex("a546e36bf0527c9d3b16154b82465edd62144c0ac1fc5a18506a2244ba449ac4"),
     bytes.fromhex("e6db6867583030db3594c1a424b15f7c726624ec26b3353b10a903a6d0ab1c4c"),
     bytes.fromhex("c3da55379de9c6908e94ea4df28d084f32eccf03491c71f754b4075577a28552"),
+)
+
+
+class KnownAnswer(NamedTuple):
+    """A command's inputs, by the names of their fields and without randomness, and its results."""
+
+    operation: Operation
+    curve: Curve
+    inputs: Mapping[str, int]
+    results: tuple[int, ...]
+
+
+# What a driver runs before it trusts a core. Every build has it, and it works every unit.
+OPENING_TEST = KnownAnswer(
+    MULTIPLY,
+    P384,
+    {"x": P384.gx, "y": P384.gy, "scalar": EXAMPLES[P384].private},
+    EXAMPLES[P384].public,
 )

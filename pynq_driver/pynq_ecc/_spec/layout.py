@@ -5,7 +5,7 @@ significant word first. Released offsets and codes never change: add new ones in
 """
 
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import Enum, IntEnum
 
 from .curves import CURVE25519, CURVES, NIST_CURVES, P384, Curve
 
@@ -99,104 +99,10 @@ REQUEST = _section(
 
 FIELDS = {field.name: field for field in DESCRIPTION + RESPONSE + REQUEST}
 
+RESULTS = ("result_x", "result_y")
+
 CURVE_SHIFT = 8
 HARDENED_SHIFT = 16
-
-
-@dataclass(frozen=True)
-class Operation:
-    """What a command reads and what it returns."""
-
-    name: str
-    code: int
-    curves: tuple[Curve, ...]
-    inputs: tuple[str, ...]
-    meaning: str
-    blinded: bool = False
-
-    def fields(self, hardened: bool) -> tuple[str, ...]:
-        """Return the inputs that `request_sum` covers."""
-        return (*self.inputs, "blinding") if hardened and self.blinded else self.inputs
-
-    def command(self, curve: Curve, hardened: bool = False) -> int:
-        """Return the command word."""
-        return self.code | curve.code << CURVE_SHIFT | hardened << HARDENED_SHIFT
-
-    def capability(self, hardened: bool = False) -> int:
-        """Return this operation's mask in a curve's word of `capabilities`."""
-        return 1 << (self.code + HARDENED_SHIFT * hardened)
-
-
-_POINT_AND_SCALAR = ("x", "y", "randomiser", "scalar")
-
-IDENTIFY = Operation("identify", 1, (P384,), (), "Nothing: it leaves the description in the buffer")
-MOD_MUL = Operation("mod_mul", 2, CURVES, ("x", "y"), "x * y mod p")
-MOD_ADD = Operation("mod_add", 3, CURVES, ("x", "y"), "x + y mod p")
-MOD_SUB = Operation("mod_sub", 4, CURVES, ("x", "y"), "x - y mod p")
-MOD_HALVE = Operation("mod_halve", 5, CURVES, ("x",), "x / 2 mod p")
-MOD_INV = Operation("mod_inv", 6, CURVES, ("x",), "1 / x mod p")
-MULTIPLY = Operation(
-    "multiply", 7, NIST_CURVES, _POINT_AND_SCALAR, "scalar * (x, y); infinity is (0, 0)", True
-)
-MULTIPLY_BASE = Operation(
-    "multiply_base",
-    8,
-    NIST_CURVES,
-    ("randomiser", "scalar"),
-    "scalar * G; infinity is (0, 0)",
-    True,
-)
-ECDH = Operation(
-    "ecdh", 9, NIST_CURVES, _POINT_AND_SCALAR, "The x of scalar * (x, y), scalar in 1..n-1", True
-)
-MULADD = Operation(
-    "muladd",
-    10,
-    NIST_CURVES,
-    (*_POINT_AND_SCALAR, "scalar2", "x2", "y2"),
-    "scalar * (x, y) + scalar2 * (x2, y2); infinity is (0, 0)",
-    True,
-)
-SIGN = Operation(
-    "sign",
-    11,
-    NIST_CURVES,
-    ("randomiser", "scalar", "scalar2", "digest"),
-    "ECDSA's r and s, for the key scalar and the nonce scalar2",
-    True,
-)
-VERIFY = Operation(
-    "verify",
-    12,
-    NIST_CURVES,
-    (*_POINT_AND_SCALAR, "scalar2", "digest"),
-    "For the key (x, y), r = scalar and s = scalar2: the value compared with r, then 1 if equal",
-)
-X25519 = Operation(
-    "x25519",
-    13,
-    (CURVE25519,),
-    ("x", "randomiser", "scalar"),
-    "X25519(scalar, x); the core clamps and masks as RFC 7748 says",
-)
-ORDER_MUL = Operation("order_mul", 14, NIST_CURVES, ("x", "y"), "x * y mod n")
-
-OPERATIONS = (
-    IDENTIFY,
-    MOD_MUL,
-    MOD_ADD,
-    MOD_SUB,
-    MOD_HALVE,
-    MOD_INV,
-    MULTIPLY,
-    MULTIPLY_BASE,
-    ECDH,
-    MULADD,
-    SIGN,
-    VERIFY,
-    X25519,
-    ORDER_MUL,
-)
 
 REFUSED = 0xBAD00000
 
@@ -236,3 +142,135 @@ STATUS_MEANINGS = {
     Status.RESULT_FAULT: "the core's result failed its own check",
     Status.ZERO_RESULT: "the result is zero: a low-order X25519 input, or a nonce to draw again",
 }
+
+
+class Hardening(Enum):
+    """What an operation's hardened command does that its default one does not."""
+
+    NONE = "nothing"
+    BLINDED = "blinds its scalars"
+    REPEATED = "runs twice"
+
+
+@dataclass(frozen=True)
+class Operation:
+    """What a command reads, what it returns, and why it may refuse its caller's input."""
+
+    name: str
+    code: int
+    curves: tuple[Curve, ...]
+    inputs: tuple[str, ...]
+    meaning: str
+    refusals: tuple[Status, ...] = ()
+    hardening: Hardening = Hardening.NONE
+
+    @property
+    def hardens(self) -> bool:
+        """Whether a driver in the hardened mode sets the command's hardened bit."""
+        return self.hardening is not Hardening.NONE
+
+    @property
+    def blinded(self) -> bool:
+        """Whether the hardened command takes `blinding`."""
+        return self.hardening is Hardening.BLINDED
+
+    def fields(self, hardened: bool) -> tuple[str, ...]:
+        """Return the inputs that `request_sum` covers."""
+        return (*self.inputs, "blinding") if hardened and self.blinded else self.inputs
+
+    def command(self, curve: Curve, hardened: bool = False) -> int:
+        """Return the command word."""
+        return self.code | curve.code << CURVE_SHIFT | hardened << HARDENED_SHIFT
+
+    def capability(self, hardened: bool = False) -> int:
+        """Return this operation's mask in a curve's word of `capabilities`."""
+        return 1 << (self.code + HARDENED_SHIFT * hardened)
+
+
+_POINT_AND_SCALAR = ("x", "y", "randomiser", "scalar")
+_BAD_OPERAND = (Status.OPERAND_RANGE,)
+_BAD_POINT = (Status.COORDINATE_RANGE, Status.NOT_ON_CURVE)
+
+IDENTIFY = Operation("identify", 1, (P384,), (), "Nothing: it leaves the description in the buffer")
+MOD_MUL = Operation("mod_mul", 2, CURVES, ("x", "y"), "x * y mod p", _BAD_OPERAND)
+MOD_ADD = Operation("mod_add", 3, CURVES, ("x", "y"), "x + y mod p", _BAD_OPERAND)
+MOD_SUB = Operation("mod_sub", 4, CURVES, ("x", "y"), "x - y mod p", _BAD_OPERAND)
+MOD_HALVE = Operation("mod_halve", 5, CURVES, ("x",), "x / 2 mod p", _BAD_OPERAND)
+MOD_INV = Operation(
+    "mod_inv", 6, CURVES, ("x",), "1 / x mod p", (*_BAD_OPERAND, Status.NOT_INVERTIBLE)
+)
+MULTIPLY = Operation(
+    "multiply",
+    7,
+    NIST_CURVES,
+    _POINT_AND_SCALAR,
+    "scalar * (x, y); infinity is (0, 0)",
+    (Status.SCALAR_RANGE, *_BAD_POINT),
+    Hardening.BLINDED,
+)
+MULTIPLY_BASE = Operation(
+    "multiply_base",
+    8,
+    NIST_CURVES,
+    ("randomiser", "scalar"),
+    "scalar * G; infinity is (0, 0)",
+    (Status.SCALAR_RANGE,),
+    Hardening.BLINDED,
+)
+ECDH = Operation(
+    "ecdh",
+    9,
+    NIST_CURVES,
+    _POINT_AND_SCALAR,
+    "The x of scalar * (x, y), scalar in 1..n-1",
+    (Status.SCALAR_RANGE, *_BAD_POINT),
+    Hardening.BLINDED,
+)
+MULADD = Operation(
+    "muladd",
+    10,
+    NIST_CURVES,
+    (*_POINT_AND_SCALAR, "scalar2", "x2", "y2"),
+    "scalar * (x, y) + scalar2 * (x2, y2); infinity is (0, 0)",
+    (Status.SCALAR_RANGE, *_BAD_POINT),
+    Hardening.BLINDED,
+)
+SIGN = Operation(
+    "sign",
+    11,
+    NIST_CURVES,
+    ("randomiser", "scalar", "scalar2", "digest"),
+    "ECDSA's r and s, for the key scalar and the nonce scalar2",
+    (*_BAD_OPERAND, Status.SCALAR_RANGE, Status.NONCE_RANGE, Status.ZERO_RESULT),
+    Hardening.BLINDED,
+)
+VERIFY = Operation(
+    "verify",
+    12,
+    NIST_CURVES,
+    (*_POINT_AND_SCALAR, "scalar2", "digest"),
+    "For the key (x, y), r = scalar and s = scalar2: the value compared with r, then 1 if equal",
+    (*_BAD_OPERAND, *_BAD_POINT, Status.SIGNATURE_RANGE),
+)
+X25519 = Operation(
+    "x25519",
+    13,
+    (CURVE25519,),
+    ("x", "randomiser", "scalar"),
+    "X25519(scalar, x); the core clamps and masks as RFC 7748 says",
+    (*_BAD_OPERAND, Status.SCALAR_RANGE, Status.ZERO_RESULT),
+    Hardening.REPEATED,
+)
+ORDER_MUL = Operation("order_mul", 14, NIST_CURVES, ("x", "y"), "x * y mod n", _BAD_OPERAND)
+
+# Every entry above, so that none can be left out of the list.
+OPERATIONS = tuple(entry for entry in list(globals().values()) if isinstance(entry, Operation))
+
+# The statuses that blame the caller's input. Any other refusal is a fault of the core or the bus.
+INPUT_STATUSES = tuple(s for s in Status if any(s in entry.refusals for entry in OPERATIONS))
+
+
+def operation_of(command: int) -> Operation:
+    """Return the operation that a command word names."""
+    (operation,) = (each for each in OPERATIONS if each.code == command % (1 << CURVE_SHIFT))
+    return operation

@@ -1,0 +1,76 @@
+"""A known example of each call that users make, for `selftest` and the benchmark."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from .._spec import layout
+from .._spec.curves import CURVE25519, P384, Curve
+from .._spec.known_answers import EXAMPLES, X25519_EXAMPLE
+from .._spec.layout import Operation
+from .accelerator import Accelerator
+
+# Commands that no call of `Accelerator` sends. Every other one must have an example.
+WITHOUT_A_CALL = (layout.IDENTIFY, layout.ORDER_MUL)
+
+
+class Example(NamedTuple):
+    """A call and its answer.
+
+    `many` makes it several times at once, where the driver can. `contrary` is the example with the
+    opposite answer, where there are only two.
+    """
+
+    call: Callable[[], object]
+    answer: object
+    many: Callable[[int], object] | None = None
+    contrary: "Example | None" = None
+
+
+def _in_field(ecc: Accelerator, curve: Curve) -> dict[Operation, Example]:
+    p, name = curve.p, curve.name
+    a, b = (coordinate % p for coordinate in EXAMPLES[P384].public)
+    return {
+        layout.MOD_MUL: Example(partial(ecc.mod_mul, a, b, name), a * b % p),
+        layout.MOD_ADD: Example(partial(ecc.mod_add, a, b, name), (a + b) % p),
+        layout.MOD_SUB: Example(partial(ecc.mod_sub, a, b, name), (a - b) % p),
+        layout.MOD_HALVE: Example(partial(ecc.mod_halve, a, name), a * pow(2, -1, p) % p),
+        layout.MOD_INV: Example(partial(ecc.mod_inv, a, name), pow(a, -1, p)),
+    }
+
+
+def _on_curve(ecc: Accelerator, curve: Curve) -> dict[Operation, Example]:
+    if curve is CURVE25519:
+        scalar, u, secret = X25519_EXAMPLE
+        return {layout.X25519: Example(partial(ecc.x25519, scalar, u), secret)}
+    d, Q, digest, signature = EXAMPLES[curve]
+    G, name = (curve.gx, curve.gy), curve.name
+    return {
+        layout.MULTIPLY: Example(
+            partial(ecc.multiply, d, G, name),
+            Q,
+            lambda count: ecc.multiply_many([d] * count, [G] * count, name),
+        ),
+        layout.MULTIPLY_BASE: Example(
+            partial(ecc.multiply, d, curve=name),
+            Q,
+            lambda count: ecc.multiply_many([d] * count, None, name),
+        ),
+        layout.ECDH: Example(partial(ecc.ecdh, d, G, name), Q[0].to_bytes(curve.bits // 8, "big")),
+        layout.MULADD: Example(partial(ecc.muladd, curve.n - d, G, 2, Q, name), Q),
+        layout.SIGN: Example(partial(ecc.sign, d, digest, name), signature),
+        layout.VERIFY: Example(
+            partial(ecc.verify, Q, digest, signature, name),
+            True,
+            contrary=Example(partial(ecc.verify, Q, digest[::-1], signature, name), False),
+        ),
+    }
+
+
+def examples(ecc: Accelerator, curve: Curve) -> dict[Operation, Example]:
+    """Return the example of each of a curve's operations that has a call."""
+    known = _in_field(ecc, curve) | _on_curve(ecc, curve)
+    wanted = [op for op in layout.OPERATIONS if curve in op.curves and op not in WITHOUT_A_CALL]
+    if missing := [operation.name for operation in wanted if operation not in known]:
+        raise LookupError(f"{__file__} has no example of {', '.join(missing)} on {curve.name}")
+    return {operation: known[operation] for operation in wanted}
