@@ -15,7 +15,7 @@ help: ## List the targets
 	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sort | awk -F ':.*## ' '{printf "  %-14s %s\n", $$1, $$2}'
 
 $(VENV): requirements.txt flow/support/python-environment.sh
-	@$(NEED) python3 python3-venv
+	@$(NEED) python3 python3-venv ca-certificates
 	@flow/support/python-environment.sh
 	@touch $@
 

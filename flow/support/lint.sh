@@ -7,7 +7,7 @@ PATH=$PWD/.venv/bin:$PATH
 sources() {
   local pattern names=()
   for pattern in "$@"; do names+=(-o -name "$pattern"); done
-  find . \( -name .git -o -name .venv -o -name build \) -prune -o -type f \( "${names[@]:1}" \) -print0
+  find . \( -name .git -o -name .venv -o -name .python -o -name build \) -prune -o -type f \( "${names[@]:1}" \) -print0
 }
 
 echo "==> Linting"

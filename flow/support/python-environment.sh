@@ -10,7 +10,7 @@ suitable() {
 
 find_python() {
   local candidate
-  for candidate in python3 python3.12 python3.11 python3.10 \
+  for candidate in python3 python3.12 python3.11 python3.10 .python/bin/python3 \
     "$HOME"/.pyenv/versions/3.1[012]*/bin/python3 \
     "$HOME"/.local/share/uv/python/cpython-3.1[012]*/bin/python3; do
     if suitable "$candidate"; then
@@ -21,19 +21,28 @@ find_python() {
   return 1
 }
 
+fetch_python() {
+  local scratch=$PWD/build/python-fetch
+  echo "==> Fetching Python 3.12 from conda-forge into .python, as pynq's pins need 3.10 to 3.12"
+  rm -rf .python &&
+    python3 -m venv --clear "$scratch" &&
+    "$scratch/bin/python" -m pip install --quiet --disable-pip-version-check py-rattler==0.30.0 &&
+    "$scratch/bin/python" -I flow/support/fetch_python.py "$PWD/.python" "$scratch/cache" &&
+    rm -rf "$scratch"
+}
+
 if ! suitable .venv/bin/python; then
   if [[ -n ${PYTHON:-} ]] && ! suitable "$PYTHON"; then
     echo "PYTHON=$PYTHON is not Python 3.10, 3.11 or 3.12, which pynq's pins need." >&2
     exit 1
   fi
   if ! python=${PYTHON:-$(find_python)}; then
-    cat >&2 <<MESSAGE
-pynq's pins need Python 3.10, 3.11 or 3.12, and this machine has $(python3 --version 2>&1).
-Get one beside the system's, then run make again, which will find it:
-    sudo apt-get install pipx && pipx run uv python install 3.12
-Or name one that you have: make PYTHON=/path/to/python3.12 ...
-MESSAGE
-    exit 1
+    if ! fetch_python; then
+      rm -rf .python
+      echo "Python 3.12 could not be fetched. Name your own: make PYTHON=/path/to/python3.12 ..." >&2
+      exit 1
+    fi
+    python=$PWD/.python/bin/python3
   fi
   echo "==> Making .venv with $python"
   "$python" -m venv --clear .venv

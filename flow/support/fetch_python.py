@@ -1,0 +1,22 @@
+"""Install conda-forge's Python 3.12 into a folder. It runs before `.venv` exists, on any Python."""
+
+import asyncio
+import sys
+from pathlib import Path
+
+from rattler import Gateway, VirtualPackage, install, solve
+
+
+async def fetch(prefix: Path, cache: Path) -> None:
+    """Install the interpreter and its libraries, and leave the user's own caches alone."""
+    packages = await solve(
+        ["conda-forge"],
+        ["python=3.12"],
+        gateway=Gateway(cache_dir=cache),
+        virtual_packages=VirtualPackage.detect(),
+    )
+    await install(packages, prefix, cache_dir=cache, show_progress=False)
+
+
+if __name__ == "__main__":
+    asyncio.run(fetch(Path(sys.argv[1]), Path(sys.argv[2])))
