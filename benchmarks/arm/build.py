@@ -29,26 +29,24 @@ def _build_plugin() -> None:
     compile_program("native", PLUGIN, "-shared", "-fPIC", api, _HERE / "counter_plugin.c")
 
 
-def _build_operations(library: str, target: str, *arguments: str | Path) -> None:
+def _build_operations(library: str, *arguments: str | Path) -> None:
     sources = (_HERE / "operation_main.c", _HERE / f"operation_{library}.c")
-    compile_program(target, OUTPUT / f"{library}-{target}", *sources, *arguments)
+    compile_program("armhf", OUTPUT / f"{library}-armhf", *sources, *arguments)
 
 
 def main() -> None:
     say("Building the instruction counter and the software benchmarks")
     OUTPUT.mkdir(parents=True, exist_ok=True)
-    _build_operations("openssl", "native", "-lcrypto")
     if not qemu_takes_plugins():
         say("This QEMU takes no plugins, so it cannot count instructions")
         return
     _build_plugin()
     ours = mbedtls.prefix("armhf")
-    _build_operations("mbedtls", "armhf", f"-I{ours / 'include'}", ours / "lib/libmbedcrypto.a")
+    _build_operations("mbedtls", f"-I{ours / 'include'}", ours / "lib/libmbedcrypto.a")
     # The static library, since QEMU can name only the program's own functions.
     usr = unpack_package("libssl-dev", "armhf") / "usr"
     _build_operations(
         "openssl",
-        "armhf",
         f"-I{usr / 'include'}",
         f"-I{usr / 'include/arm-linux-gnueabihf'}",
         usr / "lib/arm-linux-gnueabihf/libcrypto.a",

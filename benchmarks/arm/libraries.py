@@ -1,4 +1,4 @@
-"""What the core's operations cost in software: on the Cortex-A9, and on this host."""
+"""What the core's operations cost in software on the Cortex-A9."""
 
 import os
 import subprocess
@@ -19,8 +19,6 @@ OPERATIONS = (
 )
 
 _EXTRA_REPEATS = 4
-_TRIAL_REPEATS = 10
-_TIMED_RUNS = 3
 
 
 class ArmCost(TypedDict):
@@ -34,19 +32,9 @@ class ArmCost(TypedDict):
     profile: Profile
 
 
-class HostTime(TypedDict):
-    """One operation's processor time on this machine."""
-
-    library: str
-    version: str
-    curve: str
-    operation: str
-    seconds: float
-
-
 def count_operation(library: str, curve: str, operation: str) -> ArmCost:
     """Count one of the `OPERATIONS` in one of the `LIBRARIES`."""
-    program = _program(library, "armhf", curve, operation)
+    program = _program(library, curve, operation)
     once, repeated = (
         profile_program(program, curve, operation, str(repeats), env=_environment())
         for repeats in (1, 1 + _EXTRA_REPEATS)
@@ -54,7 +42,7 @@ def count_operation(library: str, curve: str, operation: str) -> ArmCost:
     profile = per_repeat(once, repeated, _EXTRA_REPEATS)
     return ArmCost(
         library=library,
-        version=_run(*QEMU, program, curve, operation, "0")[1],
+        version=_version(*QEMU, program, curve, operation, "0"),
         curve=curve,
         operation=operation,
         instructions=sum(profile.values()),
@@ -62,23 +50,12 @@ def count_operation(library: str, curve: str, operation: str) -> ArmCost:
     )
 
 
-def time_openssl(curve: str, operation: str, seconds: float = 0.6) -> HostTime:
-    """Time one of the `OPERATIONS` in this machine's OpenSSL: the best of three runs."""
-    command = (_program("openssl", "native", curve, operation), curve, operation)
-    trial, version = _run(*command, str(_TRIAL_REPEATS))
-    repeats = max(_TRIAL_REPEATS, round(seconds / _TIMED_RUNS / (trial / _TRIAL_REPEATS)))
-    best = min(_run(*command, str(repeats))[0] for _ in range(_TIMED_RUNS))
-    return HostTime(
-        library="openssl", version=version, curve=curve, operation=operation, seconds=best / repeats
-    )
-
-
-def _program(library: str, target: str, curve: str, operation: str) -> Path:
+def _program(library: str, curve: str, operation: str) -> Path:
     if library not in LIBRARIES:
         raise ValueError(f"library must be one of {', '.join(LIBRARIES)}, not {library!r}")
     if (curve, operation) not in OPERATIONS:
         raise ValueError(f"there is no benchmark of {operation!r} on {curve!r}")
-    program = OUTPUT / f"{library}-{target}"
+    program = OUTPUT / f"{library}-armhf"
     if not program.exists():
         raise FileNotFoundError(f"{program} is missing: run `make arm-benchmarks`")
     return program
@@ -90,9 +67,8 @@ def _environment() -> dict[str, str]:
     return {**kept, "PYNQ_ECC_POLICY": "off", "OPENSSL_CONF": os.devnull}
 
 
-def _run(*command: str | Path) -> tuple[float, str]:
+def _version(*command: str | Path) -> str:
     done = subprocess.run(command, capture_output=True, text=True, env=_environment())
     if done.returncode != 0:
         raise CountError(f"{command[0]} ended with status {done.returncode}: {done.stderr}")
-    seconds, version = done.stdout.strip().split(" ", 1)
-    return float(seconds), version
+    return done.stdout.strip()

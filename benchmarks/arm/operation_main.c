@@ -1,10 +1,8 @@
-// Usage: PROGRAM CURVE OPERATION REPEATS. Prints the processor seconds that the repeats took,
-// then the library's version.
+// Usage: PROGRAM CURVE OPERATION REPEATS. Prints the library's version.
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "operation.h"
 
@@ -34,10 +32,9 @@ int main(int argc, char** argv) {
   require(run != NULL, "the operation is a known one");
   prepare(strcmp(argv[1], "P-384") == 0 ? P384 : P256);
 
-  const clock_t start = clock();
   for (long repeats = atol(argv[3]); repeats > 0; repeats--) {
     run();
   }
-  printf("%.6f %s\n", (double)(clock() - start) / CLOCKS_PER_SEC, library_version());
+  puts(library_version());
   return EXIT_SUCCESS;
 }

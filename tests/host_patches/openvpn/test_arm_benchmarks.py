@@ -12,7 +12,7 @@ from benchmarks.arm.instructions import (
     profile_program,
     qemu_takes_plugins,
 )
-from benchmarks.arm.libraries import LIBRARIES, OPERATIONS, count_operation, time_openssl
+from benchmarks.arm.libraries import LIBRARIES, OPERATIONS, count_operation
 from pynq_ecc._vpn import TLS_VERSIONS, Server
 
 pytestmark = pytest.mark.skipif(not qemu_takes_plugins(), reason="this QEMU takes no plugins")
@@ -89,10 +89,3 @@ def test_every_operation_is_counted(library):
     assert min(costs.values()) > 100_000
     assert costs["P-384", "multiply_base"] < costs["P-384", "sign"]
     assert costs["P-256", "multiply"] < costs["P-384", "multiply"]
-
-
-@pytest.mark.parametrize(("curve", "operation"), OPERATIONS)
-def test_every_operation_runs_on_the_host(curve, operation):
-    timed = time_openssl(curve, operation, seconds=0.01)
-    assert timed["seconds"] > 0
-    assert timed["version"].startswith("OpenSSL")
