@@ -29,10 +29,12 @@ def _operations() -> str:
             " ".join(f"`{name}`" for name in operation.inputs)
             + " (`blinding`)" * operation.blinded,
             operation.meaning.replace("*", "·"),
+            operation.hardening.value.capitalize() * operation.hardens,
+            " ".join(f"`{status.name}`" for status in operation.refusals),
         )
         for operation in layout.OPERATIONS
     )
-    return _table(("Code", "Operation", "Curves", "Inputs", "Result"), rows)
+    return _table(("Code", "Operation", "Curves", "Inputs", "Result", "Hardened", "Refusals"), rows)
 
 
 def render() -> str:
@@ -45,7 +47,7 @@ def render() -> str:
 # The register window
 
 This is version {layout.VERSION} of the layout, for anyone who writes a driver. `make docs` generates this page from
-[`_layout.py`](../pynq_driver/pynq_ecc/_spec/layout.py), as the build does the C header. Offsets and codes
+[`layout.py`](../pynq_driver/pynq_ecc/_spec/layout.py), as the build does the C header. Offsets and codes
 never change; later versions only add to them.
 
 The window has {layout.WINDOW_BYTES:#x} bytes, and takes 32-bit accesses. Its control words are those of Vitis's `s_axilite`:
@@ -90,6 +92,8 @@ The core reads each input once, ignores the other fields, and zeroes them all.
 ## Operations
 
 The curve is {codes}. A hardened command also takes the input in brackets.
+In the hardened mode a driver sets the hardened bit only where the table says what it does.
+An operation's refusals blame the caller's input. Any other status but `OK` is a fault of the core, the bus or the driver.
 
 {_operations()}
 

@@ -4,7 +4,6 @@ import json
 import random
 from contextlib import contextmanager
 
-from pynq_ecc import reference
 from pynq_ecc._device.emulator import Emulator
 from pynq_ecc._device.window import Window
 from pynq_ecc._spec import layout
@@ -45,16 +44,3 @@ def open_core(config, engine="csim", program=None):
     with Emulator(engine, config.name, program) as emulator, Window(emulator.device) as window:
         window.timeout = 120
         yield Core(window, config)
-
-
-def valid_inputs(operation, curve, generator):
-    """Random inputs that the operation accepts, for every field."""
-    if operation is layout.X25519:
-        return {"x": generator.getrandbits(256), "scalar": generator.getrandbits(256)}
-    scalars = {name: generator.randrange(1, curve.n) for name in ("scalar", "scalar2", "digest")}
-    if "scalar" not in operation.inputs:
-        return {name: generator.randrange(1, curve.n) for name in ("x", "y")}
-    (x, y), (x2, y2) = (
-        reference.multiply(generator.randrange(1, curve.n), curve=curve) for _ in "12"
-    )
-    return scalars | {"x": x, "y": y, "x2": x2, "y2": y2}

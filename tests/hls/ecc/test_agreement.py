@@ -4,13 +4,14 @@ import random
 
 import pytest
 
+from flow.engines.ecc.cases import random_case
 from flow.engines.ecc.config import COMPACT, FULL
 from flow.engines.ecc.formulas.commands import supported
 from flow.support.paths import HLS, ROOT
 from flow.support.running import run
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import P384
-from tests.hls.ecc.cores import open_core, valid_inputs
+from tests.hls.ecc.cores import open_core
 from tests.hls.ecc.kernels import amd_compiler
 
 
@@ -22,10 +23,10 @@ def responses(core, config):
         if config.complete or not (
             operation.blinded and (hardened or operation is not layout.ECDH)
         ):
-            found.append(
-                core.call(operation, curve, hardened, **valid_inputs(operation, curve, generator))
-            )
+            case = random_case(operation, curve, hardened, generator)
+            found.append(core.raw(case.command, case.fields))
             assert found[-1].status == layout.Status.OK
+            assert (found[-1].x, found[-1].y) == case.results
     edges = (0, 1, P384.p - 1, P384.p, (1 << 352) - 1)
     for operation in (layout.MOD_MUL, layout.MOD_ADD, layout.MOD_SUB):
         found += [core.call(operation, P384, x=x, y=y) for x in edges for y in edges]

@@ -4,11 +4,11 @@ import random
 
 import pytest
 
+from flow.engines.ecc.cases import random_case
 from pynq_ecc import reference
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import CURVE25519, CURVES, NIST_CURVES, P256, P384
 from pynq_ecc._spec.layout import Status
-from tests.hls.ecc.cores import valid_inputs
 
 TOP = (1 << 384) - 1
 
@@ -59,10 +59,16 @@ CASES = {f"{c[0].name}-{c[1].name}-{c[2]}-{c[4].name}": c for c in cases()}
 @pytest.mark.parametrize("case", sorted(CASES))
 def test_bad_input(core, case):
     operation, curve, name, values, status = CASES[case]
-    inputs = valid_inputs(operation, curve, random.Random(case))
+    inputs = random_case(operation, curve, False, random.Random(case)).inputs
     for hardened, value in enumerate(values):
         response = core.call(operation, curve, hardened == 1, **inputs | {name: value})
         assert Status(response.status) is status
+
+
+def test_every_refusal_of_every_command_is_tried():
+    tried = {(operation.name, status) for operation, *_, status in CASES.values()}
+    tried.add(("sign", Status.ZERO_RESULT))  # it takes several inputs together: see below
+    assert {(op.name, status) for op in layout.OPERATIONS for status in op.refusals} <= tried
 
 
 def test_the_wire_form_of_infinity_is_no_input(core):

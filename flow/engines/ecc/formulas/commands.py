@@ -7,6 +7,8 @@ from flow.engines.ecc.formulas import ecdsa, exchange, points, x25519
 from flow.engines.ecc.formulas.inversion import invert
 from flow.engines.ecc.formulas.ladder import ladder_multiple
 from flow.engines.ecc.formulas.order import montgomery, times_r
+from flow.engines.ecc.limits import check_operations
+from flow.support.errors import BuildError
 from pynq_ecc._compiler.language import Plan, State, Value, forbid, formula, halve, is_zero
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import P384, Curve
@@ -184,6 +186,20 @@ def supported(complete: bool) -> Iterator[tuple[Operation, Curve, bool]]:
                 yield from ((operation, curve, False), (operation, curve, True))
 
 
+def _body(operation: Operation, variant: Variant) -> Body:
+    if operation in _ARITHMETIC:
+        return _arithmetic(operation)
+    if operation not in _BODIES:
+        raise BuildError(
+            f"{operation.name} has no formula.",
+            "give it a `Body` in flow/engines/ecc/formulas/commands.py.",
+        )
+    body = _BODIES[operation](variant)
+    if len(body.results) > len(layout.RESULTS):
+        raise BuildError(f"{operation.name} has more results than the response has room for.")
+    return body
+
+
 def _framed(inputs: tuple[str, ...], body: Body) -> Plan:
     return [
         *exchange.receive(inputs),
@@ -197,9 +213,10 @@ def _framed(inputs: tuple[str, ...], body: Body) -> Plan:
 
 def plans(complete: bool) -> dict[int, Plan]:
     """Return the plan of each command word."""
+    check_operations(layout.OPERATIONS)
     result = {UNKNOWN: _framed((), Body([exchange.refuse(Status.UNKNOWN_COMMAND)]))}
     for operation, curve, hardened in supported(complete):
         variant = Variant(curve, hardened, has_table=complete)
-        body = _arithmetic(operation) if operation in _ARITHMETIC else _BODIES[operation](variant)
+        body = _body(operation, variant)
         result[operation.command(curve, hardened)] = _framed(operation.fields(hardened), body)
     return result
