@@ -1,5 +1,6 @@
 """Generate the C header of the register window, for the kernel, the emulator and the C driver."""
 
+from flow.support import c_text
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import CURVES, Curve
 
@@ -30,17 +31,13 @@ def _constants() -> dict[str, int]:
 
 def render() -> str:
     """Return the header's text."""
+    statuses = (
+        (f"PYNQ_ECC_STATUS_{status.name}", c_text.literal(meaning))
+        for status, meaning in layout.STATUS_MEANINGS.items()
+    )
     lines = [
-        "/* Generated from pynq_ecc/_spec/layout.py. PYNQ_ECC_AT_* are words into the buffer. */",
-        "#ifndef PYNQ_ECC_LAYOUT_H",
-        "#define PYNQ_ECC_LAYOUT_H",
-        *(f"#define PYNQ_ECC_{name.upper()} {value:#x}u" for name, value in _constants().items()),
-        "#define PYNQ_ECC_FOR_EACH_STATUS(X) \\",
-        *(
-            f'  X(PYNQ_ECC_STATUS_{status.name}, "{meaning}") \\'
-            for status, meaning in layout.STATUS_MEANINGS.items()
-        ),
-        "",
-        "#endif",
+        "/* PYNQ_ECC_AT_* are words into the buffer. */",
+        *c_text.defines("PYNQ_ECC_", _constants()),
+        c_text.for_each("PYNQ_ECC_FOR_EACH_STATUS", statuses),
     ]
-    return "\n".join(lines) + "\n"
+    return c_text.header(__name__, lines)

@@ -1,0 +1,147 @@
+"""Generate the kernel's headers: the layout, the instruction set and the ROMs."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
+
+from flow.engines.ecc import layout_header
+from flow.engines.ecc.config import Config
+from flow.engines.ecc.formulas import commands, constants
+from flow.support import c_text
+from flow.support.errors import BuildError
+from flow.support.paths import write_if_changed
+from pynq_ecc._compiler.assembler import Microcode
+from pynq_ecc._compiler.frame import OPENING_LENGTH
+from pynq_ecc._spec import isa, layout
+from pynq_ecc._spec.curves import CURVES, NIST_CURVES, P384, Curve
+
+_ENTRIES = 128  # operation, curve and hardened bit, packed as Sequencer::entry_index packs them
+
+
+def write_headers(config: Config, microcode: Microcode) -> None:
+    """Write the headers into the build's folder."""
+    write_if_changed(config.include / "pynq_ecc_layout.h", layout_header.render())
+    write_if_changed(config.include / "pynq_ecc_isa.hpp", _header(_isa(config)))
+    write_if_changed(config.include / "pynq_ecc_program.hpp", _header(_roms(config, microcode)))
+
+
+def _header(lines: Iterable[str]) -> str:
+    opening = ["#include <stdint.h>", '#include "pynq_ecc_layout.h"', "namespace ecc {"]
+    return c_text.header(__name__, [*opening, *lines, "}  // namespace ecc"])
+
+
+def _camel(name: str) -> str:
+    return name.title().replace("_", "")
+
+
+def _curves(config: Config) -> Sequence[Curve]:
+    return CURVES if config.complete else (P384,)
+
+
+def _limbs(value: int, bits: int) -> str:
+    return c_text.limbs(value, bits, layout.NUMBER_BITS // bits)
+
+
+def _isa(config: Config) -> Iterator[str]:
+    numbers = {
+        "passes": config.passes,
+        "all_curves": config.complete,
+        "has_table": config.complete,
+        "curves": len(_curves(config)),
+        "registers": isa.REGISTERS,
+        "multiply_latency": isa.multiply_latency(config.passes),
+        "add_latency": isa.ADD_LATENCY,
+        "store_distance": isa.STORE_DISTANCE,
+        "digit_bits": isa.DIGIT_BITS,
+        "step_bits": layout.NUMBER_BITS.bit_length(),
+        "named_constants": isa.NAMED_CONSTANTS,
+        "signature_taps": isa.SIGNATURE_TAPS,
+        "opening_length": OPENING_LENGTH,
+        "refusals": len(layout.Status) - 1,
+    }
+    for form in (isa.INSTRUCTION, isa.STEP):
+        numbers |= {f"{name}_bits": width for name, width in form.widths.items()}
+    enums: tuple[type[IntEnum], ...] = (
+        isa.Mul,
+        isa.Add,
+        isa.Modulus,
+        isa.Flag,
+        isa.Ladder,
+        isa.Port,
+    )
+    for name, value in numbers.items():
+        yield f"constexpr int k{_camel(name)} = {int(value)};"
+    for group in enums:
+        for member in group:
+            yield f"constexpr unsigned k{group.__name__}{_camel(member.name)} = {member.value};"
+    for struct, form in (("Instruction", isa.INSTRUCTION), ("Step", isa.STEP)):
+        yield f"struct {struct} {{\n  uint64_t bits;"
+        for name, width in form.widths.items():
+            field = f"bits >> {form.shifts[name]} & {(1 << width) - 1:#x}"
+            yield f"  unsigned {name}() const {{ return {field}; }}"
+        yield "};"
+    for name, values in (
+        ("kPrimes", [curve.p for curve in _curves(config)]),
+        ("kOrders", [curve.n for curve in _curves(config)]),
+        ("kHalves", [(curve.p + 1) // 2 for curve in _curves(config)]),
+    ):
+        declaration = f"uint32_t {name}[kCurves][PYNQ_ECC_NUMBER_WORDS]"
+        yield c_text.array(declaration, (_limbs(value, 32) for value in values))
+
+
+def _description(config: Config) -> int:
+    capabilities = 0
+    for operation, curve, hardened in commands.supported(config.complete):
+        capabilities |= operation.capability(hardened) << 32 * curve.code
+    values = {
+        "identity": layout.IDENTITY,
+        "version": layout.VERSION,
+        "capabilities": capabilities,
+        "multiplier_bits": config.multiplier_bits,
+    }
+    return sum(values[field.name] << 32 * field.offset for field in layout.DESCRIPTION)
+
+
+def _constant_rows(config: Config, curve: Curve, keys: Sequence[str | int]) -> list[int]:
+    values = constants.named_constants(curve) | {"description": _description(config)}
+    # A formula of one curve may name a constant that another has no use for.
+    rows = [key if isinstance(key, int) else values.get(key, 0) for key in keys]
+    if config.complete and curve in NIST_CURVES:
+        rows += [0] * (isa.NAMED_CONSTANTS - len(rows))
+        rows += [value for row in constants.table(curve) for point in row for value in point]
+    return rows
+
+
+def _depth(rows: int) -> int:
+    """Every address that a register can hold must lie within its ROM, even after a fault."""
+    return 1 << (rows - 1).bit_length()
+
+
+def _roms(config: Config, microcode: Microcode) -> Iterator[str]:
+    known = {name for curve in CURVES for name in constants.named_constants(curve)}
+    for key in microcode.constants:
+        if isinstance(key, str) and key not in {*known, "description"}:
+            raise BuildError(f"No curve has a constant named {key!r}: {', '.join(sorted(known))}")
+    rows: list[int] = []
+    firsts = []
+    for curve in _curves(config):
+        firsts.append(len(rows))
+        rows += _constant_rows(config, curve, microcode.constants)
+    entries = []
+    for index in range(_ENTRIES):
+        curve_code, hardened = index >> 4 & 3, index >> 6
+        command = index & 0xF | curve_code << layout.CURVE_SHIFT | hardened << layout.HARDENED_SHIFT
+        entries.append(microcode.routines.get(command, microcode.routines[commands.UNKNOWN]))
+
+    yield f"constexpr int kInstructions = {_depth(len(microcode.instructions))};"
+    yield f"constexpr int kSteps = {_depth(len(microcode.steps))};"
+    yield f"constexpr int kConstantRows = {_depth(len(rows))};"
+    yield c_text.array("uint16_t kFirstConstants[]", map(str, firsts))
+    yield c_text.array(
+        f"uint16_t kEntries[{_ENTRIES}]", (str(entry.first_step) for entry in entries)
+    )
+    yield c_text.array("uint64_t kPlan[kSteps]", map(c_text.literal, microcode.steps))
+    yield c_text.array(
+        "uint64_t kMicrocode[kInstructions]", map(c_text.literal, microcode.instructions)
+    )
+    declaration = f"uint64_t kConstants[kConstantRows][{layout.NUMBER_BITS // 64}]"
+    yield c_text.array(declaration, (_limbs(row, 64) for row in rows))
