@@ -4,7 +4,7 @@ from pathlib import Path
 
 from flow.engines.ecc import layout_header
 from flow.support.paths import write_if_changed
-from pynq_ecc._device import counters as stats
+from pynq_ecc._spec import counters as stats
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import CURVES
 

@@ -9,7 +9,7 @@ OPENVPN_PACKAGES_armhf := gcc-arm-linux-gnueabihf libc6-dev-armhf-cross
 OPENVPN_PACKAGES_arm64 := gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 
 OPENVPN_INPUTS := $(wildcard $(addprefix host_patches/,*.py driver/* shim/* patches/*)) \
-  flow/engines/ecc/layout_header.py $(wildcard pynq_driver/pynq_ecc/_spec/*.py) pynq_driver/pynq_ecc/_device/counters.py
+  flow/engines/ecc/layout_header.py $(wildcard pynq_driver/pynq_ecc/_spec/*.py) flow/support/c_text.py
 
 .PHONY: openvpn shim-test-tools
 

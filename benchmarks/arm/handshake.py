@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from typing import TypedDict
 
 from flow.support.paths import BUILD
-from pynq_ecc._device.counters import ServiceStats
+from pynq_ecc._device.counters import ProgramCounters
 from pynq_ecc._device.emulator import Emulator
 from pynq_ecc._vpn import Server
 
@@ -53,7 +53,7 @@ def measure_handshake(
 
 def _serve(
     handshakes: int, certificates: str, tls: str, core: bool
-) -> tuple[str, ServiceStats, Profile]:
+) -> tuple[str, ProgramCounters, Profile]:
     with counted() as run, ExitStack() as cleanup:
         environment = {"PYNQ_ECC_HARDENED": "0"}
         if core:

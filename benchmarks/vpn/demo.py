@@ -7,7 +7,7 @@ from tqdm import tqdm
 from flow.support.errors import exit_on_error
 from pynq_ecc import DeviceError
 from pynq_ecc._bench.measuring import MODELLED_CLOCK_MHZ
-from pynq_ecc._device.counters import ServiceStats
+from pynq_ecc._device.counters import ProgramCounters
 from pynq_ecc._device.emulator import Emulator
 from pynq_ecc._vpn.process import VpnError
 from pynq_ecc._vpn.server import Server
@@ -20,7 +20,7 @@ def _say(step: str) -> None:
     print(f"==> {step}", flush=True)
 
 
-def _handshake(config: str) -> tuple[str, ServiceStats]:
+def _handshake(config: str) -> tuple[str, ProgramCounters]:
     _say("Starting the Verilog simulation of the core")
     with Emulator("rtl", config) as core:
         _say("Making a throwaway P-384 PKI and starting the server, with policy `require`")

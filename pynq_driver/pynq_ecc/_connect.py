@@ -5,13 +5,14 @@ from pathlib import Path
 
 from ._device import board
 from ._device.core import Core, opening_test
-from ._device.emulator import DEVICE_VARIABLE, ENGINES, Emulator
+from ._device.emulator import DEVICE_VARIABLE, Emulator
 from ._device.window import Window
 from ._ecc.accelerator import Accelerator
 from ._ecc.plain_inputs import wrong_type
 from ._errors import DeviceError, InvalidInput
+from ._spec.backends import SIMULATIONS
 
-BACKENDS = ("board", *ENGINES)
+BACKENDS = ("board", *SIMULATIONS)
 
 
 def open_window(backend: str | None) -> Window:

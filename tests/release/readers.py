@@ -18,7 +18,7 @@ from pynq_ecc._vpn import storm_results
 
 def counters(pid):
     """Return the fields of the record that a process holds."""
-    return asdict(_service_stats.read_service(pid))
+    return asdict(_service_stats.read_counters(pid))
 
 
 def bench(path):

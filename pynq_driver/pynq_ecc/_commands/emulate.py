@@ -6,8 +6,9 @@ import resource
 import signal
 import sys
 
-from .._device.emulator import CONFIGS, DEVICE_VARIABLE, ENGINES, Emulator
+from .._device.emulator import CONFIGS, DEVICE_VARIABLE, Emulator
 from .._errors import InvalidInput
+from .._spec.backends import SIMULATIONS
 
 _PASSED_ON = {
     signal.SIGHUP,
@@ -23,7 +24,7 @@ _SI_KERNEL = 0x80
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--engine", choices=ENGINES, default="csim", help="the C++ (default) or the Verilog"
+        "--engine", choices=SIMULATIONS, default="csim", help="the C++ (default) or the Verilog"
     )
     parser.add_argument("--config", choices=CONFIGS, default="full", help="which build of the core")
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="-- COMMAND")

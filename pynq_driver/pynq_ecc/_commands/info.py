@@ -4,7 +4,7 @@ import argparse
 import os
 import time
 
-from .._device.counters import ServiceStats, running_services
+from .._device.counters import ProgramCounters, all_counters
 from .._spec.curves import CURVES
 from .._spec.layout import IDENTIFY, OPERATIONS
 from . import add_backend_option
@@ -51,7 +51,7 @@ def _show_core(backend: str | None) -> None:
 
 
 def _show_servers() -> None:
-    servers = running_services()
+    servers = all_counters()
     for server in servers:
         print()
         _show_server(server)
@@ -59,7 +59,7 @@ def _show_servers() -> None:
         _show("servers", "none running" if os.geteuid() == 0 else "none seen; root sees them all")
 
 
-def _show_server(server: ServiceStats) -> None:
+def _show_server(server: ProgramCounters) -> None:
     _show("server", f"{server.program}, pid {server.pid}")
     _show("policy", server.policy + (", hardened" if server.hardened else ""))
     _show("core", f"in use at {server.device}" if server.in_use else "NOT in use")

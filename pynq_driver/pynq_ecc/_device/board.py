@@ -4,14 +4,12 @@ import os
 from pathlib import Path
 
 from .._errors import DeviceError
+from .._spec.backends import CORE_ADDRESSES, STOCK_UIO_NAME, UIO_NAMES
 from .._spec.layout import WINDOW_BYTES
 
 SYSFS = Path("/sys")
 DEVICES = Path("/dev")
 
-# Where the stock images' `fabric` node is: on a Zynq-7000, and on a Zynq UltraScale+.
-CORE_ADDRESSES = (0x4000_0000, 0xA000_0000)
-_UIO_NAMES = ("pynq_ecc", "pynq-ecc", "fabric")
 _PAGE_BYTES = 4096  # the most that a sysfs file holds
 
 
@@ -47,20 +45,20 @@ def address_of(device: str) -> int:
 def find_device() -> str:
     """Return the UIO device that covers the core."""
     nodes = sorted((SYSFS / "class/uio").glob("uio*"))
-    for name in _UIO_NAMES:
+    for name in UIO_NAMES:
         for node in nodes:
             if (
                 _text(node / "name").partition("@")[0] == name
                 and _number(node / "maps/map0/size") >= WINDOW_BYTES
-                and (name != "fabric" or address_of(node.name) in CORE_ADDRESSES)
+                and (name != STOCK_UIO_NAME or address_of(node.name) in CORE_ADDRESSES)
             ):
                 return str(DEVICES / node.name)
     if not is_zynq():
         raise DeviceError("there is no board: this machine is not a Zynq")
     addresses = " or ".join(f"{address:#x}" for address in CORE_ADDRESSES)
     raise DeviceError(
-        f"no UIO device named `fabric` at {addresses} is listed in {SYSFS / 'class/uio'}: "
-        "the stock PYNQ image's device tree has one"
+        f"no UIO device named `{STOCK_UIO_NAME}` at {addresses} is listed in "
+        f"{SYSFS / 'class/uio'}: the stock PYNQ image's device tree has one"
     )
 
 

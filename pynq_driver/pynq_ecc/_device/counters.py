@@ -1,8 +1,4 @@
-"""The live record of a program that uses the mbedTLS shim, such as OpenVPN, defined once.
-
-The shim keeps it in a named memfd, which its forked children share. The C struct is generated from
-`RECORD`. Add fields at the end only; any other change needs a new `VERSION`.
-"""
+"""Read the live records of the programs that use the C library."""
 
 import os
 import struct
@@ -12,28 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-NAME = "pynq-ecc-stats"
-VERSION = 1
-
-COUNTERS = (
-    "calls",
-    "multiplications",
-    "cycles",
-    "bus_words",
-    "fallbacks",
-    "software_multiplications",
-    "faults",
-    "denied",
-    "differences",
-)
-
-# Each field's `struct` code. Every size is a multiple of 8, so no compiler pads the record.
-RECORD = {
-    **dict.fromkeys(("version", "in_use", "hardened", *COUNTERS, "last_error_time"), "Q"),
-    "policy": "16s",
-    "device": "256s",
-    "last_error": "256s",
-}
+from .._spec.counters import NAME, RECORD, VERSION
 
 _FORMAT = struct.Struct("<" + "".join(RECORD.values()))
 _PROC = Path("/proc")
@@ -41,7 +16,7 @@ _READ_ATTEMPTS = 10
 
 
 @dataclass(frozen=True)
-class ServiceStats:
+class ProgramCounters:
     """What one program has done since it started, self-tests aside."""
 
     pid: int
@@ -80,7 +55,7 @@ def _text(field: bytes) -> str:
     return "".join(character if character.isprintable() else "?" for character in text)
 
 
-def _parse(pid: int, descriptor: Path) -> ServiceStats | None:
+def _parse(pid: int, descriptor: Path) -> ProgramCounters | None:
     record = _read_settled(descriptor)
     if len(record) != _FORMAT.size:
         return None
@@ -91,10 +66,10 @@ def _parse(pid: int, descriptor: Path) -> ServiceStats | None:
     if values.pop("version") != VERSION:
         return None
     values |= {flag: bool(values[flag]) for flag in ("in_use", "hardened")}
-    return ServiceStats(pid, _text((_PROC / str(pid) / "comm").read_bytes()), **values)
+    return ProgramCounters(pid, _text((_PROC / str(pid) / "comm").read_bytes()), **values)
 
 
-def _records(pid: int) -> Iterator[tuple[int, ServiceStats]]:
+def _records(pid: int) -> Iterator[tuple[int, ProgramCounters]]:
     """Yield each record of a process with its inode. It may end, or refuse us, at any time."""
     descriptors = []
     with suppress(OSError):
@@ -106,14 +81,14 @@ def _records(pid: int) -> Iterator[tuple[int, ServiceStats]]:
                 yield descriptor.stat().st_ino, stats
 
 
-def read_service(pid: int) -> ServiceStats | None:
+def read_counters(pid: int) -> ProgramCounters | None:
     """Return a process's record, or None if it has none that we may read."""
     return next((stats for _, stats in _records(pid)), None)
 
 
-def running_services() -> list[ServiceStats]:
+def all_counters() -> list[ProgramCounters]:
     """Return every record, each under the lowest pid that holds it. Only root sees all of them."""
-    found: dict[int, ServiceStats] = {}
+    found: dict[int, ProgramCounters] = {}
     for pid in sorted(int(entry.name) for entry in _PROC.glob("[0-9]*")):
         for inode, stats in _records(pid):
             found.setdefault(inode, stats)

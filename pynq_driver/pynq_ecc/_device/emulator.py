@@ -10,10 +10,10 @@ from pathlib import Path
 
 from .._errors import DeviceError
 from .._paths import CHECKOUT, PACKAGE
+from .._spec.backends import SIMULATIONS, program_name
 from .._spec.layout import WINDOW_BYTES
 
 DEVICE_VARIABLE = "PYNQ_ECC_DEVICE"
-ENGINES = ("csim", "rtl")
 CONFIGS = ("full", "compact")
 _START_SECONDS = 30
 _MFD_CLOEXEC = 1
@@ -21,14 +21,9 @@ _MFD_CLOEXEC = 1
 _running: "weakref.WeakSet[Emulator]" = weakref.WeakSet()
 
 
-def program_name(engine: str) -> str:
-    """Return the name of an engine's program, which is also that of its shared memory."""
-    return f"pynq-ecc-{engine}"
-
-
-def find_program(engine: str, config: str = "full") -> Path:
+def find_program(simulation: str, config: str = "full") -> Path:
     """Return the emulator program that the wheel carries or the checkout has built."""
-    name = program_name(engine)
+    name = program_name(simulation)
     if CHECKOUT:
         program = CHECKOUT / "build" / config / "emulator" / name
         remedy = f"in {CHECKOUT}"
@@ -36,8 +31,8 @@ def find_program(engine: str, config: str = "full") -> Path:
         program = PACKAGE / "_programs" / config / name
         remedy = "in a checkout of pynq-ecc and use the Python in its .venv"
     if not program.is_file():
-        target = f"emulator-{engine}" + ("" if config == "full" else f" CONFIG={config}")
-        raise DeviceError(f"the {engine} emulator is not built: run `make {target}` {remedy}")
+        target = f"emulator-{simulation}" + ("" if config == "full" else f" CONFIG={config}")
+        raise DeviceError(f"the {simulation} emulator is not built: run `make {target}` {remedy}")
     return program
 
 
@@ -49,13 +44,13 @@ def anonymous_file(name: str) -> int:
     return descriptor
 
 
-def engine_behind(descriptor: int) -> str | None:
-    """Return the engine that serves an open window, going by the name of its memory."""
+def simulation_behind(descriptor: int) -> str | None:
+    """Return the simulation that serves an open window, going by the name of its memory."""
     with suppress(OSError):
         name = Path(f"/proc/self/fd/{descriptor}").readlink().name
-        for engine in ENGINES:
-            if name.startswith(f"memfd:{program_name(engine)}"):
-                return engine
+        for simulation in SIMULATIONS:
+            if name.startswith(f"memfd:{program_name(simulation)}"):
+                return simulation
     return None
 
 
@@ -67,11 +62,11 @@ class Emulator:
     """
 
     def __init__(
-        self, engine: str = "csim", config: str = "full", program: Path | None = None
+        self, simulation: str = "csim", config: str = "full", program: Path | None = None
     ) -> None:
-        program = program or find_program(engine, config)
-        self.engine = engine
-        memory = anonymous_file(program_name(engine))
+        program = program or find_program(simulation, config)
+        self.simulation = simulation
+        memory = anonymous_file(program_name(simulation))
         try:
             os.ftruncate(memory, WINDOW_BYTES)
             self._process = subprocess.Popen(

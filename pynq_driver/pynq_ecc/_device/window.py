@@ -12,11 +12,12 @@ from typing import NoReturn
 import numpy as np
 
 from .._errors import DeviceError
+from .._spec.backends import LOCK_GRACE, TIMEOUTS
 from .._spec.curves import P384
 from .._spec.layout import DESCRIPTION, IDENTIFY, IDENTITY, REQUEST, RESPONSE, VERSION, Control
 from .board import require_configured_fabric
 from .bus import Bus, fence, indices_of
-from .emulator import Emulator, engine_behind
+from .emulator import Emulator, simulation_behind
 from .messages import (
     Description,
     Request,
@@ -27,9 +28,6 @@ from .messages import (
 )
 from .waiting import wait_until
 
-# Seconds to wait for the core. Each is many times its longest command.
-_TIMEOUTS = {"board": 1.0, "csim": 10.0, "rtl": 30.0, "emulator": 30.0}
-_LOCK_GRACE = 4.0  # more for the lock, whose holder may be loading a bitstream
 _ABANDON_SECONDS = 1.0
 
 _DESCRIPTION = indices_of(*DESCRIPTION)
@@ -51,9 +49,9 @@ class Window:
         if board or stat.S_ISCHR(os.fstat(self.bus.descriptor).st_mode):
             self.backend = "board"
         else:
-            self.backend = engine_behind(self.bus.descriptor) or "emulator"
-        self.timeout = _TIMEOUTS[self.backend]
-        self.lock_timeout = self.timeout + _LOCK_GRACE
+            self.backend = simulation_behind(self.bus.descriptor) or "emulator"
+        self.timeout: float = TIMEOUTS[self.backend]
+        self.lock_timeout = self.timeout + LOCK_GRACE
         self._known_description = b""
         self._loading_thread: int | None = None
 

@@ -9,7 +9,8 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from .._device.counters import COUNTERS, ServiceStats, read_service
+from .._device.counters import ProgramCounters, read_counters
+from .._spec.counters import COUNTERS
 from .clients import Clients, Progress
 from .configs import client_config, server_config, with_options
 from .pki import make_pki
@@ -120,7 +121,7 @@ class Server:
         if not self.process.running:
             raise VpnError(f"the server ended unasked:\n{self.process.tail()}")
 
-    def counters(self) -> ServiceStats:
+    def counters(self) -> ProgramCounters:
         """Return the shim's calls, multiplications, cycles and so on since the server was ready.
 
         That leaves out the one multiplication with which mbedTLS checks a key as it loads it.
@@ -140,8 +141,8 @@ class Server:
             raise VpnError("no client has connected yet")
         return " ".join(found[-1])
 
-    def _totals(self) -> ServiceStats:
-        totals = read_service(self.process.pid)
+    def _totals(self) -> ProgramCounters:
+        totals = read_counters(self.process.pid)
         if totals is None:
             self.check_running()
             raise VpnError("the server shows no counters: was it built by `make openvpn`?")

@@ -6,7 +6,7 @@ from .._ecc.accelerator import Accelerator
 from .._ecc.plain_inputs import wrong_type
 from ._panel import show_html
 
-_ENGINES = {"csim": "the core's C++", "rtl": "the core's Verilog"}
+_SOURCES = {"csim": "the core's C++", "rtl": "the core's Verilog"}
 
 
 def checked_core(ecc: object) -> Accelerator:
@@ -25,7 +25,7 @@ def show_platform(ecc: Accelerator) -> None:
     else:
         colour, headline = "#e69f00", "This is an emulator, not a board."
         detail = (
-            f"It simulates {_ENGINES.get(backend, 'the core')} clock by clock. Cycles are counted "
+            f"It simulates {_SOURCES.get(backend, 'the core')} clock by clock. Cycles are counted "
             "by the simulated core, and its times are modelled from them. How long a cell takes "
             "here says nothing about the hardware."
         )

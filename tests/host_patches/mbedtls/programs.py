@@ -12,7 +12,7 @@ from flow.support.running import run
 from flow.support.steps import Stamp, exclusive
 from host_patches import mbedtls
 from host_patches.toolchains import toolchain
-from pynq_ecc._device.counters import read_service
+from pynq_ecc._device.counters import read_counters
 
 HERE = Path(__file__).parent
 OUTPUT = BUILD / "tests/host_patches/mbedtls"
@@ -145,4 +145,4 @@ class Client(Dialogue):
 
     @property
     def stats(self):
-        return read_service(self.process.pid)
+        return read_counters(self.process.pid)

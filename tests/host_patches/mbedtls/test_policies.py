@@ -6,7 +6,8 @@ import time
 
 import pytest
 
-from pynq_ecc._device.counters import COUNTERS, read_service, running_services
+from pynq_ecc._device.counters import all_counters, read_counters
+from pynq_ecc._spec.counters import COUNTERS
 from pynq_ecc._spec.curves import NIST_CURVES, P384
 from tests.host_patches.mbedtls.programs import (
     HW_ACCEL_FAILED,
@@ -172,10 +173,10 @@ def test_the_totals_at_exit_are_the_live_counters_and_leave_nothing_behind(core)
     with Client(core.device) as client:
         run_every_operation(client, P384)
         stats = client.stats
-        assert stats in running_services()
+        assert stats in all_counters()
         assert (stats.policy, stats.in_use, stats.last_error) == ("require", True, "")
         assert stats.device.startswith(core.device)
         live = {name: dataclasses.asdict(stats)[name] for name in COUNTERS}
         assert totals(client.finish()) == live
-    assert read_service(client.process.pid) is None
-    assert read_service(os.getpid()) is None
+    assert read_counters(client.process.pid) is None
+    assert read_counters(os.getpid()) is None

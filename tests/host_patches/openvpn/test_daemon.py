@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from pynq_ecc._device.counters import read_service
+from pynq_ecc._device.counters import read_counters
 from pynq_ecc._vpn import Server
 from pynq_ecc._vpn.clients import Clients
 from pynq_ecc._vpn.configs import client_config, server_config
@@ -92,12 +92,12 @@ def test_daemon_user_and_chroot(tmp_path, monkeypatch, kind):
                 f"Uid:\t{pwd.getpwnam('nobody').pw_uid}" in Path(f"/proc/{pid}/status").read_text()
             )
             connect()
-            assert read_service(pid).multiplications == 1 + 7  # one checks the key
+            assert read_counters(pid).multiplications == 1 + 7  # one checks the key
             core.damage()
             connect()
-            assert read_service(pid).fallbacks == 7
+            assert read_counters(pid).fallbacks == 7
             core.mend()
-            wait_until(lambda: connect() or read_service(pid).in_use)
+            wait_until(lambda: connect() or read_counters(pid).in_use)
         finally:
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGTERM)

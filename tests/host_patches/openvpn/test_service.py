@@ -9,8 +9,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from pynq_ecc._device.board import _UIO_NAMES
-from pynq_ecc._device.counters import read_service
+from pynq_ecc._device.counters import read_counters
+from pynq_ecc._spec.backends import UIO_NAMES
 from pynq_ecc._vpn.pki import make_pki
 from pynq_ecc._vpn.process import READY, Process
 from tests.host_patches.openvpn.namespaces import two_hosts
@@ -68,7 +68,7 @@ def test_a_ping_crosses_the_sample_tunnel_before_and_after_a_restart(core, tmp_p
         client = start(laptop, STOCK_OPENVPN, "--cd", tmp_path, "--config", "client.conf")
         assert pings()
         assert client.times_of("CHACHA20-POLY1305'")
-        counters = read_service(server.pid)
+        counters = read_counters(server.pid)
         assert (counters.multiplications, counters.software_multiplications) == (1 + 7, 0)
 
         assert server.stop() == 0
@@ -107,7 +107,7 @@ def test_the_udev_rule_matches_the_devices_that_the_drivers_look_for():
     def matches(name):
         return any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns.split("|"))
 
-    assert all(matches(name) and matches(f"{name}@40000000") for name in _UIO_NAMES)
+    assert all(matches(name) and matches(f"{name}@40000000") for name in UIO_NAMES)
     assert not matches("audio-codec-ctrl")
     (group,) = re.findall(r'GROUP="(.*?)"', rule)
     assert f"\ng {group} " in (SERVICE / "pynq-ecc.sysusers").read_text()

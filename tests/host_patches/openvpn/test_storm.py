@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from benchmarks.vpn.storm import failures, local_storm
-from pynq_ecc._device.counters import read_service
+from pynq_ecc._device.counters import read_counters
 from pynq_ecc._vpn import read_storm
 from pynq_ecc._vpn.process import READY, Process
 from pynq_ecc._vpn.storm_results import Storm
@@ -57,7 +57,7 @@ def test_a_laptop_storms_a_board(core, tmp_path):
                 server = start_server()
                 driver.communicate()
             assert driver.returncode == 0
-            assert read_service(server.pid).multiplications == 1 + 4 * 7
+            assert read_counters(server.pid).multiplications == 1 + 4 * 7
         finally:
             server.kill()
     result = read_storm(saved)

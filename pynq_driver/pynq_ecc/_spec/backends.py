@@ -1,0 +1,21 @@
+"""What can stand behind a window: how a driver recognises each, and how long it waits for it."""
+
+# The names of the core's UIO node, the preferred first. An address may follow a name, after `@`.
+OWN_UIO_NAMES = ("pynq_ecc", "pynq-ecc")
+# The stock images' node counts only where the core is: on a Zynq-7000, and on a Zynq UltraScale+.
+STOCK_UIO_NAME = "fabric"
+CORE_ADDRESSES = (0x4000_0000, 0xA000_0000)
+UIO_NAMES = (*OWN_UIO_NAMES, STOCK_UIO_NAME)
+
+# What an emulator can run: the core's C++, or its Verilog.
+SIMULATIONS = ("csim", "rtl")
+
+# Seconds to wait for the core, each many times its longest command. "emulator" is any other file.
+TIMEOUTS = {"board": 1, "csim": 10, "rtl": 30, "emulator": 30}
+# Seconds more for the lock, whose holder may be loading a bitstream.
+LOCK_GRACE = 4
+
+
+def program_name(simulation: str) -> str:
+    """Return the name of a simulation's emulator, which is also that of its shared memory."""
+    return f"pynq-ecc-{simulation}"

@@ -1,0 +1,28 @@
+"""The live record of a program that uses the C library, such as OpenVPN.
+
+The library keeps it in a named memfd, which its forked children share. The C struct is generated
+from `RECORD`. Add fields at the end only; any other change needs a new `VERSION`.
+"""
+
+NAME = "pynq-ecc-stats"
+VERSION = 1
+
+COUNTERS = (
+    "calls",
+    "multiplications",
+    "cycles",
+    "bus_words",
+    "fallbacks",
+    "software_multiplications",
+    "faults",
+    "denied",
+    "differences",
+)
+
+# Each field's `struct` code. Every size is a multiple of 8, so no compiler pads the record.
+RECORD = {
+    **dict.fromkeys(("version", "in_use", "hardened", *COUNTERS, "last_error_time"), "Q"),
+    "policy": "16s",
+    "device": "256s",
+    "last_error": "256s",
+}

@@ -1,0 +1,30 @@
+"""The bytes of the device file that drivers lock. docs/layout.md gives the order and the reasons.
+
+A lock is a pair of bytes: the one that its holder keeps, then a turnstile, which a waiter keeps
+until it has the first. Without that, a caller in a loop would never let a waiter in.
+"""
+
+PAIR_BYTES = 2
+TURNSTILE = 1  # from the start of its pair
+
+# Record locks, which tell processes apart, forked children too, but not the drivers within one.
+CORE_PAIR = 0
+
+# Open-file-description locks, which do tell those apart. A forked child shares its parent's
+# descriptions, so each process has a pair of its own.
+FIRST_PROCESS_PAIR = 1 << 32
+PID_BITS = 22
+EXEC_RANDOM_BYTES = 16
+
+
+def process_pair(pid: int, exec_random: bytes) -> int:
+    """Return the first byte of a process's pair, given the bytes at the kernel's AT_RANDOM.
+
+    A process killed in mid-call leaves its pair locked while a relative by fork lives. The mark
+    keeps a later program with the same pid off that pair. Offsets are public, and libc takes its
+    stack guard from these bytes, so each bit of the mark mixes eight of theirs.
+    """
+    mark = 0
+    for i, byte in enumerate(exec_random):
+        mark ^= byte << 8 * (i % 2)
+    return FIRST_PROCESS_PAIR + PAIR_BYTES * (mark << PID_BITS | pid)
