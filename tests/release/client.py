@@ -162,12 +162,16 @@ class Client:
                 self.write(INPUTS[name], value, NUMBER_WORDS)
             total = sum(inputs.values()) if request_sum is None else request_sum
             self.write(REQUEST_SUM, total % 2**384, NUMBER_WORDS)
-            self.words[CONTROL] = START
-            self._wait_for_idle()
+            self.run()
             try:
                 return self._response(command)
             finally:
                 self.write(RESPONSE.start, 0, len(RESPONSE))
+
+    def run(self):
+        """Start the core on the buffer as it stands, and wait for it."""
+        self.words[CONTROL] = START
+        self._wait_for_idle()
 
     @contextmanager
     def locked(self):

@@ -65,18 +65,16 @@ def test_bench_refuses_a_bad_choice(flag):
     assert "pynq-ecc: " in run(PYNQ_ECC, "bench", *flag, status=1)
 
 
-@pytest.mark.parametrize(
-    ("flags", "backend", "has_p256"),
-    [
-        ((), "csim", True),
-        (("--engine", "rtl", "--config", "full"), "rtl", True),
-        (("--engine", "csim", "--config", "compact"), "csim", False),
-    ],
-)
-def test_emulate_serves_the_chosen_core(flags, backend, has_p256):
-    text = run(PYNQ_ECC, "emulate", *flags, "--", PYNQ_ECC, "info")
-    assert re.search(rf"^backend: +{backend}$", text, re.M)
-    assert bool(re.search(r"^P-256:.* ecdh", text, re.M)) == has_p256
+def test_emulate_serves_the_chosen_core():
+    def served(*flags):
+        text = run(PYNQ_ECC, "emulate", *flags, "--", PYNQ_ECC, "info")
+        backend, bits = re.findall(r"^(?:backend|multiplier): +(\w+)", text, re.M)[:2]
+        return backend, int(bits)
+
+    backend, bits = served()
+    assert backend == "csim" and served("--engine", "rtl", "--config", "full") == ("rtl", bits)
+    backend, fewer_bits = served("--engine", "csim", "--config", "compact")
+    assert backend == "csim" and fewer_bits < bits
 
 
 def test_emulate_returns_the_commands_status():

@@ -141,9 +141,9 @@ def test_the_compact_core_says_what_it_has(engine):
     with programs.emulator(engine, "compact") as device, Client(device) as compact:
         assert compact.has("ecdh", "P-384") and compact.has("multiply", "P-384")
         assert compact.call("ecdh", x=x, y=y, scalar=k).x == P384.times_g(a * k)[0]
-        assert not compact.has("x25519", "Curve25519")
+        lacking = next(curve for curve in client.CURVES if not compact.has("mod_mul", curve))
         with pytest.raises(Refused, match="UNKNOWN_COMMAND"):
-            compact.call("x25519", "Curve25519", x=9, scalar=9)
+            compact.call("mod_mul", lacking, x=2, y=3)
 
 
 def test_the_client_writes_nothing_to_another_overlay(device):

@@ -7,6 +7,8 @@ import shutil
 import signal
 import subprocess
 import tarfile
+import zipfile
+from importlib import metadata
 
 import pytest
 
@@ -96,6 +98,8 @@ def test_the_target_has_work_to_do(target, checkout):
         "profile",
         "faults",
         "prove",
+        "demo",
+        "storm",
     ],
 )
 def test_config_chooses_the_build(target, checkout):
@@ -126,6 +130,7 @@ def test_jupyter_gets_its_options(checkout):
         "overlay BOARD=pynq-z2 CLOCK_MHZ=nonsense",
         "overlay BOARD=pynq-z2 HLS_PERIOD_NS=nonsense",
         "hls KERNEL=nonsense",
+        "bundle BOARD=nonsense",
         "storm CLIENTS=nonsense",
         "storm CLIENTS=1 SERVER=127.0.0.1:nonsense",
         "storm CLIENTS=1 RESTART=nonsense",
@@ -206,13 +211,24 @@ def test_clean_keeps_the_packages(unbuilt):
     assert (unbuilt / ".venv").exists() and not (unbuilt / "build").exists()
 
 
+@pytest.mark.parametrize("target", ["wheel-board", pytest.param("wheel", marks=pytest.mark.slow)])
+def test_a_wheel_has_the_released_extras_and_entry_points(target, checkout):
+    run(*MAKE, target, cwd=checkout)
+    (wheel,) = checkout.glob(f"build/{target}/pynq_ecc-*.whl")
+    (folder,) = (f for f in zipfile.Path(wheel).iterdir() if f.name.endswith(".dist-info"))
+    package = metadata.PathDistribution(folder)
+    assert {"reference", "notebooks"} <= set(package.metadata.get_all("Provides-Extra"))
+    groups = {entry.group for entry in package.entry_points if entry.name == "pynq-ecc"}
+    assert {"console_scripts", "pynq.notebooks"} <= groups
+
+
+@pytest.mark.slow
 def test_a_bundle_takes_the_boards_overlay(checkout):
     overlay = checkout / "build/overlay/kv260"
     overlay.mkdir(parents=True, exist_ok=True)
     (overlay / "pynq_ecc.bit").write_text("a stand-in")
     shutil.copy(FILES / "design.hwh", overlay / "pynq_ecc.hwh")
-    run(*MAKE, "bundle", "BOARD=kv260", "MAKE=true", cwd=checkout)
-    assert list(checkout.glob("build/wheel-board/pynq_ecc-*-none-any.whl"))
+    subprocess.run([*MAKE, "bundle", "BOARD=kv260"], cwd=checkout, check=True)
     with tarfile.open(checkout / "build/bundle/pynq-ecc-kv260.tar.gz") as bundle:
         names = bundle.getnames()
     assert "pynq-ecc-kv260/install.sh" in names

@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
 
 import gmpy2
 import numpy as np
@@ -81,9 +82,31 @@ def test_a_connection_works_again_as_soon_as_the_core_does(device, monkeypatch):
 
 def test_an_operation_that_the_build_lacks_is_a_device_error(monkeypatch):
     with programs.emulator(config="compact") as device:
+        with client.Client(device) as compact:
+            lacking = next(curve for curve in client.CURVES if not compact.has("mod_mul", curve))
         monkeypatch.setenv("PYNQ_ECC_DEVICE", device)
         with pynq_ecc.connect() as ecc, pytest.raises(DeviceError):
-            ecc.x25519(scalar=known.X25519_SCALAR, u=known.X25519_U)
+            ecc.mod_mul(a=2, b=3, curve=lacking)
+
+
+def test_a_window_served_by_hand_is_an_emulator(device, tmp_path, monkeypatch):
+    path = tmp_path / "window"
+    path.write_bytes(Path(device).read_bytes())
+    monkeypatch.setenv("PYNQ_ECC_DEVICE", str(path))
+
+    def use():
+        with pynq_ecc.connect() as ecc:
+            return ecc.backend, ecc.mod_mul(a=6, b=7)
+
+    with client.Client(device) as core, client.Client(path) as window, ThreadPoolExecutor() as pool:
+        user = pool.submit(use)
+        while not wait([user], timeout=0.001).done:
+            if window.words[client.CONTROL] & client.START:
+                core.words[client.BUFFER :] = window.words[client.BUFFER :]
+                core.run()
+                window.words[client.BUFFER :] = core.words[client.BUFFER :]
+                window.words[client.CONTROL] = client.IDLE | client.DONE
+    assert user.result() == ("emulator", 42)
 
 
 @pytest.mark.parametrize("field", PRIMES)
