@@ -10,20 +10,21 @@ from dataclasses import asdict
 from types import SimpleNamespace
 from unittest import mock
 
-from flow import synth
 from flow.checks import faults
-from pynq_ecc import _bench_results, _service_stats
+from flow.synthesis import yosys
+from pynq_ecc._bench import results
+from pynq_ecc._device.counters import read_counters
 from pynq_ecc._vpn import storm_results
 
 
 def counters(pid):
     """Return the fields of the record that a process holds."""
-    return asdict(_service_stats.read_counters(pid))
+    return asdict(read_counters(pid))
 
 
 def bench(path):
     """Return `about` and `figures`."""
-    return asdict(_bench_results.load(path))
+    return asdict(results.load(path))
 
 
 def storm(path):
@@ -42,8 +43,8 @@ def synthesis(path, scratch):
     config = SimpleNamespace(name=saved["config"], directory=scratch, kernel_verilog=path)
     digests = mock.Mock(**{"sha256.return_value.hexdigest.return_value": saved["inputs_sha256"]})
     no_yosys = mock.Mock(side_effect=AssertionError("the saved report was not used"))
-    with mock.patch.multiple(synth, REPORTS=scratch, hashlib=digests, synthesise=no_yosys):
-        return asdict(synth.size(config))
+    with mock.patch.multiple(yosys, REPORTS=scratch, hashlib=digests, synthesise=no_yosys):
+        return asdict(yosys.size(config))
 
 
 def fault_table(path, section):
