@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from flow.build import size
 from flow.engines.ecc import area_profile, cycle_profile
 from flow.engines.ecc.config import FULL, SWEEP, Config
 from flow.engines.ecc.program import compile_program
-from flow.synthesis import yosys
 from pynq_ecc._bench import measuring as bench
 from pynq_ecc._bench.results import ESTIMATED, SIMULATED, Figure
 from pynq_ecc._connect import open_device
@@ -42,7 +42,7 @@ def phases() -> Iterator[Figure]:
 
 def area(config: Config) -> Iterator[Figure]:
     """Size a build, and split the full one by unit."""
-    estimate, of = yosys.size(config), {"build": config.name}
+    estimate, of = size(config), {"build": config.name}
     yield Figure("lut", estimate.lut, "LUTs", ESTIMATED, of)
     yield Figure("ff", estimate.ff, "flip-flops", ESTIMATED, of)
     yield Figure("dsp", estimate.dsp, "DSP48E1", ESTIMATED, of)

@@ -57,10 +57,10 @@ def run_on_core(step: Block) -> Trial:
     BUILD.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="trial-", dir=BUILD) as folder:
         # Leaving out the other commands saves time, and changes no cycle of this one.
-        config = Config(Path(folder).name, FULL.passes, complete=False)
+        config = Config(Path(folder).name, FULL.passes)
         try:
             write_program(config, compile_program(config, {ladder_step(): _checked(step)}))
-            program = compile_csim(config, config.directory)
+            program = compile_csim(config.engine, config.directory)
         except (ProgramError, BuildError) as error:
             raise InvalidInput(f"{step.name} cannot be built: {error}") from None
         k, point = 1 + secrets.randbelow(P384.n - 1), (P384.gx, P384.gy)

@@ -3,7 +3,7 @@
 KERNELS := $(wildcard hls/ecc/*.hpp hls/open/*.h) hls/ecc/pynq_ecc.cpp
 PROGRAM_SOURCES := $(wildcard pynq_driver/pynq_ecc/_compiler/*.py flow/engines/ecc/formulas/*.py) $(addprefix flow/engines/ecc/,program.py config.py layout_header.py kernel_headers.py) flow/support/c_text.py \
 	$(wildcard pynq_driver/pynq_ecc/_spec/*.py)
-EMULATOR_SOURCES := emulator/serve.cpp emulator/engine.hpp flow/simulation/emulators.py flow/support/clang.py
+EMULATOR_SOURCES := emulator/ecc/serve.cpp emulator/ecc/simulation.hpp flow/simulation/emulators.py flow/support/clang.py
 
 .PRECIOUS: build/%/program.json build/%/rtl/pynq_ecc_kernel.v
 
@@ -13,16 +13,16 @@ build/%/program.json: $(PROGRAM_SOURCES) | $(VENV)
 
 build/%/rtl/pynq_ecc_kernel.v: build/%/program.json $(KERNELS) $(wildcard flow/lowering/*.py) flow/support/clang.py
 	@echo "==> Lowering the C++ to Verilog ($*)"
-	@$(PY) -m flow.lowering $*
+	@$(PY) -m flow.build verilog $*
 
-build/%/emulator/pynq-ecc-csim: build/%/program.json $(KERNELS) $(EMULATOR_SOURCES) emulator/csim_engine.cpp
+build/%/emulator/pynq-ecc-csim: build/%/program.json $(KERNELS) $(EMULATOR_SOURCES) emulator/ecc/csim.cpp
 	@echo "==> Compiling the C simulation ($*)"
-	@$(PY) -m flow.simulation.emulators csim $*
+	@$(PY) -m flow.build emulator-csim $*
 
-build/%/emulator/pynq-ecc-rtl: build/%/rtl/pynq_ecc_kernel.v overlays/rtl/pynq_ecc_axi.v $(EMULATOR_SOURCES) emulator/rtl_engine.cpp
+build/%/emulator/pynq-ecc-rtl: build/%/rtl/pynq_ecc_kernel.v overlays/rtl/pynq_ecc_axi.v $(EMULATOR_SOURCES) emulator/ecc/rtl.cpp
 	@$(NEED) verilator g++ make
 	@echo "==> Compiling the Verilog simulation ($*)"
-	@$(PY) -m flow.simulation.emulators rtl $*
+	@$(PY) -m flow.build emulator-rtl $*
 
 program: build/$(CONFIG)/program.json ## Schedule the formulas; each command's cycles go to build/<CONFIG>/program.json
 emulator-csim: build/$(CONFIG)/emulator/pynq-ecc-csim
@@ -32,7 +32,7 @@ emulators: emulator-csim emulator-rtl ## Build both emulators
 rtl: build/$(CONFIG)/rtl/pynq_ecc_kernel.v ## Lower the C++ to Verilog (CONFIG=full or compact)
 
 synth: rtl ## Size the Verilog for the XC7Z020 with Yosys; fails over budget
-	@$(PY) -m flow.synthesis.yosys $(CONFIG)
+	@$(PY) -m flow.build synth $(CONFIG)
 
 docs: | $(VENV) ## Generate docs/layout.md from the layout's definition
 	@$(PY) -m flow.engines.ecc.layout_page

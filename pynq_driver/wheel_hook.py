@@ -46,7 +46,7 @@ class WheelHook(BuildHookInterface):  # type: ignore[type-arg]
     def _add_simulation(self, scratch: Path, build_data: dict[str, Any]) -> None:
         if sys.platform != "linux":
             raise RuntimeError("pynq-ecc needs Linux")
-        from flow.simulation.emulators import build_csim
+        from flow.build import build_csim
 
         program = build_csim(_CONFIG, scratch)
         build_data["force_include"][str(program)] = f"pynq_ecc/_programs/{_CONFIG}/{program.name}"

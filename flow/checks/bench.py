@@ -173,5 +173,5 @@ def _compiled(config: Config, kernel: str, wrapper: str) -> Path:
             options = ["-Wno-MULTIDRIVEN", "-Wno-WIDTH", "-CFLAGS", "-fPIC -fno-gnu-unique"]
             options += ["-LDFLAGS", "-shared -Wl,-Bsymbolic"]
             sources = (work / "bench.v", work / "kernel.v", _HARNESS)
-            verilate(config, "bench", sources, work, options).replace(library)
+            verilate(config.engine, "bench", sources, work, options).replace(library)
     return library

@@ -16,7 +16,7 @@ from flow.checks.bench import Bench
 from flow.checks.flips import aimed_flips, random_flips
 from flow.checks.injection import Flip, Outcome, Target
 from flow.engines.ecc.cases import Case, make_case, random_case
-from flow.engines.ecc.config import FULL, Config, named
+from flow.engines.ecc.config import FULL, Config, Feature, named
 from flow.engines.ecc.formulas.commands import supported
 from flow.support.errors import BuildError, exit_on_error
 from flow.support.paths import REPORTS
@@ -52,10 +52,10 @@ class Trial:
 
 def campaign_cases(config: Config, random: Random) -> list[Case]:
     """Return good requests, and an attacker's two: a forged signature, a point off the curve."""
-    available = set(supported(config.complete))
+    available = set(supported(config.features))
     cases = [random_case(*command, random) for command in _COMMANDS if command in available]
     off_curve = cases[0].refused(layout.Status.NOT_ON_CURVE, "off the curve", y=1)
-    if not config.complete:
+    if Feature.SIGNATURES not in config.features:
         return [*cases, off_curve]
     return [*cases, off_curve, make_case(layout.VERIFY, P384, False, random.randrange, forged=True)]
 

@@ -1,15 +1,13 @@
 """Run clang on a kernel, and the lowering on what it gives."""
 
 import tempfile
-from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
-from flow.engines.ecc.config import Config
 from flow.lowering import ir, verilog
 from flow.lowering.translate import Design, translate
 from flow.support import clang
-from flow.support.paths import HLS
+from flow.support.engine import Engine
 from flow.support.running import run
 
 _FLAGS = (
@@ -40,16 +38,17 @@ _FLAGS = (
 )
 
 
-def lower(source: Path, flags: Sequence[str]) -> Design:
-    """Return the hardware of the one function that a source file defines."""
+def lower(engine: Engine) -> Design:
+    """Return the hardware of an engine's top, from the headers that are in its folder."""
+    flags = (*clang.kernel_flags(engine), *_FLAGS, "-S", "-emit-llvm")
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch) / "kernel.ll"
-        run([*clang.ZIG, "clang", *flags, *_FLAGS, "-S", "-emit-llvm", source, "-o", output])
+        run([*clang.ZIG, "clang", *flags, engine.top_source, "-o", output])
         return translate(ir.parse(output.read_text()))
 
 
-def lower_top(config: Config, source: Path = HLS) -> None:
-    """Write a build's Verilog, from the headers that are in its folder."""
-    design = lower(source / "pynq_ecc.cpp", clang.kernel_flags(config, source))
-    config.kernel_verilog.parent.mkdir(parents=True, exist_ok=True)
-    config.kernel_verilog.write_text(verilog.render(design, config.kernel_verilog.stem))
+def write_verilog(engine: Engine) -> None:
+    """Write an engine's `kernel_verilog`."""
+    text = verilog.render(lower(engine), engine.kernel_module)
+    engine.kernel_verilog.parent.mkdir(parents=True, exist_ok=True)
+    engine.kernel_verilog.write_text(text)

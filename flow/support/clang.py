@@ -1,9 +1,8 @@
 """The compiler that reads the kernels, and its flags."""
 
 import sys
-from pathlib import Path
 
-from flow.engines.ecc.config import Config
+from flow.support.engine import Engine
 from flow.support.paths import HLS
 
 # The clang inside the ziglang package is the same on every distribution, and pip can pin it.
@@ -24,8 +23,8 @@ def llvm_options(*options: str) -> list[str]:
     return [word for option in options for word in ("-mllvm", option)]
 
 
-def kernel_flags(config: Config, source: Path = HLS) -> list[str]:
-    """Return clang's flags for the kernels in `source`, with our own `ap_int.h`."""
+def kernel_flags(engine: Engine) -> list[str]:
+    """Return clang's flags for an engine's C++, with our own versions of AMD's headers."""
     return [
         "-std=c++14",
         "-O2",
@@ -34,6 +33,6 @@ def kernel_flags(config: Config, source: Path = HLS) -> list[str]:
         "-Xclang",
         "-fexperimental-max-bitint-width=1024",
         *KERNEL_WARNINGS,
-        *(f"-I{folder}" for folder in (source, HLS.parent / "open", config.include)),
+        *(f"-I{folder}" for folder in (engine.sources, HLS / "open", engine.include)),
         *llvm_options(*_FLATTEN),
     ]

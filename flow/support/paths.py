@@ -3,10 +3,11 @@
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-HLS = ROOT / "hls" / "ecc"
+HLS = ROOT / "hls"
 BUILD = ROOT / "build"
 REPORTS = BUILD / "reports"
-SHELL = ROOT / "overlays" / "rtl" / "pynq_ecc_axi.v"
+RTL = ROOT / "overlays" / "rtl"
+EMULATOR = ROOT / "emulator"
 
 
 def write_if_changed(path: Path, text: str) -> None:

@@ -2,6 +2,7 @@
 
 import ctypes
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,8 @@ from flow.support import clang
 from flow.support.running import run
 
 KERNELS = Path(__file__).parent / "kernels"
-FLAGS = clang.kernel_flags(FULL)
+OPERATORS = replace(FULL.engine, top="operators", sources=KERNELS)
+FLAGS = clang.kernel_flags(OPERATORS)
 
 
 def test_verilog_equals_the_cpp_word_for_word(tmp_path):
@@ -30,7 +32,7 @@ def test_verilog_equals_the_cpp_word_for_word(tmp_path):
     native.kernel(buffer)
     native.kernel(buffer)
 
-    (tmp_path / "kernel.v").write_text(verilog.render(lower(source, FLAGS), "kernel"))
+    (tmp_path / "kernel.v").write_text(verilog.render(lower(OPERATORS), "kernel"))
     (tmp_path / "buffer.hex").write_text("\n".join(f"{word:x}" for word in words))
     run(["verilator", "--lint-only", "-Wall", "kernel.v"], cwd=tmp_path)
     run(["iverilog", "-o", "bench", KERNELS / "bench.v", "kernel.v"], cwd=tmp_path)
@@ -43,6 +45,7 @@ def lowered(tmp_path, body, before="", after=""):
     source = tmp_path / "kernel.cpp"
     source.write_text(
         f"""
+        #pragma clang diagnostic ignored "-Wunused"
         #include <stdint.h>
         uint32_t elsewhere(uint32_t);
         void kernel(uint32_t* buffer) {{
@@ -56,7 +59,7 @@ def lowered(tmp_path, body, before="", after=""):
           {after}
         }}"""
     )
-    return verilog.render(lower(source, [*FLAGS, "-Wno-unused"]), "kernel")
+    return verilog.render(lower(replace(OPERATORS, top="kernel", sources=tmp_path)), "kernel")
 
 
 @pytest.mark.parametrize(

@@ -48,18 +48,18 @@ def test_random_formulas_give_what_integers_give(tmp_path):
         s.x, s.y = random_formula(seed, s.x, s.y, 0)
 
     kinds = [formula("test")(body), formula("test", overlap=True)(body)]
-    plans, runs = {commands.UNKNOWN: commands.plans(False)[commands.UNKNOWN]}, {}
+    plans, runs = {commands.UNKNOWN: commands.plans(frozenset())[commands.UNKNOWN]}, {}
     for code in range(2, 16):
         runs[code] = [(10 * code + i, 1 + (code + 3 * i) % 7) for i in range(4)]
         work = [kinds[seed % 2](seed) * times for seed, times in runs[code]]
         plans[code] = [*receive(("x", "y")), *work, seal(("x", "y")), *respond((), ("x", "y"))]
     microcode = assemble(plans, FULL.passes)
-    for operation, curve, hardened in commands.supported(False):
+    for operation, curve, hardened in commands.supported(frozenset()):
         microcode.routines.setdefault(operation.command(curve, hardened), microcode.routines[0])
-    config = replace(FULL, name="test-microcode", complete=False)
+    config = replace(FULL, name="test-microcode", features=frozenset())
     try:
         write_program(config, microcode)
-        with open_core(config, program=compile_csim(config, tmp_path)) as core:
+        with open_core(config, program=compile_csim(config.engine, tmp_path)) as core:
             for code, seeds in runs.items():
                 x, y = P384.gx, P384.gy
                 response = core.window.call(code, {"x": x, "y": y})

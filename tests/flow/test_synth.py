@@ -1,6 +1,6 @@
 """The size and delay check can fail."""
 
-from flow.engines.ecc.config import Budget
+from flow.support.engine import Budget
 from flow.synthesis.yosys import synthesise
 
 ADDER = """

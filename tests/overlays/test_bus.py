@@ -8,8 +8,7 @@ from xml.etree import ElementTree
 import pytest
 from cocotb_tools.runner import get_runner
 
-from flow.engines.ecc.config import FULL
-from flow.support.paths import SHELL
+from flow.engines.ecc.config import FULL, SHELL
 from pynq_ecc._spec.layout import BUFFER_OFFSET, BUFFER_WORDS, WINDOW_BYTES
 
 SCENARIOS = re.findall(
@@ -55,7 +54,7 @@ def simulate(shell, folder, only=None):
 
 @pytest.fixture(scope="module")
 def failures(tmp_path_factory):
-    return simulate(SHELL, tmp_path_factory.mktemp("bus"))
+    return simulate(SHELL.source, tmp_path_factory.mktemp("bus"))
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
@@ -86,15 +85,15 @@ def test_scenario(failures, scenario):
     ],
 )
 def test_a_planted_defect_fails(tmp_path, scenario, right, wrong):
-    source = SHELL.read_text()
+    source = SHELL.source.read_text()
     assert source.count(right) == 1
-    shell = tmp_path / SHELL.name
+    shell = tmp_path / SHELL.source.name
     shell.write_text(source.replace(right, wrong))
     assert simulate(shell, tmp_path, scenario)[scenario] is not None
 
 
 def test_the_shell_has_the_layout():
-    source = SHELL.read_text()
+    source = SHELL.source.read_text()
     parameters = dict(re.findall(r"parameter integer (\w+) = (\d+)", source))
     assert parameters == {"BUFFER_OFFSET": str(BUFFER_OFFSET), "BUFFER_WORDS": str(BUFFER_WORDS)}
     top_bits = re.findall(r"\[(\d+):0\] s_axi_control_A[RW]ADDR", source)

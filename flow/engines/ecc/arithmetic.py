@@ -7,6 +7,7 @@ sums are worth, which rules out any overflow on the way. z3 shows that the right
 import re
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,15 +17,13 @@ import z3
 from flow.checks.linear import Bounded, Form, ProofError, form_of, product_of
 from flow.checks.solver import Vectors, prove
 from flow.checks.unrolled import Hardware, Unrolled
-from flow.engines.ecc.config import Config, named
+from flow.engines.ecc.config import SOURCES, Config, named
 from flow.lowering.frontend import lower
 from flow.lowering.netlist import Node, Signal, constant
-from flow.support import clang
 from flow.support.errors import BuildError, exit_on_error
-from flow.support.paths import HLS
 from pynq_ecc._compiler.frame import OPENING_LENGTH
 from pynq_ecc._spec import isa
-from pynq_ecc._spec.curves import CURVES, NIST_CURVES, P384, Curve
+from pynq_ecc._spec.curves import NIST_CURVES, P384, Curve
 from pynq_ecc._spec.isa import Add, Modulus, Mul
 from pynq_ecc._spec.layout import CURVE_SHIFT, NUMBER_BITS, NUMBER_WORDS
 
@@ -158,9 +157,9 @@ def _half(core: Hardware, config: Config, curve: Curve, claim: str) -> None:
     i.require_result(z3.If(i.vectors.of(i.a[:1]) == 1, half + (curve.p + 1) // 2, half), claim)
 
 
-def claims(config: Config, source: Path = HLS) -> dict[str, Callable[[], None]]:
+def claims(config: Config, source: Path = SOURCES) -> dict[str, Callable[[], None]]:
     """Return each claim about a build, with a call that raises `ProofError` if it fails."""
-    core = Hardware.of(lower(source / "pynq_ecc.cpp", clang.kernel_flags(config, source)))
+    core = Hardware.of(lower(replace(config.engine, sources=source)))
     return {
         claim: partial(proof, core, config, *arguments, claim)
         for claim, proof, arguments in _claims(config)
@@ -176,7 +175,7 @@ def _claims(config: Config) -> Iterator[tuple[str, Callable[..., None], tuple[An
     for op in (Mul.LOW, Mul.HIGH):
         yield f"{op.name.lower()} half of a * b", _half_product, (op,)
     moduli = [("2^384", P384, Modulus.NONE)]
-    for curve in CURVES if config.complete else (P384,):
+    for curve in config.curves:
         yield f"a * b mod p of {curve.name}", _modular_product, (curve,)
         yield f"a / 2 mod p of {curve.name}", _half, (curve,)
         moduli += [(f"p of {curve.name}", curve, Modulus.FIELD)]

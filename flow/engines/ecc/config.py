@@ -1,31 +1,55 @@
 """The builds of the core. They differ in these parameters and share all of their source."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import Enum, auto
 from pathlib import Path
 
+from flow.support.engine import Budget, BufferPort, Engine, Harness, Shell
 from flow.support.errors import BuildError
-from flow.support.paths import BUILD
-from pynq_ecc._spec.layout import NUMBER_BITS
+from flow.support.paths import BUILD, EMULATOR, HLS, RTL
+from pynq_ecc._spec.curves import CURVES, P384, Curve
+from pynq_ecc._spec.layout import BUFFER_OFFSET, BUFFER_WORDS, NUMBER_BITS, WINDOW_BYTES
+
+SOURCES = HLS / "ecc"
+BUFFER = BufferPort("buffer", BUFFER_WORDS, BUFFER_OFFSET)
+SHELL = Shell(RTL / "pynq_ecc_axi.v", WINDOW_BYTES)
+_HARNESS = Harness(*(EMULATOR / "ecc" / f"{part}.cpp" for part in ("serve", "csim", "rtl")))
 
 
-@dataclass(frozen=True)
-class Budget:
-    """The most that a build may take of an XC7Z020, as Yosys maps it."""
+class Feature(Enum):
+    """What a build may have beyond P-384's field, multiplication and ECDH."""
 
-    dsp: int = 200
-    lut: int = 37_000
-    bram36: int = 100
-    logic_ns: float = 5.5
+    ALL_CURVES = auto()  # P-256 and X25519
+    BASE_TABLE = auto()  # multiples of each generator, for a faster k·G
+    SIGNATURES = auto()  # ECDSA, and the commands that it is made of
 
 
 @dataclass(frozen=True)
 class Config:
-    """One build. Without `complete` it has P-384's field, multiplication and ECDH only."""
+    """One build."""
 
     name: str
     passes: int  # clocks that the multiplier takes for a product
-    complete: bool
-    budget: Budget = Budget()
+    features: frozenset[Feature] = frozenset()
+    budget: Budget = field(default_factory=Budget)
+
+    @property
+    def engine(self) -> Engine:
+        """The description that the tools take."""
+        return Engine(
+            top="pynq_ecc",
+            sources=SOURCES,
+            ports=(BUFFER,),
+            shell=SHELL,
+            harness=_HARNESS,
+            budget=self.budget,
+            directory=BUILD / self.name,
+            features=self.features,
+        )
+
+    @property
+    def curves(self) -> tuple[Curve, ...]:
+        return tuple(CURVES) if Feature.ALL_CURVES in self.features else (P384,)
 
     @property
     def multiplier_bits(self) -> int:
@@ -33,22 +57,22 @@ class Config:
 
     @property
     def directory(self) -> Path:
-        return BUILD / self.name
+        return self.engine.directory
 
     @property
     def include(self) -> Path:
-        return self.directory / "include"
+        return self.engine.include
 
     @property
     def kernel_verilog(self) -> Path:
-        return self.directory / "rtl" / "pynq_ecc_kernel.v"
+        return self.engine.kernel_verilog
 
 
-FULL = Config("full", passes=2, complete=True)
-COMPACT = Config("compact", passes=16, complete=False, budget=Budget(dsp=24, lut=14_000))
+FULL = Config("full", passes=2, features=frozenset(Feature))
+COMPACT = Config("compact", passes=16, budget=Budget(dsp=24, lut=14_000))
 
 # The compact build with each width of multiplier, for the curve of area against cycles.
-SWEEP = (*(Config(f"compact-{NUMBER_BITS // n}", n, complete=False) for n in (2, 4, 8)), COMPACT)
+SWEEP = (*(Config(f"compact-{NUMBER_BITS // n}", n) for n in (2, 4, 8)), COMPACT)
 
 CONFIGS = {config.name: config for config in (FULL, *SWEEP)}
 

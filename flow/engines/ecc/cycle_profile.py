@@ -135,7 +135,7 @@ def report(config: Config, microcode: Microcode) -> str:
         "chain: the clocks of each block's longest dependency chain, added up.",
         "",
     ]
-    for operation, curve, hardened in supported(config.complete):
+    for operation, curve, hardened in supported(config.features):
         routine = microcode.routines[operation.command(curve, hardened)]
         if not hardened or routine != microcode.routines[operation.command(curve)]:
             title = f"{curve.name} {operation.name}" + (", hardened" if hardened else "")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 
 from flow.engines.ecc import layout_header
-from flow.engines.ecc.config import Config
+from flow.engines.ecc.config import Config, Feature
 from flow.engines.ecc.formulas import commands, constants
 from flow.support import c_text
 from flow.support.errors import BuildError
@@ -12,7 +12,7 @@ from flow.support.paths import write_if_changed
 from pynq_ecc._compiler.assembler import Microcode
 from pynq_ecc._compiler.frame import OPENING_LENGTH
 from pynq_ecc._spec import isa, layout
-from pynq_ecc._spec.curves import CURVES, NIST_CURVES, P384, Curve
+from pynq_ecc._spec.curves import CURVES, NIST_CURVES, Curve
 
 _ENTRIES = 128  # operation, curve and hardened bit, packed as Sequencer::entry_index packs them
 
@@ -33,10 +33,6 @@ def _camel(name: str) -> str:
     return name.title().replace("_", "")
 
 
-def _curves(config: Config) -> Sequence[Curve]:
-    return CURVES if config.complete else (P384,)
-
-
 def _limbs(value: int, bits: int) -> str:
     return c_text.limbs(value, bits, layout.NUMBER_BITS // bits)
 
@@ -44,9 +40,9 @@ def _limbs(value: int, bits: int) -> str:
 def _isa(config: Config) -> Iterator[str]:
     numbers = {
         "passes": config.passes,
-        "all_curves": config.complete,
-        "has_table": config.complete,
-        "curves": len(_curves(config)),
+        "all_curves": Feature.ALL_CURVES in config.features,
+        "has_table": Feature.BASE_TABLE in config.features,
+        "curves": len(config.curves),
         "registers": isa.REGISTERS,
         "multiply_latency": isa.multiply_latency(config.passes),
         "add_latency": isa.ADD_LATENCY,
@@ -80,9 +76,9 @@ def _isa(config: Config) -> Iterator[str]:
             yield f"  unsigned {name}() const {{ return {field}; }}"
         yield "};"
     for name, values in (
-        ("kPrimes", [curve.p for curve in _curves(config)]),
-        ("kOrders", [curve.n for curve in _curves(config)]),
-        ("kHalves", [(curve.p + 1) // 2 for curve in _curves(config)]),
+        ("kPrimes", [curve.p for curve in config.curves]),
+        ("kOrders", [curve.n for curve in config.curves]),
+        ("kHalves", [(curve.p + 1) // 2 for curve in config.curves]),
     ):
         declaration = f"uint32_t {name}[kCurves][PYNQ_ECC_NUMBER_WORDS]"
         yield c_text.array(declaration, (_limbs(value, 32) for value in values))
@@ -90,7 +86,7 @@ def _isa(config: Config) -> Iterator[str]:
 
 def _description(config: Config) -> int:
     capabilities = 0
-    for operation, curve, hardened in commands.supported(config.complete):
+    for operation, curve, hardened in commands.supported(config.features):
         capabilities |= operation.capability(hardened) << 32 * curve.code
     values = {
         "identity": layout.IDENTITY,
@@ -105,7 +101,7 @@ def _constant_rows(config: Config, curve: Curve, keys: Sequence[str | int]) -> l
     values = constants.named_constants(curve) | {"description": _description(config)}
     # A formula of one curve may name a constant that another has no use for.
     rows = [key if isinstance(key, int) else values.get(key, 0) for key in keys]
-    if config.complete and curve in NIST_CURVES:
+    if Feature.BASE_TABLE in config.features and curve in NIST_CURVES:
         rows += [0] * (isa.NAMED_CONSTANTS - len(rows))
         rows += [value for row in constants.table(curve) for point in row for value in point]
     return rows
@@ -123,7 +119,7 @@ def _roms(config: Config, microcode: Microcode) -> Iterator[str]:
             raise BuildError(f"No curve has a constant named {key!r}: {', '.join(sorted(known))}")
     rows: list[int] = []
     firsts = []
-    for curve in _curves(config):
+    for curve in config.curves:
         firsts.append(len(rows))
         rows += _constant_rows(config, curve, microcode.constants)
     entries = []

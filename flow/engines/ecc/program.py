@@ -23,7 +23,7 @@ def compile_program(config: Config, substitutes: Mapping[Block, Block] | None = 
             else other.get(item, item)
             for item in plan
         ]
-        for command, plan in commands.plans(config.complete).items()
+        for command, plan in commands.plans(config.features).items()
     }
     return assemble(plans, config.passes)
 
@@ -40,7 +40,7 @@ def write_program(config: Config, microcode: Microcode | None = None) -> None:
             "command": operation.command(curve, hardened),
             "cycles": microcode.routines[operation.command(curve, hardened)].cycles,
         }
-        for operation, curve, hardened in commands.supported(config.complete)
+        for operation, curve, hardened in commands.supported(config.features)
     ]
     unknown = microcode.routines[commands.UNKNOWN].cycles
     text = json.dumps({"commands": summary, "unknown_command_cycles": unknown}, indent=1)

@@ -4,14 +4,14 @@ import re
 import shutil
 from dataclasses import replace
 
-from flow.lowering.frontend import lower_top
-from flow.support.paths import HLS
+from flow.engines.ecc.config import SOURCES
+from flow.lowering.frontend import write_verilog
 from pynq_ecc._spec.isa import INSTRUCTION, encode
 
 
 def patched_kernels(directory, file, pattern, replacement):
     """Copy hls/ and change one place in it."""
-    source = shutil.copytree(HLS, directory / "hls")
+    source = shutil.copytree(SOURCES, directory / "hls")
     text, count = re.subn(pattern, replacement, (source / file).read_text())
     assert count == 1, f"the planted defect {pattern!r} matches {count} places in hls/{file}"
     (source / file).write_text(text)
@@ -22,7 +22,7 @@ def with_kernels(config, name, source):
     """Lower patched kernels, with the build's own program."""
     copy = replace(config, name=f"planted/{name}")
     shutil.copytree(config.include, copy.include, dirs_exist_ok=True)
-    lower_top(copy, source)
+    write_verilog(replace(copy.engine, sources=source))
     return copy
 
 

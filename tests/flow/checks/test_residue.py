@@ -26,7 +26,7 @@ COMMANDS = [
         config, command, id=f"{config.name}-{command[0].name}-{command[1].name}-{command[2]}"
     )
     for config in (FULL, COMPACT)
-    for command in supported(config.complete)
+    for command in supported(config.features)
 ]
 REFUSALS = {
     "off the curve": (layout.ECDH, P384, Status.NOT_ON_CURVE, {"y": 1}),

@@ -2,18 +2,19 @@
 
 import ctypes
 
+from flow.engines.ecc.config import SOURCES
 from flow.engines.ecc.program import write_program
 from flow.support import amd_headers, clang
-from flow.support.paths import HLS, ROOT
+from flow.support.paths import ROOT
 from flow.support.running import run
 
 BYTES = 48
-SOURCES = (HLS / "kernel_tops.cpp", ROOT / "tests" / "hls" / "ecc" / "kernel_bench.cpp")
+_FILES = (SOURCES / "kernel_tops.cpp", ROOT / "tests" / "hls" / "ecc" / "kernel_bench.cpp")
 
 
 def amd_compiler(config):
     """The command that compiles kernels with g++ and AMD's own ap_int.h."""
-    includes = ("-isystem", amd_headers.fetch(), f"-I{HLS}", f"-I{config.include}")
+    includes = ("-isystem", amd_headers.fetch(), f"-I{SOURCES}", f"-I{config.include}")
     # AMD's default constructor leaves the value unset, which g++ reports inside their header.
     return ["g++", "-std=c++14", "-O1", *clang.KERNEL_WARNINGS, "-Wno-uninitialized", *includes]
 
@@ -23,8 +24,10 @@ class Kernels:
         if not config.include.exists():
             write_program(config)
         library = directory / "kernels.so"
-        compiler = amd_compiler(config) if amd else [*clang.ZIG, "cc", *clang.kernel_flags(config)]
-        run([*compiler, "-shared", "-fPIC", *SOURCES, "-o", library])
+        compiler = (
+            amd_compiler(config) if amd else [*clang.ZIG, "cc", *clang.kernel_flags(config.engine)]
+        )
+        run([*compiler, "-shared", "-fPIC", *_FILES, "-o", library])
         self.config = config
         self._library = ctypes.CDLL(str(library))
         self.clocks = 0

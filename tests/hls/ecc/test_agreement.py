@@ -5,9 +5,8 @@ import random
 import pytest
 
 from flow.engines.ecc.cases import random_case
-from flow.engines.ecc.config import COMPACT, FULL
+from flow.engines.ecc.config import COMPACT, FULL, SOURCES
 from flow.engines.ecc.formulas.commands import supported
-from flow.support.paths import HLS, ROOT
 from flow.support.running import run
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import P384
@@ -18,11 +17,9 @@ from tests.hls.ecc.kernels import amd_compiler
 def responses(core, config):
     generator = random.Random(2)
     found = []
-    for operation, curve, hardened in supported(config.complete):
+    for operation, curve, hardened in supported(config.features):
         # The compact build is slow, and its longer commands are made of the same formulas.
-        if config.complete or not (
-            operation.blinded and (hardened or operation is not layout.ECDH)
-        ):
+        if config is FULL or not (operation.blinded and (hardened or operation is not layout.ECDH)):
             case = random_case(operation, curve, hardened, generator)
             found.append(core.raw(case.command, case.fields))
             assert found[-1].status == layout.Status.OK
@@ -30,7 +27,7 @@ def responses(core, config):
     edges = (0, 1, P384.p - 1, P384.p, (1 << 352) - 1)
     for operation in (layout.MOD_MUL, layout.MOD_ADD, layout.MOD_SUB):
         found += [core.call(operation, P384, x=x, y=y) for x in edges for y in edges]
-    if config.complete:
+    if config is FULL:
         for k, y in ((0, P384.gy), (P384.n - 1, P384.gy), (1, 1)):
             found.append(core.call(layout.MULTIPLY, P384, scalar=k, x=P384.gx, y=y))
     found.append(core.raw(0xFFFFFFFF, {}))
@@ -52,8 +49,9 @@ def test_verilog(expected):
 def test_amds_header(expected, tmp_path):
     config, wanted = expected
     sources = (
-        HLS / "pynq_ecc.cpp",
-        *(ROOT / "emulator" / n for n in ("csim_engine.cpp", "serve.cpp")),
+        SOURCES / "pynq_ecc.cpp",
+        config.engine.harness.csim,
+        config.engine.harness.server,
     )
     run([*amd_compiler(config), *sources, "-o", tmp_path / "emulator"])
     with open_core(config, program=tmp_path / "emulator") as core:

@@ -28,7 +28,7 @@ def kernels(request, tmp_path_factory):
 
 
 def curves(kernels, choices=CURVES):
-    return choices if kernels.config.complete else (P384,)
+    return tuple(curve for curve in choices if curve in kernels.config.curves)
 
 
 @quickly

@@ -43,15 +43,15 @@ def refusals_in(plan):
 
 
 def test_each_entry_lists_exactly_the_refusals_of_its_formulas():
-    plans = commands.plans(FULL.complete)
-    for operation, curve, hardened in commands.supported(FULL.complete):
+    plans = commands.plans(FULL.features)
+    for operation, curve, hardened in commands.supported(FULL.features):
         found = refusals_in(plans[operation.command(curve, hardened)])
         assert found == set(operation.refusals), operation.name
 
 
 def test_each_entry_hardens_exactly_if_its_hardened_plan_differs():
-    plans = commands.plans(FULL.complete)
-    for operation, curve, _ in commands.supported(FULL.complete):
+    plans = commands.plans(FULL.features)
+    for operation, curve, _ in commands.supported(FULL.features):
         default, hardened = (plans[operation.command(curve, mode)] for mode in (False, True))
         assert (default != hardened) == operation.hardens, operation.name
 

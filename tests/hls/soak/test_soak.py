@@ -12,7 +12,7 @@ from flow.engines.ecc.cases import make_case
 from flow.engines.ecc.config import COMPACT, FULL
 from flow.engines.ecc.formulas.commands import supported
 from pynq_ecc._spec import layout
-from pynq_ecc._spec.curves import CURVES, NIST_CURVES, P384
+from pynq_ecc._spec.curves import NIST_CURVES
 from pynq_ecc._spec.isa import Modulus, Mul
 from tests.flow.checks.planting import patched_kernels
 from tests.hls.ecc.cores import open_core
@@ -62,7 +62,7 @@ def sum_jobs(modulus, which, code):
 def kernel_jobs(config):
     """Each is a kernel, its arguments, the operands' limit, how to aim them, and the answer."""
     jobs = [product_jobs(R, op, 0) for op in (Mul.LOW, Mul.HIGH)] + sum_jobs(R, Modulus.NONE, 0)
-    for curve in CURVES if config.complete else (P384,):
+    for curve in config.curves:
         p, half = curve.p, invert(2, curve.p)
         jobs += [product_jobs(p, Mul.MODULAR, curve.code)] * 3
         jobs += sum_jobs(p, Modulus.FIELD, curve.code)
@@ -85,7 +85,7 @@ def soak_kernels(kernels, random, count):
 def soak_commands(config, random, count, on_points):
     commands = [
         (operation, curve, hardened)
-        for operation, curve, hardened in supported(config.complete)
+        for operation, curve, hardened in supported(config.features)
         if ("scalar" in operation.inputs) == on_points and operation.inputs
     ]
 

@@ -1,8 +1,9 @@
 """Each command, as a plan: the formulas that it runs, in order."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass, field
 
+from flow.engines.ecc.config import Feature
 from flow.engines.ecc.formulas import ecdsa, exchange, points, x25519
 from flow.engines.ecc.formulas.inversion import invert
 from flow.engines.ecc.formulas.ladder import ladder_multiple
@@ -175,14 +176,16 @@ _BODIES: dict[Operation, Callable[[Variant], Body]] = {
     layout.VERIFY: _verify,
     layout.X25519: _x25519,
 }
-_COMPLETE_ONLY = (layout.MULADD, layout.SIGN, layout.VERIFY, layout.X25519, layout.ORDER_MUL)
+_OF_SIGNATURES = (layout.MULADD, layout.SIGN, layout.VERIFY, layout.ORDER_MUL)
 
 
-def supported(complete: bool) -> Iterator[tuple[Operation, Curve, bool]]:
+def supported(features: Set[Feature]) -> Iterator[tuple[Operation, Curve, bool]]:
     """Yield the operation, curve and hardened bit of each command that a build has."""
     for operation in layout.OPERATIONS:
+        if operation in _OF_SIGNATURES and Feature.SIGNATURES not in features:
+            continue
         for curve in operation.curves:
-            if complete or (curve is P384 and operation not in _COMPLETE_ONLY):
+            if curve is P384 or Feature.ALL_CURVES in features:
                 yield from ((operation, curve, False), (operation, curve, True))
 
 
@@ -211,12 +214,12 @@ def _framed(inputs: tuple[str, ...], body: Body) -> Plan:
     ]
 
 
-def plans(complete: bool) -> dict[int, Plan]:
+def plans(features: Set[Feature]) -> dict[int, Plan]:
     """Return the plan of each command word."""
     check_operations(layout.OPERATIONS)
     result = {UNKNOWN: _framed((), Body([exchange.refuse(Status.UNKNOWN_COMMAND)]))}
-    for operation, curve, hardened in supported(complete):
-        variant = Variant(curve, hardened, has_table=complete)
+    for operation, curve, hardened in supported(features):
+        variant = Variant(curve, hardened, has_table=Feature.BASE_TABLE in features)
         body = _body(operation, variant)
         result[operation.command(curve, hardened)] = _framed(operation.fields(hardened), body)
     return result

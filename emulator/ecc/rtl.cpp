@@ -1,6 +1,6 @@
 // The Verilog under Verilator, reached only through its AXI4-Lite port.
 #include "Vpynq_ecc_axi.h"
-#include "engine.hpp"
+#include "simulation.hpp"
 
 // Verilator 4 asks for this.
 double sc_time_stamp() {

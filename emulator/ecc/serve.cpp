@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "engine.hpp"
+#include "simulation.hpp"
 
 namespace {
 
