@@ -1,6 +1,6 @@
 .PHONY: program rtl synth emulators emulator-csim emulator-rtl core-test-setup docs
 
-KERNELS := $(wildcard hls/ecc/*.hpp hls/open/*.h) hls/ecc/pynq_ecc.cpp
+KERNELS := $(wildcard hls/ecc/*.hpp hls/common/*.hpp hls/open/*.h) hls/ecc/pynq_ecc.cpp
 PROGRAM_SOURCES := $(wildcard pynq_driver/pynq_ecc/_compiler/*.py flow/engines/ecc/formulas/*.py) $(addprefix flow/engines/ecc/,program.py config.py layout_header.py kernel_headers.py) flow/support/c_text.py \
 	$(wildcard pynq_driver/pynq_ecc/_spec/*.py)
 EMULATOR_SOURCES := emulator/ecc/serve.cpp emulator/ecc/simulation.hpp flow/simulation/emulators.py flow/support/clang.py

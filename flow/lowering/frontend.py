@@ -13,6 +13,7 @@ from flow.support.running import run
 _FLAGS = (
     # One target everywhere, so that every machine writes the same Verilog.
     "--target=x86_64-linux-gnu",
+    "-DOPEN_LOWERING",
     "-ffreestanding",
     "-nostdinc",
     f"-isystem{files('ziglang') / 'lib' / 'include'}",
@@ -37,18 +38,26 @@ _FLAGS = (
     ),
 )
 
+_CHECKED_TOP = """\
+#include <{top}.cpp>
+#include <hls_stream.h>
+static_assert(__is_same(decltype({top}), void({types})), "the top lacks its declared ports");
+"""
+
 
 def lower(engine: Engine) -> Design:
     """Return the hardware of an engine's top, from the headers that are in its folder."""
     flags = (*clang.kernel_flags(engine), *_FLAGS, "-S", "-emit-llvm")
     with tempfile.TemporaryDirectory() as scratch:
-        output = Path(scratch) / "kernel.ll"
-        run([*clang.ZIG, "clang", *flags, engine.top_source, "-o", output])
-        return translate(ir.parse(output.read_text()))
+        source, output = Path(scratch) / "checked.cpp", Path(scratch) / "kernel.ll"
+        types = ", ".join(port.cpp_type for port in engine.ports)
+        source.write_text(_CHECKED_TOP.format(top=engine.top, types=types))
+        run([*clang.ZIG, "clang", *flags, source, "-o", output])
+        return translate(ir.parse(output.read_text()), engine)
 
 
 def write_verilog(engine: Engine) -> None:
     """Write an engine's `kernel_verilog`."""
-    text = verilog.render(lower(engine), engine.kernel_module)
+    text = verilog.render(lower(engine), engine)
     engine.kernel_verilog.parent.mkdir(parents=True, exist_ok=True)
     engine.kernel_verilog.write_text(text)

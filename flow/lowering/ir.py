@@ -7,7 +7,7 @@ from flow.support.errors import BuildError
 
 # Attributes that only promise something about a value, and so change no hardware.
 _PROMISES = re.compile(
-    r"\b(?:tail|nuw|nsw|nusw|nneg|exact|disjoint|samesign|inbounds|noundef|nonnull)\b "
+    r"\b(?:tail|volatile|nuw|nsw|nusw|nneg|exact|disjoint|samesign|inbounds|noundef|nonnull)\b "
     r"|\b(?:range|dereferenceable|captures)\([^)]*\) |(?:, )?\balign \d+ ?|, ![\w.]+ !\d+| #\d+$"
 )
 _OPENING, _CLOSING = "([{<", ")]}>"

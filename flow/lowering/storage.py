@@ -13,6 +13,9 @@ from itertools import pairwise
 from flow.lowering import ir
 from flow.lowering.netlist import Signal
 
+# Each register's value so far, by its variable and first byte; each memory's or stream's transfer.
+State = dict[tuple[str, int | str], Signal | None]
+
 
 @dataclass(frozen=True)
 class Pointer:
@@ -108,7 +111,7 @@ class Storage:
         if text in self.module.globals or text in self.module.parameters:
             return Pointer(text)
         if text not in self._pointers:
-            raise instruction.refuse("a pointer must lead to one static variable or the buffer")
+            raise instruction.refuse("a pointer must lead to one static variable or a port")
         return self._pointers[text]
 
     def _step(self, operands: list[str], instruction: ir.Instruction) -> Pointer:

@@ -9,14 +9,13 @@ from flow.lowering.arithmetic import Values, width_of
 from flow.lowering.control import Loop
 from flow.lowering.names import Names, identifier
 from flow.lowering.netlist import Builder, Node, Signal, constant, resize, value_of
-from flow.lowering.storage import Access, Memory, Storage
-from pynq_ecc._spec.layout import BUFFER_WORDS
+from flow.lowering.storage import Access, Memory, State, Storage
+from flow.lowering.streams import StreamPort
+from flow.support.engine import Engine
 
-_NO_HARDWARE = re.compile(r"call void @llvm\.(assume|lifetime|experimental\.noalias)|getelementptr")
-_BUFFER = "buffer"
-
-# Each register's value so far, by its variable and first byte; each memory's pending write.
-_State = dict[tuple[str, int | str], Signal | None]
+_NO_HARDWARE = re.compile(
+    r'call void (@llvm\.(assume|lifetime|experimental\.noalias)|asm sideeffect "",)|getelementptr'
+)
 
 
 @dataclass
@@ -31,7 +30,7 @@ class Register:
 
 @dataclass(frozen=True)
 class Design:
-    """A kernel's hardware. `outputs` has the loop's end and the buffer's port."""
+    """A kernel's hardware. `outputs` has the loop's end and what drives each port."""
 
     nodes: list[Node]
     registers: list[Register]
@@ -39,15 +38,19 @@ class Design:
     outputs: dict[str, Signal]
 
 
-def translate(module: ir.Module) -> Design:
-    """Return the hardware of a module's function, whose one parameter is the buffer."""
-    if len(module.parameters) != 1:
-        raise ir.LoweringError("Cannot lower this function: its one parameter must be the buffer.")
-    return _Translator(module).design()
+def translate(module: ir.Module, engine: Engine) -> Design:
+    """Return the hardware of a module's function, whose parameters are the engine's ports."""
+    found, declared = [name[1:] for name in module.parameters], [p.name for p in engine.ports]
+    if found != declared:
+        raise ir.LoweringError(
+            f"Cannot lower `{engine.top}`: its parameters are ({', '.join(found)}), "
+            f"but its ports are declared as ({', '.join(declared)})."
+        )
+    return _Translator(module, engine).design()
 
 
 class _Translator:
-    def __init__(self, module: ir.Module) -> None:
+    def __init__(self, module: ir.Module, engine: Engine) -> None:
         self.module = module
         self.builder = Builder()
         self.names = Names(module)
@@ -57,10 +60,11 @@ class _Translator:
         self.storage.survey([self.loop.entry, *self.loop.order])
         self.registers: dict[tuple[str, int | str], Register] = {}
         self.memories: dict[tuple[str, int], Memory] = {}
-        self.buffer = Memory(_BUFFER, 32, [0] * BUFFER_WORDS)
+        self.buffer = engine.buffer and Memory(engine.buffer.name, 32, [0] * engine.buffer.words)
+        self.streams = {f"%{s.name}": StreamPort(s, self.builder) for s in engine.streams}
 
     def design(self) -> Design:
-        at_end: dict[str, _State] = {}
+        at_end: dict[str, State] = {}
         for label in self.loop.order:
             state = self._merged(label, at_end) if at_end else self._first_state()
             for instruction in self.module.blocks[label][:-1]:
@@ -72,10 +76,18 @@ class _Translator:
             register.next = last[key] or ()
         for phi in self._phis(self.loop.header):
             self.registers[phi.result, "phi"].next = self._arriving(phi, self.loop.latch)
-        for memory in (*self.memories.values(), self.buffer):
+        for memory in filter(None, (*self.memories.values(), self.buffer)):
             enable, address, data = (last.get((memory.name, k)) for k in ("on", "address", "data"))
             memory.write = (enable, address, data) if enable and address and data else None
-        outputs = {"finished": self.loop.finished(), **self._buffer_port()}
+        outputs = {"finished": self.loop.finished()}
+        if self.buffer:
+            outputs |= self._buffer_port(self.buffer)
+        elif outputs["finished"] != (0,):
+            raise ir.LoweringError(
+                "Cannot lower this loop: with streams, its condition is `common::next_clock()`."
+            )
+        for stream in self.streams.values():
+            outputs |= stream.outputs(last)
         registers = [r for r in self.registers.values() if r.node.kind == "register"]
         return Design(self.builder.nodes, registers, list(self.memories.values()), outputs)
 
@@ -87,7 +99,7 @@ class _Translator:
         value = next(value for value, source in pairs if source == label)
         return self.values.get(ir.typed(phi.operands[0])[0], value, phi)
 
-    def _first_state(self) -> _State:
+    def _first_state(self) -> State:
         """Make the registers, and give those that are set before the loop their start values."""
         for variable in self.storage.registers():
             initial = self.storage.initial(variable)
@@ -102,8 +114,10 @@ class _Translator:
             self.registers[phi.result, "phi"] = Register(node, start=value_of(start))
             self.values.signals[phi.result] = node.output
 
-        before: _State = {}
+        before: State = {}
         for instruction in self.module.blocks[self.loop.entry][:-1]:
+            if _NO_HARDWARE.search(instruction.text):
+                continue
             loaded, stored = self.storage.accesses(instruction)
             if loaded or not stored or stored.pointer.variable in self.storage.indexed:
                 raise instruction.refuse("before the loop, registers can only be set to constants")
@@ -112,7 +126,7 @@ class _Translator:
             self.registers[key].start = value_of(value or ())
         return {key: register.node.output for key, register in self.registers.items()}
 
-    def _merged(self, label: str, at_end: dict[str, _State]) -> _State:
+    def _merged(self, label: str, at_end: dict[str, State]) -> State:
         states = {before: at_end[before] for before in self.loop.predecessors[label]}
         keys = dict.fromkeys(key for state in states.values() for key in state)
         return {
@@ -126,7 +140,7 @@ class _Translator:
             for key in keys
         }
 
-    def _execute(self, instruction: ir.Instruction, label: str, state: _State) -> None:
+    def _execute(self, instruction: ir.Instruction, label: str, state: State) -> None:
         loaded, stored = self.storage.accesses(instruction)
         if loaded or stored:
             value = self._load(loaded, instruction, state) if loaded else (0,)
@@ -153,19 +167,24 @@ class _Translator:
             if offset <= begin < offset + access.size:
                 yield (variable, begin), slice(8 * (begin - offset), 8 * (end - offset))
 
-    def _load(self, access: Access, instruction: ir.Instruction, state: _State) -> Signal:
+    def _load(self, access: Access, instruction: ir.Instruction, state: State) -> Signal:
+        if stream := self.streams.get(access.pointer.variable):
+            return stream.load(access, instruction, state)
         if access.pointer.variable not in self.storage.indexed:
             return tuple(bit for key, _ in self._cells(access) for bit in state[key] or ())
         memory, address = self._locate(access, instruction)
         if (memory.name, "on") in state:
             raise instruction.refuse("a memory's loads must come before its store")
         if memory is self.buffer:
-            state[_BUFFER, "read"] = (1,)
+            state[memory.name, "read"] = (1,)
         return self.builder.node("read", memory.width, address, name=memory.name).output
 
     def _store(
-        self, access: Access, value: Signal, instruction: ir.Instruction, state: _State
+        self, access: Access, value: Signal, instruction: ir.Instruction, state: State
     ) -> None:
+        if stream := self.streams.get(access.pointer.variable):
+            stream.store(value, instruction, state)
+            return
         if access.pointer.variable not in self.storage.indexed:
             state.update((key, value[bits]) for key, bits in self._cells(access))
             return
@@ -191,7 +210,7 @@ class _Translator:
             name += f"_{column // access.size}" if stride > access.size else ""
             contents = [int.from_bytes(row, "little") for row in rows]
             self.memories[key] = Memory(name, 8 * access.size, contents)
-        memory = self.buffer if outside else self.memories[key]
+        memory = self.buffer if outside and self.buffer else self.memories[key]
         writable = outside or not self.module.globals[pointer.variable].constant
         if memory.width != 8 * access.size or (writable and (column or stride != access.size)):
             raise instruction.refuse("a memory is read and written in whole elements")
@@ -200,23 +219,23 @@ class _Translator:
         terms = [(resize(index, bits), False), (constant(row, bits), False)]
         return memory, self.builder.total(terms, bits)
 
-    def _buffer_port(self) -> dict[str, Signal]:
+    def _buffer_port(self, buffer: Memory) -> dict[str, Signal]:
         """The buffer's RAM is outside, and its output register stands in for the one loaded."""
-        nowhere = constant(0, self.buffer.address_bits)
-        writing, address, data = self.buffer.write or ((0,), nowhere, constant(0, 32))
-        reads = [n for n in self.builder.nodes if n.kind == "read" and n.name == _BUFFER]
+        nowhere = constant(0, buffer.address_bits)
+        writing, address, data = buffer.write or ((0,), nowhere, constant(0, 32))
+        reads = [n for n in self.builder.nodes if n.kind == "read" and n.name == buffer.name]
         reading: Signal = (0,)
         for register in self.registers.values():
             loads = self._loads(register.next, register, reads[0]) if len(reads) == 1 else None
             if loads and loads != (0,) and register.start is None:
-                register.node.kind, register.node.name = "input", "buffer_q"
+                register.node.kind, register.node.name = "input", f"{buffer.name}_q"
                 reading, address = loads, self.builder.select(writing, address, reads[0].inputs[0])
                 break
         return {
-            "buffer_ce": self.builder.bitwise("or", reading, writing),
-            "buffer_we": writing,
-            "buffer_address": address,
-            "buffer_d": data,
+            f"{buffer.name}_ce": self.builder.bitwise("or", reading, writing),
+            f"{buffer.name}_we": writing,
+            f"{buffer.name}_address": address,
+            f"{buffer.name}_d": data,
         }
 
     def _loads(self, value: Signal, register: Register, read: Node) -> Signal | None:

@@ -3,44 +3,17 @@
 from collections.abc import Iterator
 from itertools import count
 
+from flow.lowering import interface
 from flow.lowering.adder_tree import Addend, adder_tree
 from flow.lowering.ir import LoweringError
 from flow.lowering.netlist import Bit, Node, Signal, resize, significant, value_of
 from flow.lowering.storage import Memory
 from flow.lowering.translate import Design
+from flow.support.engine import Engine
 
 _OPERATORS = {"and": "&", "or": "|", "xor": "^", "mul": "*", "equal": "==", "less": "<"}
 
 _DEEPEST_IN_LUTS = 128
-
-_HEAD = """\
-// Generated from C++ by flow/lowering. Each clock while `running` is an iteration of its loop.
-/* verilator lint_off UNUSED */
-module {name} (
-  input wire ap_clk,
-  input wire ap_rst_n,
-  input wire ap_start,
-  output wire ap_done,
-  output wire ap_ready,
-  output wire ap_idle,
-  output wire [{address_top}:0] buffer_address,
-  output wire buffer_ce,
-  output wire buffer_we,
-  output wire [31:0] buffer_d,
-  input wire [31:0] buffer_q
-);
-reg running;
-initial running = 1'b0;"""
-
-_HANDSHAKE = """\
-assign ap_done = running & {finished};
-assign ap_ready = ap_done;
-assign ap_idle = ~running & ~ap_start;
-assign buffer_address = {buffer_address};
-assign buffer_ce = running & {buffer_ce};
-assign buffer_we = running & {buffer_we};
-assign buffer_d = {buffer_d};
-always @(posedge ap_clk) running <= ap_rst_n & (running ? ~ap_done : ap_start);"""
 
 
 def used_widths(design: Design) -> dict[Node, int]:
@@ -72,9 +45,9 @@ def used_widths(design: Design) -> dict[Node, int]:
     return widths
 
 
-def render(design: Design, name: str) -> str:
+def render(design: Design, engine: Engine) -> str:
     """Return the module's text."""
-    return "\n".join(_Writer(design).lines(name)) + "\n"
+    return "\n".join(_Writer(design).lines(engine)) + "\n"
 
 
 class _Writer:
@@ -94,9 +67,9 @@ class _Writer:
             if node in self.widths
         }
 
-    def lines(self, name: str) -> Iterator[str]:
+    def lines(self, engine: Engine) -> Iterator[str]:
         design = self.design
-        yield _HEAD.format(name=name, address_top=len(design.outputs["buffer_address"]) - 1)
+        yield from interface.head(engine)
         registers = [register for register in design.registers if register.node in self.widths]
         for register in registers:
             width = self.widths[register.node]
@@ -110,7 +83,9 @@ class _Writer:
             if node.kind not in ("register", "input"):
                 wires = self._sum(node) if node.kind == "sum" else [(label, self._expression(node))]
                 yield from (f"wire [{self.widths[node] - 1}:0] {w} = {text};" for w, text in wires)
-        yield _HANDSHAKE.format_map({k: self._text(v) for k, v in design.outputs.items()})
+        yield from interface.handshakes(
+            engine, {k: self._text(v) for k, v in design.outputs.items()}
+        )
 
         yield "always @(posedge ap_clk) if (running) begin"
         for register in registers:

@@ -4,9 +4,13 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from flow.simulation.stream_header import write_stream_header
 from flow.support import clang
 from flow.support.engine import Engine
+from flow.support.paths import EMULATOR
 from flow.support.running import run
+
+_STREAMS = EMULATOR / "streams"
 
 
 def _install(built: Path, engine: Engine, simulation: str, directory: Path) -> Path:
@@ -18,11 +22,15 @@ def _install(built: Path, engine: Engine, simulation: str, directory: Path) -> P
 def compile_csim(engine: Engine, directory: Path) -> Path:
     """Build the C simulation from the headers that are in the build's folder."""
     directory.mkdir(parents=True, exist_ok=True)
-    assert engine.harness.csim
-    sources = (engine.top_source, engine.harness.csim, engine.harness.server)
+    write_stream_header(engine)
+    sources = (
+        engine.top_source,
+        engine.harness.csim or _STREAMS / "csim.cpp",
+        engine.harness.server,
+    )
     built = directory / f"csim.{os.getpid()}"
     # For any processor of this kind, so that a wheel can be moved to another machine.
-    flags = (*clang.kernel_flags(engine), "-mcpu=baseline", "-s")
+    flags = (*clang.kernel_flags(engine), f"-I{_STREAMS}", "-mcpu=baseline", "-s")
     run([*clang.ZIG, "cc", *flags, *sources, "-o", built])
     return _install(built, engine, "csim", directory)
 
@@ -44,7 +52,12 @@ def verilate(
 
 def compile_rtl(engine: Engine, directory: Path) -> Path:
     """Build the emulator on the Verilog that is in the build's folder."""
-    assert engine.harness.rtl
-    sources = (*engine.verilog, engine.harness.rtl, engine.harness.server)
-    built = verilate(engine, engine.shell_module, sources, engine.directory / "verilator")
+    write_stream_header(engine)
+    work, harness = engine.directory / "verilator", engine.harness
+    if harness.rtl:
+        top, sources = engine.shell_module, (*engine.verilog, harness.rtl)
+    else:
+        top, sources = engine.kernel_module, (engine.kernel_verilog, _STREAMS / "rtl.cpp")
+    options = ("-CFLAGS", f"-I{os.path.relpath(_STREAMS, work)}")
+    built = verilate(engine, top, (*sources, harness.server), work, options)
     return _install(built, engine, "rtl", directory)

@@ -3,7 +3,7 @@
 import sys
 
 from flow.support.engine import Engine
-from flow.support.paths import HLS
+from flow.support.paths import HLS, HLS_COMMON
 
 # The clang inside the ziglang package is the same on every distribution, and pip can pin it.
 ZIG = (sys.executable, "-m", "ziglang")
@@ -33,6 +33,6 @@ def kernel_flags(engine: Engine) -> list[str]:
         "-Xclang",
         "-fexperimental-max-bitint-width=1024",
         *KERNEL_WARNINGS,
-        *(f"-I{folder}" for folder in (engine.sources, HLS / "open", engine.include)),
+        *(f"-I{folder}" for folder in (engine.sources, HLS_COMMON, HLS / "open", engine.include)),
         *llvm_options(*_FLATTEN),
     ]

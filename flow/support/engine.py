@@ -22,6 +22,10 @@ class BufferPort:
     def address_bits(self) -> int:
         return max(1, (self.words - 1).bit_length())
 
+    @property
+    def cpp_type(self) -> str:
+        return "uint32_t*"
+
 
 @dataclass(frozen=True)
 class Stream:
@@ -37,6 +41,10 @@ class Stream:
                 f"The stream `{self.name}` has {self.bits} bits.",
                 f"give it whole bytes, up to {WIDEST_STREAM} bits.",
             )
+
+    @property
+    def cpp_type(self) -> str:
+        return f"hls::stream<ap_uint<{self.bits}>>&"
 
 
 class StreamIn(Stream):
@@ -85,7 +93,7 @@ class Budget:
 class Engine:
     """One build of an engine.
 
-    With a buffer port, a kernel is started for each command and says when it is done. With only
+    With a buffer port, a kernel is started for each command and says when it is done. With
     streams it is free-running: its loop begins at the end of reset and never ends.
     """
 
@@ -105,8 +113,8 @@ class Engine:
                 raise BuildError(f"`{name}` cannot name a top or a port: use a-z, 0-9 and `_`.")
         if not names or len(set(names)) != len(names):
             raise BuildError(f"`{self.top}` needs ports, each with a name of its own.")
-        if len(self.ports) - len(self.streams) > 1:
-            raise BuildError(f"`{self.top}` can have only one buffer port.")
+        if self.buffer and len(self.ports) > 1:
+            raise BuildError(f"`{self.top}` can have one buffer port or streams, but no more.")
 
     @property
     def name(self) -> str:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 HLS = ROOT / "hls"
+HLS_COMMON = HLS / "common"
 BUILD = ROOT / "build"
 REPORTS = BUILD / "reports"
 RTL = ROOT / "overlays" / "rtl"

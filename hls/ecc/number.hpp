@@ -13,9 +13,14 @@
 #include <ap_int.h>
 #include <stdint.h>
 
+#include "bits.hpp"
 #include "pynq_ecc_isa.hpp"
 
 namespace ecc {
+
+using common::bits_of;
+using common::bits_to_hold;
+using common::either;
 
 constexpr int kWordBits = 32;
 constexpr int kWords = PYNQ_ECC_NUMBER_WORDS;
@@ -24,24 +29,6 @@ constexpr int kNumberBits = kWords * kWordBits;
 using Word = ap_uint<kWordBits>;
 using Number = ap_uint<kNumberBits>;
 using RegisterIndex = ap_uint<kAddTargetBits>;
-
-constexpr int bits_to_hold(uint64_t largest) {
-  int bits = 1;
-  while (largest >> bits != 0) ++bits;
-  return bits;
-}
-
-template <int kBits, int kWidth>
-ap_uint<kBits> bits_of(const ap_uint<kWidth>& value, int lowest) {
-  return ap_uint<kBits>(value >> lowest);
-}
-
-// By value, since a choice between references would be a choice between addresses.
-template <class Value>
-Value either(bool take_second, Value first, Value second) {
-  if (take_second) first = second;
-  return first;
-}
 
 inline Word word_of(const Number& number, int index) {
   return bits_of<kWordBits>(number, index * kWordBits);

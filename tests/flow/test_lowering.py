@@ -29,13 +29,13 @@ def test_verilog_equals_the_cpp_word_for_word(tmp_path):
     run([*clang.ZIG, "cc", *FLAGS, "-shared", source, "-o", tmp_path / "kernel.so"])
     buffer = (ctypes.c_uint32 * 256)(*words)
     native = ctypes.CDLL(str(tmp_path / "kernel.so"))
-    native.kernel(buffer)
-    native.kernel(buffer)
+    native.operators(buffer)
+    native.operators(buffer)
 
-    (tmp_path / "kernel.v").write_text(verilog.render(lower(OPERATORS), "kernel"))
+    (tmp_path / "operators_kernel.v").write_text(verilog.render(lower(OPERATORS), OPERATORS))
     (tmp_path / "buffer.hex").write_text("\n".join(f"{word:x}" for word in words))
-    run(["verilator", "--lint-only", "-Wall", "kernel.v"], cwd=tmp_path)
-    run(["iverilog", "-o", "bench", KERNELS / "bench.v", "kernel.v"], cwd=tmp_path)
+    run(["verilator", "--lint-only", "-Wall", "operators_kernel.v"], cwd=tmp_path)
+    run(["iverilog", "-o", "bench", KERNELS / "bench.v", "operators_kernel.v"], cwd=tmp_path)
     printed = [int(line) for line in run(["vvp", "bench"], cwd=tmp_path).splitlines()[:258]]
     assert list(buffer) != words
     assert printed == [1501, 1601, *buffer]
@@ -59,7 +59,8 @@ def lowered(tmp_path, body, before="", after=""):
           {after}
         }}"""
     )
-    return verilog.render(lower(replace(OPERATORS, top="kernel", sources=tmp_path)), "kernel")
+    engine = replace(OPERATORS, top="kernel", sources=tmp_path)
+    return verilog.render(lower(engine), engine)
 
 
 @pytest.mark.parametrize(

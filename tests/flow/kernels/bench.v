@@ -10,7 +10,7 @@ module bench;
   wire [31:0] d;
   integer run, clocks, i;
 
-  kernel under_test (
+  operators_kernel under_test (
       .ap_clk(clk), .ap_rst_n(rst_n), .ap_start(start), .ap_done(done), .ap_ready(), .ap_idle(),
       .buffer_address(address), .buffer_ce(ce), .buffer_we(we), .buffer_d(d), .buffer_q(q)
   );

@@ -6,7 +6,7 @@ static const uint16_t kTable[8][2] = {{3, 60000}, {1, 7}, {4, 0}, {1, 9},
                                       {5, 2},     {9, 6}, {0, 0}, {0, 0}};
 static const uint8_t kBytes[4] = {'"', '\\', 200, 'a'};
 
-extern "C" void kernel(uint32_t* buffer) {
+extern "C" void operators(uint32_t* buffer) {
   static uint32_t word;
   static uint32_t mix[4] = {1, 0x80000000u, 0xffffffffu, 77};
   static uint32_t ram[16];

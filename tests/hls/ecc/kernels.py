@@ -5,7 +5,7 @@ import ctypes
 from flow.engines.ecc.config import SOURCES
 from flow.engines.ecc.program import write_program
 from flow.support import amd_headers, clang
-from flow.support.paths import ROOT
+from flow.support.paths import HLS_COMMON, ROOT
 from flow.support.running import run
 
 BYTES = 48
@@ -14,7 +14,13 @@ _FILES = (SOURCES / "kernel_tops.cpp", ROOT / "tests" / "hls" / "ecc" / "kernel_
 
 def amd_compiler(config):
     """The command that compiles kernels with g++ and AMD's own ap_int.h."""
-    includes = ("-isystem", amd_headers.fetch(), f"-I{SOURCES}", f"-I{config.include}")
+    includes = (
+        "-isystem",
+        amd_headers.fetch(),
+        f"-I{SOURCES}",
+        f"-I{HLS_COMMON}",
+        f"-I{config.include}",
+    )
     # AMD's default constructor leaves the value unset, which g++ reports inside their header.
     return ["g++", "-std=c++14", "-O1", *clang.KERNEL_WARNINGS, "-Wno-uninitialized", *includes]
 
