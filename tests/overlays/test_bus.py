@@ -62,27 +62,32 @@ def test_scenario(failures, scenario):
     assert failures[scenario] is None
 
 
-@pytest.mark.slow
+# A scenario, a place in the shell, and its replacement. CI plants the first few.
+QUICK_DEFECTS = [
+    ("nothing_else_is_mapped", "writing && in_buffer(write_word)", "writing"),
+    ("back_pressure", "if (s_axi_control_RREADY) read_state", "read_state"),
+    ("byte_strobes", "bus_writes ? s_axi_control_WSTRB", "bus_writes ? 4'hf"),
+]
+SLOW_DEFECTS = [
+    ("powers_up_idle_and_empty", "buffer[word] = 32'd0", "buffer[word] = 32'dx"),
+    ("data_before_address", "write_state == DATA && !reading", "!reading"),
+    ("reads_and_writes_at_once", "DATA && !reading", "DATA"),
+    ("byte_strobes", "writing && s_axi_control_WSTRB[0]", "writing"),
+    ("done_and_ready_clear_on_read", "done && !reading_control", "done"),
+    (
+        "polling_sees_done_once_in_any_phase",
+        "finished || (done && !reading_control)",
+        "(finished || done) && !reading_control",
+    ),
+    ("interrupt", "global_enable && |interrupt_status", "|interrupt_status"),
+    ("reset_in_mid_operation", ".ap_rst_n(ap_rst_n)", ".ap_rst_n(ap_rst_n || start)"),
+    ("reset_in_mid_transfer", "if (!ap_rst_n) read_state", "if (1'b0) read_state"),
+]
+
+
 @pytest.mark.parametrize(
     ("scenario", "right", "wrong"),
-    [
-        ("powers_up_idle_and_empty", "buffer[word] = 32'd0", "buffer[word] = 32'dx"),
-        ("nothing_else_is_mapped", "writing && in_buffer(write_word)", "writing"),
-        ("back_pressure", "if (s_axi_control_RREADY) read_state", "read_state"),
-        ("data_before_address", "write_state == DATA && !reading", "!reading"),
-        ("reads_and_writes_at_once", "DATA && !reading", "DATA"),
-        ("byte_strobes", "bus_writes ? s_axi_control_WSTRB", "bus_writes ? 4'hf"),
-        ("byte_strobes", "writing && s_axi_control_WSTRB[0]", "writing"),
-        ("done_and_ready_clear_on_read", "done && !reading_control", "done"),
-        (
-            "polling_sees_done_once_in_any_phase",
-            "finished || (done && !reading_control)",
-            "(finished || done) && !reading_control",
-        ),
-        ("interrupt", "global_enable && |interrupt_status", "|interrupt_status"),
-        ("reset_in_mid_operation", ".ap_rst_n(ap_rst_n)", ".ap_rst_n(ap_rst_n || start)"),
-        ("reset_in_mid_transfer", "if (!ap_rst_n) read_state", "if (1'b0) read_state"),
-    ],
+    [*QUICK_DEFECTS, *(pytest.param(*defect, marks=pytest.mark.slow) for defect in SLOW_DEFECTS)],
 )
 def test_a_planted_defect_fails(tmp_path, scenario, right, wrong):
     source = SHELL.source.read_text()
