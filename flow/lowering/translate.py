@@ -116,7 +116,7 @@ class _Translator:
 
         before: State = {}
         for instruction in self.module.blocks[self.loop.entry][:-1]:
-            if _NO_HARDWARE.search(instruction.text):
+            if instruction.opcode == "getelementptr":
                 continue
             loaded, stored = self.storage.accesses(instruction)
             if loaded or not stored or stored.pointer.variable in self.storage.indexed:

@@ -13,9 +13,10 @@ extern "C" void operators(uint32_t* buffer) {
   static uint32_t fetched;
   static uint16_t looked_up;
   static ap_uint<130> wide;
-  static uint8_t restarted;
+  static uint8_t restarted[2];
   static uint32_t runs_for = 1500;
-  restarted = 5;
+  restarted[0] = 5;
+  restarted[1] = 9;
   uint32_t clock = 0;
   bool last;
   do {
@@ -23,7 +24,7 @@ extern "C" void operators(uint32_t* buffer) {
     const uint32_t b = mix[0];
     const int32_t signed_a = int32_t(a);
     const int32_t signed_b = int32_t(mix[1]);
-    uint32_t next = fetched + looked_up + restarted;
+    uint32_t next = fetched + looked_up + restarted[0] + restarted[1];
     switch (a & 15) {
       case 0:
         next += a * b;
@@ -75,7 +76,8 @@ extern "C" void operators(uint32_t* buffer) {
     mix[1] = mix[2] + a;
     mix[2] = mix[3] - next;
     mix[3] = b;
-    restarted = uint8_t(restarted + 3);
+    restarted[0] = uint8_t(restarted[0] + 3);
+    restarted[1] = uint8_t(restarted[1] + 7);
     looked_up = uint16_t(kTable[b & 7][0] + kTable[a >> 29][1] + kBytes[b >> 30]);
     fetched = ram[b >> 28];
     if (next & 1) ram[a >> 28] = next;
