@@ -4,38 +4,42 @@ import os
 import sys
 from pathlib import Path
 
+from flow.engines.ecc import vectors
+from flow.engines.ecc.config import named
+from flow.engines.ecc.stand_alone import KERNELS
+from flow.support.engine import Engine
 from flow.support.errors import exit_on_error
 from flow.support.paths import BUILD
-from flow.vendor import vitis, vivado
+from flow.support.steps import say
+from flow.vendor import vitis
 from flow.vendor.request import Request, read_request
+from flow.vendor.routes import take_route
 from flow.vendor.workspace import fresh_workspace
+
+
+def _bench(core: Engine) -> vitis.Bench:
+    calls = vectors.bench_vectors(core.directory / "program.json")
+    return vitis.Bench({vectors.HEADER: vectors.render(calls)}, calls)
 
 
 def build_overlay(request: Request, build: Path) -> None:
     """Leave a checked .bit and .hwh in `build`/overlay/<board>, or neither."""
-    output = build / "overlay" / request.board.name
-    # An earlier build's files would pass for this one's.
-    vivado.withdraw(output)
-    work = fresh_workspace(build / "vendor" / f"{request.board.name}-{request.route}")
-    if request.route == "vitis":
-        core = vitis.build_ip(request, build / request.config, work)
-    else:
-        core = vivado.copy_verilog(build / request.config, work)
-    vivado.build_bitstream(request, core, work, output)
+    core = named(request.config).engine
+    take_route(request, core, _bench(core), build)
 
 
 def build_hls(request: Request, build: Path) -> None:
     """Take the core through Vitis HLS, or synthesise one kernel for its report."""
+    core = named(request.config).engine
     work = fresh_workspace(build / "vendor" / f"hls-{request.kernel or 'core'}")
     if request.kernel:
-        vitis.synthesise_kernel(request, build / request.config, work)
+        vitis.synthesise_function(request, core, f"{request.kernel}_top", "kernel_tops.cpp", work)
     else:
-        print(f"==> The IP is in {vitis.build_ip(request, build / request.config, work)}")
+        say(f"The IP is in {vitis.build_ip(request, core, _bench(core), work)}")
 
 
 if __name__ == "__main__":
     with exit_on_error():
         target = sys.argv[1]
-        {"overlay": build_overlay, "hls": build_hls}[target](
-            read_request(target, os.environ), BUILD
-        )
+        build = {"overlay": build_overlay, "hls": build_hls}[target]
+        build(read_request(target, os.environ, KERNELS), BUILD)

@@ -34,16 +34,17 @@ if {$settings(board_part) ne ""} {
     set_property board_part $board [current_project]
 }
 
-if {$settings(route) eq "vitis"} {
-    set_property ip_repo_paths [list $settings(core_folder)] [current_project]
+set cell $settings(cell)
+if {$settings(cell_module) eq ""} {
+    set_property ip_repo_paths [list $settings(cell_folder)] [current_project]
     update_ip_catalog
     create_bd_design overlay
-    create_bd_cell -type ip -vlnv $settings(core_type) pynq_ecc_0
+    create_bd_cell -type ip -vlnv $settings(cell_type) $cell
 } else {
-    add_files -norecurse [lsort [glob -directory $settings(core_folder) *]]
+    add_files -norecurse [lsort [glob -directory $settings(cell_folder) *]]
     update_compile_order -fileset sources_1
     create_bd_design overlay
-    create_bd_cell -type module -reference pynq_ecc_axi pynq_ecc_0
+    create_bd_cell -type module -reference $settings(cell_module) $cell
 }
 
 array set pins [create_processing_system]
@@ -62,17 +63,17 @@ if {[find_ip axi_interconnect 2.*] ne ""} {
 set_property -dict {CONFIG.NUM_SI 1 CONFIG.NUM_MI 1} $bus
 
 connect_bd_intf_net [get_bd_intf_pins $pins(master)] [get_bd_intf_pins bus_0/S00_AXI]
-connect_bd_intf_net [get_bd_intf_pins bus_0/M00_AXI] [get_bd_intf_pins pynq_ecc_0/s_axi_control]
+connect_bd_intf_net [get_bd_intf_pins bus_0/M00_AXI] [get_bd_intf_pins $cell/s_axi_control]
 connect_pins $pins(clock) \
-    [concat $pins(master_clock) reset_0/slowest_sync_clk $bus_clocks pynq_ecc_0/ap_clk]
+    [concat $pins(master_clock) reset_0/slowest_sync_clk $bus_clocks $cell/ap_clk]
 connect_pins $pins(reset) reset_0/ext_reset_in
-connect_pins reset_0/peripheral_aresetn [concat $bus_resets pynq_ecc_0/ap_rst_n]
-connect_pins pynq_ecc_0/interrupt $pins(interrupt)
+connect_pins reset_0/peripheral_aresetn [concat $bus_resets $cell/ap_rst_n]
+connect_pins $cell/interrupt $pins(interrupt)
 
 # The segment is `Reg` in Vitis's IP and `reg0` in a module reference.
 assign_bd_address -offset $settings(address) -range $settings(window_bytes) \
     -target_address_space [get_bd_addr_spaces ps/Data] \
-    [get_bd_addr_segs pynq_ecc_0/s_axi_control/*] -force
+    [get_bd_addr_segs $cell/s_axi_control/*] -force
 
 validate_bd_design
 save_bd_design
