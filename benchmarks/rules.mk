@@ -1,6 +1,6 @@
 include $(wildcard benchmarks/*/rules.mk)
 
-.PHONY: profile bench bench-save
+.PHONY: profile bench bench-save faults-save
 
 profile: rtl ## Show where the cycles, the LUTs and the delay go (CONFIG=full or compact)
 	@$(PY) -m benchmarks.profile $(CONFIG)
@@ -11,3 +11,6 @@ bench: $(ARM_BENCHMARKS) build/openvpn/native/sbin/openvpn build/full/emulator/p
 
 bench-save: $(VENV) ## Keep the last `make bench` as benchmarks/results.json and in docs/performance.md
 	@$(PY) -m benchmarks.publish
+
+faults-save: $(VENV) ## Keep the last `make faults` as benchmarks/faults.json and in docs/security.md
+	@$(PY) -m benchmarks.campaign

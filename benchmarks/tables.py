@@ -1,6 +1,8 @@
 """A run's figures as tables, for the terminal and for docs/performance.md."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
+from typing import TypeVar
 
 from flow.engines.ecc.config import COMPACT, FULL
 from pynq_ecc._bench.results import PUBLISHED, Results
@@ -10,6 +12,7 @@ from .software import CORE, LIBRARIES, MBEDTLS, OPENSSL
 from .targets import TARGETS
 
 Table = list[list[str]]  # the first row is the heading
+Source = TypeVar("Source")
 
 _LISTED_PHASE_SHARE = 0.05
 
@@ -176,6 +179,15 @@ def _numeric(table: Table, column: int) -> bool:
 def as_markdown(table: Table) -> str:
     rule = ["---:" if _numeric(table, column) else "---" for column in range(len(table[0]))]
     return "\n".join(f"| {' | '.join(row)} |" for row in (table[0], rule, *table[1:]))
+
+
+def fill_tables(page: str, makers: Mapping[str, Callable[[Source], Table]], source: Source) -> str:
+    """Return a page with the table that each `<!-- table: name -->` asks for beneath it."""
+
+    def fill(marker: re.Match[str]) -> str:
+        return f"{marker[1]}\n{as_markdown(makers[marker[2]](source))}\n"
+
+    return re.sub(r"(<!-- table: (\w+) -->\n)(?:\n(?:\|.*\n)+)?", fill, page)
 
 
 def as_text(table: Table) -> str:

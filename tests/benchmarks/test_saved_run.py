@@ -59,14 +59,19 @@ def test_it_claims_no_board_and_names_no_path(saved):
     assert '"/' not in publish.SAVED.read_text() and f"{ROOT}/" not in publish.SAVED.read_text()
 
 
-def test_the_page_shows_it(saved):
-    page = publish.PAGE.read_text(encoding="utf-8")
+@pytest.mark.parametrize("path", [publish.PAGE, publish.README], ids=lambda path: path.name)
+def test_the_page_shows_it(saved, path):
+    page = path.read_text(encoding="utf-8")
     assert publish.with_tables(page, saved) == page, "run `make bench-save`"
+    doubled = tuple(replace(figure, value=2 * figure.value) for figure in saved.figures)
+    assert publish.with_tables(page, replace(saved, figures=doubled)) != page
 
 
 def test_saving_a_run_rewrites_the_page_and_refuses_an_incomplete_one(saved, tmp_path, monkeypatch):
     monkeypatch.setattr(publish, "SAVED", tmp_path / "results.json")
     monkeypatch.setattr(publish, "PAGE", tmp_path / "page.md")
+    monkeypatch.setattr(publish, "README", tmp_path / "README.md")
+    publish.README.write_text("<!-- table: sizes -->\n")
     publish.PAGE.write_text("<!-- table: parts -->\n\n| old |\n\nText.\n\n| kept |\n")
     without_area = tuple(figure for figure in saved.figures if figure.quantity != "lut")
     with pytest.raises(InvalidInput, match="lacks: LUTs, full"):
@@ -78,6 +83,7 @@ def test_saving_a_run_rewrites_the_page_and_refuses_an_incomplete_one(saved, tmp
     page = publish.PAGE.read_text()
     assert "| Unit | LUTs |" in page and "| old |" not in page
     assert page.endswith(" |\n\nText.\n\n| kept |\n")
+    assert "| `compact` |" in publish.README.read_text()
     assert load(publish.SAVED) == run
     drawn = sorted(path.name for path in (tmp_path / "images").iterdir())
     assert drawn == ["phases.png", "speed.png", "sweep.png"]

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from benchmarks import campaign
 from flow.engines.ecc import layout_page
 from flow.engines.ecc.config import FULL
 from flow.support.paths import ROOT
@@ -54,14 +55,17 @@ def test_the_example_runs(page, printed, tmp_path):
     assert re.fullmatch(printed, output.strip())
 
 
-def test_the_headline_counts_are_current():
-    for label, count, time in rows(README):
-        assert (count, time) == (f"{cycles(label):,}", f"{cycles(label) / 100_000:.2f} ms")
-
-
 def test_the_hardened_modes_cost_is_current():
     for label, default, hardened in rows(ROOT / "docs" / "security.md"):
         assert (default, hardened) == (f"{cycles(label):,}", f"{cycles(label, True):,}")
+
+
+def test_the_fault_table_is_the_saved_campaigns():
+    page, report = campaign.PAGE.read_text(), json.loads(campaign.SAVED.read_text())
+    assert campaign.with_table(page, report) == page, "run `make faults-save`"
+    assert report["wrong_answers"] == []
+    report["aimed"]["total"]["wrong"] += 1
+    assert campaign.with_table(page, report) != page
 
 
 def test_the_layout_page_is_current():
