@@ -34,8 +34,9 @@ rtl: build/$(CONFIG)/rtl/pynq_ecc_kernel.v ## Lower the C++ to Verilog (CONFIG=f
 synth: rtl ## Size the Verilog for the XC7Z020 with Yosys; fails over budget
 	@$(PY) -m flow.build synth $(CONFIG)
 
-docs: | $(VENV) ## Generate docs/layout.md from the layout's definition
+docs: | $(VENV) ## Generate the pages of the layout and the instruction set
 	@$(PY) -m flow.engines.ecc.layout_page
+	@$(PY) -m flow.engines.ecc.instruction_page
 
 build/amd-headers: | $(VENV)
 	@$(PY) -m flow.support.amd_headers

@@ -1,8 +1,25 @@
 // Reduction of a product modulo a prime 2^kBits - tail, by additions alone.
 //
-// Written in x = 2^32, each prime's tail has a few small coefficients. fold() divides the columns
-// by the prime as polynomials in x, with no carries. What then sticks out above kBits is small, and
-// candidates() folds that once more, which leaves a value below 2p.
+// Write numbers in x = 2^32, and let L be the prime's length in words. Then x^L is congruent to
+// wrap(x), a polynomial with a few small coefficients. A product arrives as 2L columns c[j], each
+// below kColumnTerms x, and is reduced in three moves.
+//
+// 1. Divide by x^L - wrap(x) as polynomials, with no carries. The quotient's digits are, from the
+//    top, q[i] = c[L + i] + the sum over k > i of wrap(k) q[i + L - k], and the remainder's are
+//    r[j] = c[j] + the sum over k <= j of wrap(k) q[j - k]. Both are linear in the upper columns,
+//    so r[j] = c[j] + the sum over m of weight[j][m] c[L + m], with weights known beforehand.
+// 2. Negative weights leave r[j] anywhere from -down x to up x. So add a bias whose value is a
+//    multiple of p: `top` times x^L - wrap(x), while every column below the top one borrows
+//    `inner` x from its neighbour, which changes no value. With top > down no column is negative,
+//    and each is below (inner + up + 1) x. fold() makes these two moves as one sum for each column.
+// 3. What the top column holds above kBits is the excess, e. Replace e 2^kBits with e tail(x), by
+//    adding tail(j) e to the carry that enters word j. That must not go negative where tail(j) is
+//    -1. For these primes e <= top + up + 1, the carry is at least inner - down - 1, and
+//    inner = 2 top + up + 2 makes it at least e + 1, which leaves room to subtract p as well.
+//    The words are below 2^kBits and the carries fill a few bits of each word, so the value is
+//    below 2p. candidates() gives it and the value less p, and one of the two is the answer.
+//
+// `make prove` checks these ranges, and the congruence, on the netlist.
 #pragma once
 
 #include "product.hpp"

@@ -10,14 +10,15 @@ from pynq_ecc._spec.curves import CURVES
 PAGE = ROOT / "docs" / "layout.md"
 
 
-def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Return a table in Markdown."""
     lines = (headings, ["---"] * len(headings), *rows)
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 
 def _fields(section: Sequence[layout.Field]) -> str:
     rows = ((field.offset, field.words, f"`{field.name}`", field.meaning) for field in section)
-    return _table(("Word", "Words", "Name", "Meaning"), rows)
+    return table(("Word", "Words", "Name", "Meaning"), rows)
 
 
 def _operations() -> str:
@@ -34,7 +35,7 @@ def _operations() -> str:
         )
         for operation in layout.OPERATIONS
     )
-    return _table(("Code", "Operation", "Curves", "Inputs", "Result", "Hardened", "Refusals"), rows)
+    return table(("Code", "Operation", "Curves", "Inputs", "Result", "Hardened", "Refusals"), rows)
 
 
 def render() -> str:
@@ -52,7 +53,7 @@ never change; later versions only add to them.
 
 The window has {layout.WINDOW_BYTES:#x} bytes, and takes 32-bit accesses. Its control words are those of Vitis's `s_axilite`:
 
-{_table(("Byte", "Word"), registers)}
+{table(("Byte", "Word"), registers)}
 
 The control word has {bits}. Any read clears done and ready.
 
@@ -101,7 +102,7 @@ An operation's refusals blame the caller's input. Any other status but `OK` is a
 
 A refused command runs its full length, and its results are zero. Of several reasons, the core reports the first listed.
 
-{_table(("Value", "Name", "Meaning"), statuses)}
+{table(("Value", "Name", "Meaning"), statuses)}
 """  # noqa: E501
 
 

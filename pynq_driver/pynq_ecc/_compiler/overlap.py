@@ -1,12 +1,25 @@
 """Find start times with which a block's repetitions can follow each other at a given interval.
 
-This is a small constraint solver with a fixed seed and a fixed effort, so every machine builds the
-same ROM. The clocks that an operation may still start in are the bits of an integer.
+This is modulo scheduling, as a constraint problem. Each operation has a *domain*: the clocks in
+which it may still start. Three kinds of rule narrow the domains:
+
+- A dependence keeps one start at least `delay` after another. One that reaches into the next
+  repetition has an interval less.
+- A dependence with a `gap` also forbids the clock just after the earliest.
+- Two operations on one unit may not meet, in any repetitions: that is, modulo the interval.
+
+The search fixes one start, narrows every domain until nothing changes, and goes on; an empty domain
+sends it back. It takes the operation with the fewest clocks left for the dead ends that it has
+caused, and starts afresh after a fixed number of choices, keeping those counts. The seed and the
+effort are fixed, so every machine builds the same ROM. It needs only the standard library, so it
+also runs on a board. Giving up proves nothing: a schedule may still exist.
 """
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
+from .clocks import Clocks, among, earliest, from_on, latest, members, only, up_to
 from .dependences import Dependence
 from .language import Operation
 
@@ -15,26 +28,39 @@ _CHOICES_PER_RESTART = 150
 _SPAN = 3  # intervals that one repetition may spread over
 
 
+class _Link(NamedTuple):
+    """A dependence, as one of its two operations sees the other."""
+
+    other: int
+    delay: int
+    gap: bool
+
+
 def overlapped(
     operations: Sequence[Operation], edges: Sequence[Dependence], passes: int, interval: int
 ) -> list[int] | None:
     """Return when each operation starts, or None if the search gives up."""
     search = _Search(operations, edges, passes, interval)
-    clocks = [(1 << _SPAN * interval) - 1] * len(operations)
+    domains = _first_domains(operations, passes, interval)
+    if search.narrow(domains, set(range(len(operations)))):
+        for _ in range(_RESTARTS):
+            search.choices_left = _CHOICES_PER_RESTART
+            if found := search.choose(domains):
+                starts = [latest(domain) for domain in found]
+                return [start - min(starts) for start in starts]
+    return None
+
+
+def _first_domains(operations: Sequence[Operation], passes: int, interval: int) -> list[Clocks]:
+    domains = [up_to(_SPAN * interval - 1)] * len(operations)
     products = [i for i, operation in enumerate(operations) if operation.uses("mul")]
     if len(products) * passes == interval:
         # A multiplier that never rests keeps to a grid.
         for i in products:
-            clocks[i] = sum(1 << clock for clock in range(0, _SPAN * interval, passes))
+            domains[i] = among(range(0, _SPAN * interval, passes))
     # Any schedule can be shifted, so one start is ours to choose.
-    clocks[products[0] if products else 0] = 1 << interval
-    if search.narrow(clocks, set(range(len(operations)))):
-        for _ in range(_RESTARTS):
-            search.choices_left = _CHOICES_PER_RESTART
-            if found := search.choose(clocks):
-                starts = [choice.bit_length() for choice in found]
-                return [start - min(starts) for start in starts]
-    return None
+    domains[products[0] if products else 0] = only(interval)
+    return domains
 
 
 class _Search:
@@ -47,59 +73,67 @@ class _Search:
     ) -> None:
         self.random = random.Random(0)
         self.choices_left = 0
-        self.failures = [1] * len(operations)
+        self.dead_ends = [1] * len(operations)
         self.interval = interval
-        self.later: list[list[tuple[int, int, bool]]] = [[] for _ in operations]
-        self.earlier: list[list[tuple[int, int, bool]]] = [[] for _ in operations]
+        self.later: list[list[_Link]] = [[] for _ in operations]
+        self.earlier: list[list[_Link]] = [[] for _ in operations]
         for edge in edges:
             delay = edge.delay - interval * edge.next_time
-            self.later[edge.before].append((edge.after, delay, edge.gap))
-            self.earlier[edge.after].append((edge.before, delay, edge.gap))
+            self.later[edge.before].append(_Link(edge.after, delay, edge.gap))
+            self.earlier[edge.after].append(_Link(edge.before, delay, edge.gap))
         slots = [{part.slot for part in operation.parts} for operation in operations]
         self.rivals = [
             [j for j, other in enumerate(slots) if j != i and other & own]
             for i, own in enumerate(slots)
         ]
         self.busy = [passes if "mul" in own else 1 for own in slots]
-        self.every_interval = sum(1 << interval * i for i in range(_SPAN + 3))
+        self.every_interval = among(interval * i for i in range(_SPAN + 3))
 
-    def narrow(self, clocks: list[int], changed: set[int]) -> bool:
+    def _clashes(self, start: int, busy: int) -> Clocks:
+        """Return the clocks less than `busy` away from a start, modulo the interval."""
+        # Multiplying lays one window of 2 busy - 1 clocks at each multiple of the interval.
+        windows = up_to(2 * busy - 2) * self.every_interval
+        return windows << start % self.interval >> self.interval + busy - 1
+
+    def _allowed(self, i: int, domain: Clocks) -> Iterator[tuple[int, Clocks]]:
+        """Yield other operations, each with the clocks that this one's domain leaves it."""
+        first, last = earliest(domain), latest(domain)
+        for other, delay, _ in self.later[i]:
+            yield other, from_on(first + delay)
+        for other, delay, _ in self.earlier[i]:
+            yield other, up_to(last - delay)
+        if first == last:
+            yield from ((j, ~only(first + delay + 1)) for j, delay, gap in self.later[i] if gap)
+            yield from ((j, ~only(first - delay - 1)) for j, delay, gap in self.earlier[i] if gap)
+            free = ~self._clashes(first, self.busy[i])
+            yield from ((rival, free) for rival in self.rivals[i])
+
+    def narrow(self, domains: list[Clocks], changed: set[int]) -> bool:
         """Drop the clocks that others rule out. Return False once an operation has none left."""
         while changed:
             i = min(changed)
             changed.remove(i)
-            first, last = (clocks[i] & -clocks[i]).bit_length() - 1, clocks[i].bit_length() - 1
-            allowed = [(j, -1 << max(0, first + delay)) for j, delay, _ in self.later[i]]
-            allowed += [(j, (1 << max(0, last - delay + 1)) - 1) for j, delay, _ in self.earlier[i]]
-            if first == last:
-                gaps = [(j, first + delay + 1) for j, delay, gap in self.later[i] if gap]
-                gaps += [(j, first - delay - 1) for j, delay, gap in self.earlier[i] if gap]
-                allowed += [(j, ~(1 << clock)) for j, clock in gaps if clock >= 0]
-                taken = ((1 << 2 * self.busy[i] - 1) - 1) * self.every_interval
-                taken = taken << first % self.interval >> self.interval + self.busy[i] - 1
-                allowed += [(j, ~taken) for j in self.rivals[i]]
-            for j, mask in allowed:
-                if clocks[j] & ~mask:
-                    clocks[j] &= mask
-                    changed.add(j)
-                    if not clocks[j]:
-                        self.failures[i] += 1
-                        self.failures[j] += 1
+            for other, allowed in self._allowed(i, domains[i]):
+                if domains[other] & ~allowed:
+                    domains[other] &= allowed
+                    changed.add(other)
+                    if not domains[other]:
+                        self.dead_ends[i] += 1
+                        self.dead_ends[other] += 1
                         return False
         return True
 
-    def choose(self, clocks: list[int]) -> list[int] | None:
-        """Fix the operation with the fewest choices for its failures so far, and go on."""
-        undecided = [i for i, choice in enumerate(clocks) if choice & choice - 1]
+    def choose(self, domains: list[Clocks]) -> list[Clocks] | None:
+        """Fix the most constrained operation at each of its clocks in turn, and go on."""
+        undecided = [i for i, domain in enumerate(domains) if domain.bit_count() > 1]
         if not undecided:
-            return clocks
-        i = min(undecided, key=lambda i: clocks[i].bit_count() / self.failures[i] / self.busy[i])
-        options = [clock for clock in range(clocks[i].bit_length()) if clocks[i] >> clock & 1]
-        for clock in sorted(options, key=lambda _: self.random.random()):
+            return domains
+        i = min(undecided, key=lambda i: domains[i].bit_count() / self.dead_ends[i] / self.busy[i])
+        for clock in sorted(members(domains[i]), key=lambda _: self.random.random()):
             if self.choices_left == 0:
                 break
             self.choices_left -= 1
-            trial = [*clocks[:i], 1 << clock, *clocks[i + 1 :]]
+            trial = [*domains[:i], only(clock), *domains[i + 1 :]]
             if self.narrow(trial, {i}) and (found := self.choose(trial)):
                 return found
         return None

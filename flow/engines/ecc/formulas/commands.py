@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from flow.engines.ecc.config import Feature
 from flow.engines.ecc.formulas import ecdsa, exchange, points, x25519
 from flow.engines.ecc.formulas.inversion import invert
-from flow.engines.ecc.formulas.ladder import ladder_multiple
+from flow.engines.ecc.formulas.ladder import Blinding, ladder_multiple
 from flow.engines.ecc.formulas.order import montgomery, times_r
 from flow.engines.ecc.limits import check_operations
 from flow.support.errors import BuildError
@@ -28,6 +28,10 @@ class Variant:
     curve: Curve
     hardened: bool
     has_table: bool
+
+    def blinding(self, half: Blinding = Blinding.LOWER_HALF) -> Blinding | None:
+        """Return what hides a scalar, if anything does."""
+        return half if self.hardened else None
 
 
 @dataclass(frozen=True)
@@ -83,11 +87,13 @@ def _base_multiple(v: Variant, scalar: str) -> Plan:
     # The table has no room for a blinded scalar, and its addresses follow the scalar's digits.
     if v.has_table and not v.hardened:
         return points.table_multiple(v.curve, scalar)
-    return [_load_generator(), *ladder_multiple(v.curve, scalar, "gx", "gy", v.hardened)]
+    return [_load_generator(), *ladder_multiple(v.curve, scalar, "gx", "gy", v.blinding())]
 
 
-def _point_multiple(v: Variant, scalar: str, x: str = "x", y: str = "y") -> Plan:
-    return [exchange.check_point(x, y), *ladder_multiple(v.curve, scalar, x, y, v.hardened)]
+def _point_multiple(
+    v: Variant, scalar: str, x: str = "x", y: str = "y", half: Blinding = Blinding.LOWER_HALF
+) -> Plan:
+    return [exchange.check_point(x, y), *ladder_multiple(v.curve, scalar, x, y, v.blinding(half))]
 
 
 def _affine_result(v: Variant, work: Plan, results: tuple[str, ...] = _AFFINE) -> Body:
@@ -115,7 +121,7 @@ def _muladd(v: Variant) -> Body:
         exchange.check_size("scalar2", Status.SCALAR_RANGE),
         *_point_multiple(v, "scalar"),
         points.save_point(),
-        *_point_multiple(v, "scalar2", "x2", "y2"),
+        *_point_multiple(v, "scalar2", "x2", "y2", Blinding.UPPER_HALF),
         points.add_saved_point(),
     ]
     return _affine_result(v, work)

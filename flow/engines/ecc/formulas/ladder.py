@@ -1,5 +1,7 @@
 """k * P on y^2 = x^3 - 3x + b, by the x-only Montgomery ladder of Brier and Joye."""
 
+from enum import Enum, auto
+
 from flow.engines.ecc.formulas.order import over_r, reduced
 from flow.engines.ecc.formulas.scan import check_scan, start_scan, swap_if_bit
 from pynq_ecc._compiler.language import (
@@ -20,6 +22,13 @@ from pynq_ecc._compiler.language import (
 from pynq_ecc._spec.curves import Curve
 from pynq_ecc._spec.isa import Flag, Ladder, Modulus
 from pynq_ecc._spec.layout import BLINDING_BITS, NUMBER_BITS, Status
+
+
+class Blinding(Enum):
+    """Which half of the request's `blinding` hides a scalar. Two scalars must not share one."""
+
+    LOWER_HALF = auto()
+    UPPER_HALF = auto()
 
 
 @formula("ladder", overlap=True)
@@ -79,10 +88,10 @@ def _climb(scalar: str, bits: int) -> Plan:
 
 
 @formula("blinding")
-def _blind(s: State, scalar: str, upper_factor: bool) -> None:
+def _blind(s: State, scalar: str, half: Blinding) -> None:
     """Set `upper` and `lower` to the halves of k + r * n, with r one half of `blinding`."""
     shift, n = s.constant(1 << NUMBER_BITS - BLINDING_BITS), s.constant("n")
-    r = high(s.blinding if upper_factor else low(s.blinding, shift), shift)
+    r = high(s.blinding if half is Blinding.UPPER_HALF else low(s.blinding, shift), shift)
     s.lower = add(low(r, n), s[scalar])
     s.upper = add(high(r, n), as_number(less(s.lower, s[scalar])))
 
@@ -126,12 +135,12 @@ def _check_selected(s: State, scalar: str, x: str, y: str) -> None:
     _require_same(negated, equal(k, s.constant("n-1")))
 
 
-def ladder_multiple(curve: Curve, scalar: str, x: str, y: str, blinded: bool) -> Plan:
+def ladder_multiple(curve: Curve, scalar: str, x: str, y: str, blinding: Blinding | None) -> Plan:
     """Set (X : Y : Z) to scalar * (x, y)."""
-    if blinded:
+    if blinding:
         upper_bits = curve.bits + BLINDING_BITS - NUMBER_BITS
         climb = [
-            _blind(scalar, upper_factor=x == "x2"),
+            _blind(scalar, blinding),
             *_climb("upper", upper_bits),
             *_climb("lower", NUMBER_BITS),
             _check_blinding(scalar),
