@@ -1,1 +1,1 @@
-"""The host's side in C: the driver, the mbedTLS shim, and the build of OpenVPN with both."""
+"""The host's side in C: the protocol, the library on it, and its adapters for other software."""

@@ -1,4 +1,5 @@
-# mbedTLS's headers and libraries, with the shim inside, are left in build/mbedtls/<target>/.
+# mbedTLS's headers and libraries, with the shim inside, are left in build/mbedtls/<target>/,
+# and the C library by itself in build/lib/<target>/.
 TARGET ?= native
 OPENVPN_TARGETS := native armhf arm64
 OPENVPN_BINARIES := $(OPENVPN_TARGETS:%=build/openvpn/%/sbin/openvpn)
@@ -8,7 +9,7 @@ OPENVPN_PACKAGES_native := gcc libc6-dev libcap-ng-dev
 OPENVPN_PACKAGES_armhf := gcc-arm-linux-gnueabihf libc6-dev-armhf-cross
 OPENVPN_PACKAGES_arm64 := gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 
-OPENVPN_INPUTS := $(wildcard $(addprefix host_patches/,*.py driver/* shim/* patches/*)) \
+OPENVPN_INPUTS := $(wildcard $(addprefix host_patches/,*.py $(addsuffix /*.*,protocol lib mbedtls openvpn))) \
   flow/engines/ecc/layout_header.py $(wildcard pynq_driver/pynq_ecc/_spec/*.py) flow/support/c_text.py
 
 .PHONY: openvpn shim-test-tools

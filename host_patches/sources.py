@@ -15,7 +15,6 @@ from flow.support.running import run
 from flow.support.steps import Stamp, exclusive, say
 
 DOWNLOADS = BUILD / "downloads"
-_PATCHES = Path(__file__).parent / "patches"
 _TIMEOUT_SECONDS = 60
 
 
@@ -130,7 +129,7 @@ def patched_tree(project: Project, local: Path | None = None) -> Tree:
     """Return the project's source with our patches applied, shared by all targets."""
     parent = BUILD / "sources"
     folder = parent / project.name
-    patches = sorted(_PATCHES.glob(f"{project.name}-*.patch"))
+    patches = sorted((Path(__file__).parent / project.name).glob("*.patch"))
     with exclusive(parent):
         tarball, version = fetch(project, local, DOWNLOADS, archive.debian_mirror)
         if tarball.parent != DOWNLOADS:  # so that the next build needs no SOURCES

@@ -49,6 +49,14 @@ class Toolchain:
                     show_progress(label, done, len(commands))
         return objects
 
+    def archive(self, library: Path, objects: Sequence[Path]) -> None:
+        """Replace a static library, in one step, with one of these objects."""
+        partial = library.with_suffix(".partial")
+        partial.parent.mkdir(exist_ok=True)
+        partial.unlink(missing_ok=True)
+        run([self.tool("ar"), "qcsD", partial, *objects])
+        partial.replace(library)
+
 
 def toolchain(target: str) -> Toolchain:
     """Return the toolchain of one of `TARGETS`."""

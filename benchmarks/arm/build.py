@@ -7,7 +7,7 @@ from flow.support.archive import unpack_package
 from flow.support.errors import exit_on_error
 from flow.support.running import run
 from flow.support.steps import say
-from host_patches import mbedtls
+from host_patches.mbedtls import build as mbedtls
 from host_patches.toolchains import toolchain
 
 from .instructions import OUTPUT, PLUGIN, QEMU, qemu_takes_plugins

@@ -75,8 +75,8 @@ def lock_holder(device):
 
 
 def is_locked(device):
-    """Say whether another process finds any byte of the device locked."""
-    source = "import fcntl, os, sys; fcntl.lockf(os.open(sys.argv[1], os.O_RDWR), 6)"  # EX | NB
+    """Say whether another process finds the core or its turnstile locked."""
+    source = "import fcntl, os, sys; fcntl.lockf(os.open(sys.argv[1], os.O_RDWR), 6, 2)"  # EX | NB
     probe = subprocess.run([*python(source), device], capture_output=True, text=True)
     assert probe.returncode == 0 or "BlockingIOError" in probe.stderr, probe.stderr
     return probe.returncode != 0

@@ -10,7 +10,6 @@ import pytest
 import pynq_ecc
 from pynq_ecc import DeviceError, reference
 from pynq_ecc._connect import open_device
-from pynq_ecc._device import board as board_module
 from pynq_ecc._device.emulator import Emulator
 from tests.pynq_driver.probes import recorded_accesses, window_of
 
@@ -49,29 +48,11 @@ def test_a_bad_device_is_an_error_and_not_an_emulator(monkeypatch, tmp_path, nam
         pynq_ecc.connect()
 
 
-@pytest.mark.parametrize(
-    ("name", "address"), [("fabric", 0x4000_0000), ("fabric@A0000000", 0xA0 << 24)]
-)
-def test_a_zynq_uses_its_fabric_node(zynq, name, address):
-    zynq.add_uio("uio1", name, address)
+def test_a_zynq_uses_its_board_by_default(zynq):
     with pynq_ecc.connect() as ecc:
         assert ecc.backend == "board"
         assert window_of(ecc).device == str(zynq.devices / "uio1")
         assert ecc.multiply(2) == reference.multiply(2)
-
-
-def test_a_node_named_for_the_core_comes_first(zynq):
-    zynq.add_uio("uio7", "pynq_ecc", 0x43C1_0000)
-    assert board_module.find_device() == str(zynq.devices / "uio7")
-
-
-@pytest.mark.parametrize(
-    "node", [("other", 0x4000_0000), ("fabric", 0x5000_0000), ("fabric", 0x4000_0000, 0x1000)]
-)
-def test_a_zynq_without_the_node_is_an_error(zynq, node):
-    zynq.add_uio("uio1", *node)
-    with pytest.raises(DeviceError, match="no UIO device named `fabric`"):
-        pynq_ecc.connect()
 
 
 def test_an_unconfigured_fabric_is_not_touched(zynq):

@@ -3,10 +3,8 @@
 import fcntl
 import itertools
 import os
-import random
 import signal
 import sys
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -18,16 +16,16 @@ import pytest
 import pynq_ecc
 from pynq_ecc import DeviceError, reference
 from pynq_ecc._connect import open_device
+from pynq_ecc._device import byte_locks
 from pynq_ecc._device import core as core_module
-from pynq_ecc._device import lock as lock_module
 from pynq_ecc._device.waiting import wait_until
+from pynq_ecc._spec.locks import TURNSTILE
 from tests.pynq_driver.mixed_calls import make_mixed_calls
-from tests.pynq_driver.probes import hung, leftovers, window_of, word_of
+from tests.pynq_driver.probes import leftovers, window_of
 from tests.pynq_driver.processes import (
     PATIENCE,
     fork,
     is_locked,
-    lock_holder,
     python,
     running,
     succeeds,
@@ -56,7 +54,7 @@ def test_ten_thousand_calls_from_threads_children_and_processes(emulator, victim
 
 
 def test_that_check_fails_without_the_lock(emulator, victim, monkeypatch):
-    monkeypatch.setattr(fcntl, "lockf", lambda *arguments: None)
+    monkeypatch.setattr(fcntl, "fcntl", lambda *arguments: None)
     children = [fork(partial(make_mixed_calls, victim, seed, 2000)) for seed in range(3)]
     outcomes = [succeeds(child) for child in children]
     assert not all(outcomes)
@@ -66,35 +64,10 @@ def under_lock(ecc, work):
     return window_of(ecc).bus.lock.run(work, PATIENCE, pytest.fail)
 
 
-def test_a_child_forked_during_another_threads_call_waits_its_turn(victim):
-    holding, finish = threading.Event(), threading.Event()
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(under_lock, victim, lambda: (holding.set(), finish.wait(PATIENCE)))
-        assert holding.wait(PATIENCE)
-
-        def is_kept_out():
-            window_of(victim).lock_timeout = 0.05
-            with pytest.raises(DeviceError, match="waiting for the lock"):
-                victim.mod_add(1, 2)
-
-        kept_out = succeeds(fork(is_kept_out))
-        patient = fork(partial(make_mixed_calls, victim, 0, 5))
-        finish.set()
-    assert kept_out and succeeds(patient)
-
-
 def test_opening_and_closing_a_second_connection_keeps_the_lock(emulator, victim):
     second = open_device(emulator.device)
     assert under_lock(victim, lambda: second.close() or is_locked(emulator.device))
     assert not is_locked(emulator.device)
-
-
-def test_waiting_for_another_process_times_out(emulator, victim):
-    window_of(victim).lock_timeout = 0.05
-    with lock_holder(emulator.device), pytest.raises(DeviceError, match="waiting for the lock"):
-        victim.mod_add(1, 2)
-    assert not is_locked(emulator.device)
-    assert victim.mod_add(1, 2) == 3
 
 
 def test_waiting_for_another_thread_times_out(victim):
@@ -116,6 +89,7 @@ def test_a_waiting_client_gets_in_before_a_batchs_next_item(emulator, victim, mo
     """The rival arrives during the first item. The order is read from a pipe that both write."""
     lock, (log, note) = window_of(victim).bus.lock, os.pipe()
     start, pack = window_of(victim).bus.write_control, core_module.pack_request
+    processes = lock._processes
     rivals, items = [], itertools.count()
 
     def noting_start(word):
@@ -128,7 +102,7 @@ def test_a_waiting_client_gets_in_before_a_batchs_next_item(emulator, victim, mo
     def rival_is_waiting():
         if rival == "thread":
             return not lock._turnstile.acquire(blocking=False) or lock._turnstile.release()
-        return not lock._try_bytes(lock_module.TURNSTILE_BYTE, 1) or lock._unlock_bytes(1, 1)
+        return not processes.try_bytes(TURNSTILE, 1) or processes._set(fcntl.F_UNLCK, TURNSTILE, 1)
 
     def packing(command, operands):
         if next(items) == 1:
@@ -149,35 +123,13 @@ def test_a_waiting_client_gets_in_before_a_batchs_next_item(emulator, victim, mo
     os.close(note)
 
 
-def test_a_client_killed_in_mid_call_leaves_a_result_that_nobody_takes(emulator, victim):
-    bus = window_of(victim).bus
-    with hung(emulator):
-        child = fork(lambda: victim.multiply(7, G))
-        assert wait_until(lambda: bus.read_control() == 1, PATIENCE)
-        assert bus.words[word_of("scalar")] == 7
-        os.kill(child, signal.SIGKILL)
-        assert not succeeds(child)
-    assert victim.multiply(8, G) == reference.multiply(8)
-    assert leftovers(victim) == []
-
-
-def test_clients_killed_at_random_moments(victim):
-    source = random.Random(5)
-    for k in range(1, 41):
-        child = fork(partial(make_mixed_calls, victim, k, 10**9))
-        time.sleep(source.uniform(0, 0.03))
-        os.kill(child, signal.SIGKILL)
-        assert os.waitpid(child, 0)[1] == signal.SIGKILL
-        assert victim.mod_mul(k, 1000) == 1000 * k
-
-
 def interrupted_at(step, call):
     """Raise KeyboardInterrupt at the driver's `step`th line. Say whether it got that far."""
     package, steps = str(Path(pynq_ecc.__file__).parent), itertools.count()
 
     def trace(frame, event, argument):
         name = frame.f_code.co_filename
-        if not name.startswith(package) or name.endswith("_waiting.py"):
+        if not name.startswith(package) or name.endswith("waiting.py"):
             return None
         if frame.f_code.co_name == "_is_idle" and frame.f_back.f_code.co_name == "wait_until":
             return None  # polls vary in number, and would shift the later steps
@@ -195,9 +147,11 @@ def interrupted_at(step, call):
     return False
 
 
-def test_ctrl_c_at_every_line_of_a_call(victim):
+def test_ctrl_c_at_every_line_of_a_call(emulator, victim):
+    other_driver = byte_locks.among_drivers(os.open(emulator.device, os.O_RDWR))
+
     def lock_is_free():
-        assert window_of(victim).bus.lock._try_bytes(0, 2)
+        assert window_of(victim).bus.lock._processes.try_bytes(0, 2)
 
     window_of(victim).lock_timeout = 1
     with ThreadPoolExecutor(1) as pool:
@@ -205,8 +159,11 @@ def test_ctrl_c_at_every_line_of_a_call(victim):
         while interrupted_at(step, lambda: victim.mod_mul(11, 13)):
             assert leftovers(victim) == []
             assert succeeds(fork(lock_is_free))
+            assert other_driver.try_bytes(0, 2)
+            other_driver.release()
             assert pool.submit(victim.mod_add, step, 1).result() == step + 1
             step += 1
+    os.close(other_driver.descriptor)
     assert step > 100
 
 

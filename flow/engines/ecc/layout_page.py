@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from flow.support.errors import exit_on_error
 from flow.support.paths import ROOT, write_if_changed
-from pynq_ecc._spec import layout
+from pynq_ecc._spec import backends, layout, locks
 from pynq_ecc._spec.curves import CURVES
 
 PAGE = ROOT / "docs" / "layout.md"
@@ -44,6 +44,7 @@ def render() -> str:
     bits = ", ".join(f"{bit.name.lower()} (bit {bit.bit_length() - 1})" for bit in layout.Control)
     codes = ", ".join(f"{curve.code} for {curve.name}" for curve in CURVES)
     statuses = ((f"`{s.value:#010x}`", f"`{s.name}`", m) for s, m in layout.STATUS_MEANINGS.items())
+    timeouts = ((f"`{name}`", t, t + backends.LOCK_GRACE) for name, t in backends.TIMEOUTS.items())
     return f"""\
 # The register window
 
@@ -61,9 +62,7 @@ The buffer is {layout.BUFFER_WORDS} words from byte {layout.BUFFER_OFFSET:#x}. A
 
 ## One call
 
-1. **Lock.** Take a process-wide mutex, then an `fcntl` record lock on byte 0 of the device, with a deadline.
-   While you wait for it, hold byte 1, which keeps a busy client from starving you. Keep one descriptor for each
-   process, since closing any of them drops the lock.
+1. **Lock**, as [below](#locking).
 2. **Check `identity` and `version`, by reading only.** Another overlay may be at this address. On a board, leave
    the bus alone unless the FPGA manager says `operating`. The loader's `identify` first writes these words.
 3. **Wait** until start is low and idle is high. A killed client may have left a call running.
@@ -71,6 +70,36 @@ The buffer is {layout.BUFFER_WORDS} words from byte {layout.BUFFER_OFFSET:#x}. A
 5. **Accept** the result only if the status is `OK`, both echoes match and `result_sum` is right. After `verify`,
    compare the returned value with r yourself.
 6. **Wipe** the response, and release the lock.
+
+## Locking
+
+Take three locks in this order, under one deadline, and release them in reverse:
+
+| Excludes | Lock |
+| --- | --- |
+| Your driver's other threads | A mutex |
+| Other drivers in your process | An open-file-description lock (`F_OFD_SETLK`) on your process's byte of the device |
+| Other processes, forked children too | A record lock (`F_SETLK`) on byte {locks.CORE_PAIR} of the device |
+
+While you wait for a byte, hold the next one, which keeps a busy client from starving you.
+
+Record locks belong to a process, so they cannot tell two drivers in it apart. Open-file-description locks can, but a
+forked child shares them, so each process has a byte of its own: {locks.FIRST_PROCESS_PAIR:#x} + {locks.PAIR_BYTES} · (mark · 2^{locks.PID_BITS} + pid). The mark
+is the XOR of the eight little-endian 16-bit words at the kernel's `AT_RANDOM`. A process that is killed in mid-call
+leaves its byte locked while a relative by fork lives, and the mark keeps a later program with its pid off that byte.
+No lock needs a file to be opened again, so all three outlast a chroot and a change of user.
+
+A driver that is alone in its process may leave out the second lock, as release 0.1.0 does. It excludes other processes
+and is excluded by them.
+
+Closing any descriptor of the device drops the process's record lock, whichever driver holds it. So keep the device
+open, or close it while you hold the second lock through a descriptor that no child shares.
+
+## Time-outs
+
+Both drivers wait this many seconds. `emulator` is any window that is neither a device nor a known simulation's.
+
+{table(("Back-end", "For the core", "For the lock"), timeouts)}
 
 ## Description
 

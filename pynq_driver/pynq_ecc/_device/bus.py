@@ -71,15 +71,17 @@ class Bus:
         except OSError as error:
             raise DeviceError(f"cannot open the device {path}: {error.strerror}") from None
 
-    def close(self) -> None:
-        """Unmap the window once its last user has gone."""
+    def close(self, seconds: float) -> None:
+        """Unmap the window once its last user has gone, waiting this long for other drivers."""
         with _registry:
             self._users -= 1
             if self._users == 0:
-                del _open[self._key], self.words
-                self._mapping.close()
-                self.lock.forget_descriptor()
-                os.close(self.descriptor)
+                self.lock.close(self._close_file, seconds)
+
+    def _close_file(self) -> None:
+        del _open[self._key], self.words
+        self._mapping.close()
+        os.close(self.descriptor)
 
     def read(self, indices: Indices) -> bytes:
         """Return some words."""
@@ -116,4 +118,9 @@ def _reset_after_fork() -> None:
         bus.lock.reset()
 
 
-os.register_at_fork(after_in_child=_reset_after_fork)
+# A child forked in mid-closing would keep that lock for as long as it lived.
+os.register_at_fork(
+    before=lambda: _registry.acquire(),
+    after_in_parent=lambda: _registry.release(),
+    after_in_child=_reset_after_fork,
+)

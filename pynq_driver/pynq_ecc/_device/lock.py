@@ -1,32 +1,27 @@
-"""The lock that gives one caller at a time the core: a mutex, then a record lock on the device.
+"""The lock that gives one caller at a time the core: a mutex, then two locks on the device.
 
-Neither kind queues its waiters, so a caller in a tight loop would keep the core for ever. Each
+None of them queues its waiters, so a caller in a tight loop would keep the core for ever. Each
 therefore has a turnstile: a waiter holds it until it has the lock, and the looping caller must
 pass through it to come back.
 """
 
-import errno
-import fcntl
+import os
 import threading
 import time
 from collections.abc import Callable
 from typing import TypeVar
 
 from .._errors import DeviceError
-from .waiting import wait_until
-
-# Bytes of the device file. The C driver locks the same ones.
-CORE_BYTE = 0
-TURNSTILE_BYTE = 1
+from .byte_locks import among_drivers, among_processes
 
 Result = TypeVar("Result")
 
 
 class DeviceLock:
-    """Excludes this process's other threads and every other process, forked children too."""
+    """Excludes this process's other threads and drivers, and every other process, forks too."""
 
     def __init__(self, descriptor: int) -> None:
-        self._descriptor: int | None = descriptor
+        self._descriptor = descriptor
         self.reset()
 
     def reset(self) -> None:
@@ -34,10 +29,27 @@ class DeviceLock:
         # Unlike a Lock, an RLock knows its owner, so releasing it is safe whatever came before.
         self._mutex = threading.RLock()
         self._turnstile = threading.RLock()
+        self._drivers = among_drivers(self._descriptor)
+        self._processes = among_processes(self._descriptor)
+        self._speaks_for_process = False
 
-    def forget_descriptor(self) -> None:
-        """Stop using the descriptor, which is about to be closed and may then be reused."""
-        self._descriptor = None
+    def close(self, close_file: Callable[[], None], seconds: float) -> None:
+        """Call `close_file` between other drivers' calls, since it drops their record lock too.
+
+        If the device cannot be opened once more, as after a chroot, it stays open instead.
+        """
+        try:
+            # A forked child may share the descriptor, whose locks would then outlive its closing.
+            guard = os.open(f"/proc/self/fd/{self._descriptor}", os.O_RDWR | os.O_NOCTTY)
+        except OSError:
+            return
+        try:
+            self._release_file()  # a signal handler may be closing in mid-call
+            among_drivers(guard).take(_countdown(seconds))  # a stuck driver must not prevent it
+            self._drivers.descriptor = self._processes.descriptor = None
+            close_file()
+        finally:
+            os.close(guard)
 
     def run(
         self, work: Callable[[], Result], seconds: float, on_timeout: Callable[[], Result]
@@ -67,46 +79,32 @@ class DeviceLock:
                 self._mutex.release()
 
     def _acquire(self, seconds: float) -> bool:
-        deadline = time.monotonic() + seconds
-
-        def left() -> float:
-            return max(0.0, deadline - time.monotonic())
-
+        left = _countdown(seconds)
         if not (self._turnstile.acquire(timeout=seconds) and self._mutex.acquire(timeout=left())):
             return False
         self._turnstile.release()
-        if not (
-            self._try_bytes(CORE_BYTE, 2)
-            or (
-                wait_until(lambda: self._try_bytes(TURNSTILE_BYTE, 1), left())
-                and wait_until(lambda: self._try_bytes(CORE_BYTE, 1), left())
-            )
-        ):
+        if not self._drivers.take(left):
             return False
-        self._unlock_bytes(TURNSTILE_BYTE, 1)
-        return True
+        self._speaks_for_process = True
+        return self._processes.take(left)
 
-    def _try_bytes(self, first: int, count: int) -> bool:
-        if self._descriptor is None:
-            raise DeviceError("the connection is closed")
-        try:
-            fcntl.lockf(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB, count, first)
-        except OSError as error:
-            if error.errno in (errno.EACCES, errno.EAGAIN):
-                return False
-            raise DeviceError(f"cannot lock the device: {error.strerror}") from None
-        return True
-
-    def _unlock_bytes(self, first: int, count: int) -> None:
-        if self._descriptor is not None:
-            fcntl.lockf(self._descriptor, fcntl.LOCK_UN, count, first)
+    def _release_file(self) -> None:
+        if self._speaks_for_process:  # or else the record lock may be another driver's
+            self._processes.release()
+            self._speaks_for_process = False
+        self._drivers.release()
 
     def _release(self) -> None:
         if _owned(self._turnstile):
             self._turnstile.release()
         if _owned(self._mutex):
-            self._unlock_bytes(CORE_BYTE, 2)
+            self._release_file()
             self._mutex.release()
+
+
+def _countdown(seconds: float) -> Callable[[], float]:
+    deadline = time.monotonic() + seconds
+    return lambda: max(0.0, deadline - time.monotonic())
 
 
 def _owned(mutex: "threading.RLock") -> bool:

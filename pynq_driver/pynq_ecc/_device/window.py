@@ -18,6 +18,7 @@ from .._spec.layout import DESCRIPTION, IDENTIFY, IDENTITY, REQUEST, RESPONSE, V
 from .board import require_configured_fabric
 from .bus import Bus, fence, indices_of
 from .emulator import Emulator, simulation_behind
+from .lock import Result
 from .messages import (
     Description,
     Request,
@@ -44,14 +45,14 @@ class Window:
         self.device = device
         self.owned = owned  # a private emulator, which ends with the window
         self.bus = Bus.open(device)
-        self._open = weakref.finalize(self, self.bus.close)
-        self._open.atexit = False  # a daemon thread may be in mid-call
         if board or stat.S_ISCHR(os.fstat(self.bus.descriptor).st_mode):
             self.backend = "board"
         else:
             self.backend = simulation_behind(self.bus.descriptor) or "emulator"
         self.timeout: float = TIMEOUTS[self.backend]
         self.lock_timeout = self.timeout + LOCK_GRACE
+        self._open = weakref.finalize(self, self.bus.close, self.lock_timeout)
+        self._open.atexit = False  # a daemon thread may be in mid-call
         self._known_description = b""
         self._loading_thread: int | None = None
 
@@ -62,11 +63,11 @@ class Window:
     def exchange(self, request: Request, meanwhile: Callable[[], None] | None = None) -> Response:
         """Make one call. `meanwhile` is run while the core works."""
 
-        def work() -> bytes:
+        def work() -> Response:
             self._check_identity()
             return self._transfer(request, meanwhile)
 
-        return unpack_response(self._locked(work), request)
+        return self._locked(work)
 
     def describe(self) -> Description:
         """Return the core's description, by reading only."""
@@ -109,7 +110,7 @@ class Window:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _locked(self, work: Callable[[], bytes]) -> bytes:
+    def _locked(self, work: Callable[[], Result]) -> Result:
         if self._loading_thread == threading.get_ident():
             return work()
         return self.bus.lock.run(work, self.lock_timeout, self._busy)
@@ -153,7 +154,7 @@ class Window:
             raise DeviceError(f"timed out after {self.timeout:g} s: the core did not finish {what}")
         fence()
 
-    def _transfer(self, request: Request, meanwhile: Callable[[], None] | None) -> bytes:
+    def _transfer(self, request: Request, meanwhile: Callable[[], None] | None) -> Response:
         self._wait_for_idle("an earlier command")
         try:
             self.bus.write(request.indices, request.words)
@@ -162,12 +163,15 @@ class Window:
             if meanwhile:
                 meanwhile()
             self._wait_for_idle("the command")
-            data = self.bus.read(_RESPONSE)
-            self.bus.write(_RESPONSE, _ZEROS[: len(_RESPONSE)])
+            response = unpack_response(self.bus.read(_RESPONSE), request)
+            if response.corruption:
+                self._abandon()
+            else:
+                self.bus.write(_RESPONSE, _ZEROS[: len(_RESPONSE)])
         except BaseException:
             self._abandon()
             raise
-        return data
+        return response
 
     def _abandon(self) -> None:
         """Leave no secret behind a call that failed or was interrupted."""

@@ -1,7 +1,7 @@
 import pytest
 
 from pynq_ecc._device.emulator import Emulator
-from tests.host_patches.mbedtls.relay import Relay
+from tests.conformance.relay import Relay
 
 
 @pytest.fixture

@@ -10,7 +10,8 @@ from pathlib import Path
 from flow.support.paths import BUILD
 from flow.support.running import run
 from flow.support.steps import Stamp, exclusive
-from host_patches import mbedtls
+from host_patches.lib import build as library
+from host_patches.mbedtls import build as mbedtls
 from host_patches.toolchains import toolchain
 from pynq_ecc._device.counters import read_counters
 
@@ -33,14 +34,15 @@ PSA_HARDWARE_FAILURE = -147
 
 @functools.cache
 def shim_objects(variant, flags):
-    """Compile the shim with other flags. Linked first, it replaces the one in the library."""
+    """Compile the shim and the C library with other flags. Linked first, they replace mbedTLS's."""
     folder = OUTPUT / variant
     with exclusive(folder):
         stamp = Stamp(folder / "stamp", PREFIX / "shim.stamp", *flags)
         if stamp.is_stale():
             for old in folder.glob("*.o"):
                 old.unlink()
-            toolchain("native").compile(mbedtls.shim_sources(), [*FLAGS, *flags], folder)
+            sources = [*mbedtls.shim_sources(), *library.sources()]
+            toolchain("native").compile(sources, [*FLAGS, *flags], folder)
             stamp.save()
     return sorted(folder.glob("*.o"))
 
@@ -48,7 +50,7 @@ def shim_objects(variant, flags):
 @functools.cache
 def build(name, variant="sanitized", flags=SANITIZED):
     objects = shim_objects(variant, flags) if flags else []
-    source, program = HERE / f"{name}.c", OUTPUT / f"{name}-{variant}"
+    source, program = HERE / f"{name}.c", OUTPUT / f"{Path(name).name}-{variant}"
     with exclusive(OUTPUT):
         stamp = Stamp(program.with_suffix(".stamp"), PREFIX / "shim.stamp", source, *flags)
         if stamp.is_stale():

@@ -97,7 +97,7 @@ def test_a_step_that_was_interrupted_runs_again_even_with_its_old_inputs(tmp_pat
 
 
 def test_the_build_needs_only_the_standard_library():
-    code = "import sys; sys.path.append('pynq_driver'); import host_patches.openvpn"
+    code = "import sys; sys.path.append('pynq_driver'); import host_patches.openvpn.__main__"
     assert run([sys.executable, "-E", "-S", "-c", code], ROOT) == ""
 
 

@@ -9,9 +9,10 @@ import pytest
 
 from pynq_ecc._device.emulator import Emulator
 from pynq_ecc._spec import layout
+from pynq_ecc._spec.backends import TIMEOUTS
 from pynq_ecc._spec.layout import Status
+from tests.conformance.relay import get, is_wiped, put, put_results
 from tests.host_patches.mbedtls.programs import HW_ACCEL_FAILED, Client
-from tests.host_patches.mbedtls.relay import get, is_wiped, put, put_results
 from tests.host_patches.mbedtls.samples import DIGEST, KEY, agree, await_return, times_generator
 
 each_policy = pytest.mark.parametrize(
@@ -31,15 +32,8 @@ def reporting(status):
 @pytest.mark.parametrize(
     ("spoil", "reason"),
     [
-        (flipping("tag_echo"), "does not echo"),
-        (flipping("command_echo"), "does not echo"),
         (flipping("result_x"), "corrupted on its way"),
-        (flipping("result_sum"), "corrupted on its way"),
-        (flipping("status"), "not a known one"),
-        (reporting(0), "not a known one"),
         (reporting(Status.RESULT_FAULT), "failed its own check"),
-        (reporting(Status.CONTROL_FAULT), "left its program"),
-        (reporting(Status.BAD_CHECKSUM), "operands were corrupted"),
         (reporting(Status.NOT_ON_CURVE), "refused good input: the point is not on the curve"),
     ],
 )
@@ -54,18 +48,10 @@ def test_a_spoilt_response_is_a_fault(relay, policy, meanwhile, spoil, reason):
     assert is_wiped(relay.words)
 
 
-@pytest.mark.parametrize(
-    "spoil",
-    [
-        lambda words: put_results(words, get(words, "result_x"), 1),
-        lambda words: put_results(words, 5, 0),
-        reporting(Status.SIGNATURE_RANGE),
-    ],
-)
-def test_the_host_makes_its_own_comparison_in_verification(relay, spoil):
+def test_a_refusal_to_verify_good_input_is_a_fault(relay):
     with Client(relay.device) as client:
         client("start")
-        relay.spoil = spoil
+        relay.spoil = reporting(Status.SIGNATURE_RANGE)
         assert client("verify", "P-384", times_generator(KEY), DIGEST, 5, 6) == HW_ACCEL_FAILED
 
 
@@ -107,7 +93,7 @@ def test_a_hung_core_is_waited_for_once_and_used_again_when_it_is_back(core):
         client("start")
         os.kill(core.pid, signal.SIGSTOP)
         outlast_outage(client, True)
-        assert "timed out after 5000 ms" in client.stats.last_error
+        assert f"timed out after {1000 * TIMEOUTS['csim']} ms" in client.stats.last_error
         assert client.stats.fallbacks == 3
         os.kill(core.pid, signal.SIGCONT)
         assert_return(client)
@@ -147,17 +133,6 @@ def test_nothing_is_written_to_a_foreign_overlay(relay, policy, meanwhile, field
         if field == "identity":
             relay.words[:] = ours
             assert_return(client)
-
-
-def test_an_overlay_loaded_in_mid_call_is_not_wiped(relay):
-    def load_another(words):
-        words[layout.BUFFER_OFFSET // 4 :] = 0xA5A5A5A5
-
-    with Client(relay.device) as client:
-        client("start")
-        relay.spoil = load_another
-        assert agree(client) == HW_ACCEL_FAILED
-    assert (relay.words[layout.BUFFER_OFFSET // 4 :] == 0xA5A5A5A5).all()
 
 
 def test_a_truncated_window_is_an_error_and_not_a_crash(relay):

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from flow.support.running import run
-from host_patches import mbedtls
+from host_patches.mbedtls import build as mbedtls
 from host_patches.toolchains import toolchain
 from pynq_ecc import reference
 from pynq_ecc._spec.curves import CURVE25519, NIST_CURVES

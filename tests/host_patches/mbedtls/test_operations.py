@@ -6,9 +6,9 @@ from pynq_ecc import reference
 from pynq_ecc._device.emulator import Emulator
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import CURVE25519, NIST_CURVES, P256, P384
+from tests.conformance.relay import get, is_wiped
 from tests.host_patches.mbedtls import programs
 from tests.host_patches.mbedtls.programs import INVALID_KEY, VERIFY_FAILED, Client
-from tests.host_patches.mbedtls.relay import get, is_wiped
 from tests.host_patches.mbedtls.samples import (
     DIGEST,
     KEY,
@@ -71,16 +71,6 @@ def test_psa_key_agreement_runs_on_the_core(core):
         expected = int.from_bytes(reference.x25519(own, base), "big")
         assert client("psa_agree", "Curve25519", own, base) == (expected,)
         assert (client.stats.calls, client.stats.software_multiplications) == (2, 0)
-
-
-def test_random_inputs_are_fresh_and_as_wide_as_the_curve(relay):
-    with Client(relay.device, hardened=1) as client:
-        for _ in range(3):
-            client("generate", "P-256", KEY)
-    for name, bits in (("tag", 32), ("randomiser", 256), ("blinding", 384)):
-        values = {get(request, name) for request in relay.requests[1:]}
-        assert len(values) == 3
-        assert bits - 16 < max(values).bit_length() <= bits
 
 
 def test_cycles_and_bus_words_are_counted(relay):

@@ -9,6 +9,7 @@ import pytest
 from pynq_ecc._device.counters import all_counters, read_counters
 from pynq_ecc._spec.counters import COUNTERS
 from pynq_ecc._spec.curves import NIST_CURVES, P384
+from tests.conformance.relay import get, put_results
 from tests.host_patches.mbedtls.programs import (
     HW_ACCEL_FAILED,
     PSA_HARDWARE_FAILURE,
@@ -16,7 +17,6 @@ from tests.host_patches.mbedtls.programs import (
     Client,
     totals,
 )
-from tests.host_patches.mbedtls.relay import get, put_results
 from tests.host_patches.mbedtls.samples import (
     DIGEST,
     KEY,

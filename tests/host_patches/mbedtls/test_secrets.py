@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from host_patches import mbedtls
+from host_patches.lib import build as library
+from host_patches.mbedtls import build as mbedtls
 from tests.host_patches.mbedtls import programs
 
 FLAGS = ("-g", "-DPYNQ_ECC_VALGRIND")  # on top of the flags of the real build
@@ -37,7 +38,7 @@ def test_nothing_depends_on_a_secret(core, hardened):
             "Conditional jump",
         ),
         (
-            mbedtls.DRIVER / "call.c",
+            library.PROTOCOL / "exchange.c",
             "  sum = call->x;\n",
             "static volatile char seen[256]; seen[sum.word[0] & 255] = 1;",
             "Use of uninitialised value",

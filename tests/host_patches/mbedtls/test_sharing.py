@@ -5,15 +5,13 @@ import random
 import struct
 import subprocess
 import sys
-import time
 
-from host_patches import mbedtls
+from host_patches.lib import build as library
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import CURVE25519, NIST_CURVES
+from tests.conformance.relay import is_wiped, map_words
 from tests.host_patches.mbedtls import programs
-from tests.host_patches.mbedtls.programs import Client
-from tests.host_patches.mbedtls.relay import CONTROL, is_wiped, map_words
-from tests.host_patches.mbedtls.samples import agree, times_generator, x25519
+from tests.host_patches.mbedtls.samples import times_generator, x25519
 
 POINT_OPERATIONS = (layout.ECDH, layout.ECDH, layout.MULTIPLY_BASE, layout.X25519)
 FIELD_OPERATIONS = {
@@ -83,30 +81,17 @@ def test_ten_thousand_mixed_calls_none_wrong_or_lost(core, tmp_path):
 
 def test_without_the_record_lock_calls_are_lost(core, tmp_path):
     write_cases(tmp_path, [*FIELD_OPERATIONS] * 200)
-    source = mbedtls.DRIVER / "lock.c"
+    source = library.LIBRARY / "lock.c"
     unlocked = programs.build_with_defect(
-        "worker", "plain", (), source, "fcntl(descriptor, F_SETLK, &range) == 0", "true", tmp_path
+        "worker",
+        "plain",
+        (),
+        source,
+        "fcntl(pair->descriptor, pair->command, &range) == 0",
+        "true",
+        tmp_path,
     )
     with launch([unlocked, tmp_path / "cases.bin", 3, 1], core) as worker:
         counts = [int(count) for count in worker.communicate(timeout=600)[0].split()]
     assert len(counts) == 4
     assert min(counts) < 600
-
-
-def test_a_killed_client_leaves_the_core_usable_and_its_result_to_nobody(core, tmp_path):
-    write_cases(tmp_path, [*POINT_OPERATIONS, *FIELD_OPERATIONS] * 40)
-    words, rng = map_words(core.device), random.Random(6)
-    killed_in_mid_call = 0
-    with Client(core.device) as client:
-        for _ in range(25):
-            with launch(
-                [programs.build_plain("worker"), tmp_path / "cases.bin", 0, 2], core
-            ) as victim:
-                victim.stderr.readline()
-                time.sleep(rng.random() * 0.03)
-                victim.kill()
-            killed_in_mid_call += words[CONTROL] & layout.Control.START or not is_wiped(words)
-            assert agree(client) is True
-            assert is_wiped(words)
-        assert client.stats.faults == 0
-    assert killed_in_mid_call > 0

@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #include "convert.h"
-#include "driver.h"
 #include "mbedtls/ecdh.h"
 #include "pynq_ecc.h"
+#include "start.h"
 
 enum { MOST_CASES = 4096, MOST_THREADS = 16 };
 
@@ -53,8 +53,9 @@ static bool through_driver(const test_case* test, pynq_ecc_number* result) {
   pynq_ecc_call call = {.operation = test->operation,
                         .curve = test->curve,
                         .in = {{.x = test->x, .y = test->y, .scalar = test->scalar}}};
-  const bool done = pynq_ecc_run(&call) == PYNQ_ECC_DONE;
-  if (!done) fprintf(stderr, "%s\n", call.reason.text);
+  pynq_ecc_reason reason = {"refused"};
+  const bool done = pynq_ecc_run(&pynq_ecc_shim()->device, &call, &reason) == PYNQ_ECC_DONE;
+  if (!done) fprintf(stderr, "%s\n", reason.text);
   *result = call.x;
   return done;
 }

@@ -1,0 +1,1 @@
+"""The C library: the device, its lock, the policy and the counters."""

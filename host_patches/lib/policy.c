@@ -1,0 +1,191 @@
+#include "policy.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+
+#include "clock.h"
+#include "exchange.h"
+
+/* A failed core is left alone for a pause, which doubles if it fails again soon after its return.
+ */
+#define SHORTEST_PAUSE PYNQ_ECC_SECOND
+#define LONGEST_PAUSE (64 * PYNQ_ECC_SECOND)
+/* A probe that had to wait is followed by this many times as long without one. */
+#define PAUSE_PER_PROBE_TIME 20
+
+/* Values of `next_probe` that are not times. */
+#define IN_USE 0
+#define NEVER INT64_MAX
+
+static int64_t clamp(int64_t value, int64_t lowest, int64_t highest) {
+  return value < lowest ? lowest : value > highest ? highest : value;
+}
+
+static bool is_required(const pynq_ecc_context* context) {
+  return context->settings.policy == PYNQ_ECC_REQUIRE;
+}
+
+static bool is_down(const pynq_ecc_context* context) {
+  return context->next_probe != IN_USE;
+}
+
+static bool open_core(pynq_ecc_context* context, pynq_ecc_patience patience,
+                      pynq_ecc_reason* reason) {
+  const char* const named = context->settings.device;
+  const pynq_ecc_place place = {named[0] != '\0' ? named : NULL, ""};
+  pynq_ecc_description description;
+  if (!pynq_ecc_open(&context->device, &place, patience, &description, reason)) return false;
+  pynq_ecc_stats* const live = context->report.live;
+  snprintf(live->device, sizeof live->device, "%s", description.text);
+  live->in_use = true;
+  return true;
+}
+
+static void set_aside(pynq_ecc_context* context, const pynq_ecc_reason* reason) {
+  const pynq_ecc_report* const report = &context->report;
+  PYNQ_ECC_COUNT(report, faults, 1);
+  pynq_ecc_record_error(report, reason->text);
+  const int64_t now = pynq_ecc_now();
+  const int64_t doubled = clamp(2 * context->pause_length, SHORTEST_PAUSE, LONGEST_PAUSE);
+  const int64_t pause = now < context->on_probation_until ? doubled : SHORTEST_PAUSE;
+  int64_t expected = IN_USE;
+  if (!atomic_compare_exchange_strong(&context->next_probe, &expected, now + pause)) return;
+  context->pause_length = pause;
+  report->live->in_use = false;
+  pynq_ecc_log(
+      report, true, "the core is not available, %s: %s",
+      is_required(context) ? "and policy require forbids software" : "going on in software",
+      reason->text);
+}
+
+/* Tell whether the core can be used. Once a pause is over, one caller finds out for all. */
+static bool is_available(pynq_ecc_context* context) {
+  int64_t due = context->next_probe;
+  if (due == IN_USE) return true;
+  const int64_t now = pynq_ecc_now();
+  if (now < due ||
+      !atomic_compare_exchange_strong(&context->next_probe, &due, now + LONGEST_PAUSE)) {
+    return false;
+  }
+  pynq_ecc_reason reason;
+  if (!open_core(context, PYNQ_ECC_PROBE, &reason)) {
+    const int64_t end = pynq_ecc_now();
+    context->next_probe =
+        end + clamp(PAUSE_PER_PROBE_TIME * (end - now), context->pause_length, LONGEST_PAUSE);
+    return false;
+  }
+  pynq_ecc_log(&context->report, true, "the core is back at %s", context->report.live->device);
+  context->on_probation_until = now + LONGEST_PAUSE;
+  context->next_probe = IN_USE;
+  return true;
+}
+
+static void warn(const pynq_ecc_report* report, const pynq_ecc_reason* reason) {
+  pynq_ecc_record_error(report, reason->text);
+  pynq_ecc_log(report, true, "%s", reason->text);
+}
+
+/* A mistyped `require` must not turn into quiet software, so the core's operations all fail. */
+static void reject_settings(pynq_ecc_context* context, const pynq_ecc_reason* reason) {
+  context->settings.policy = PYNQ_ECC_REQUIRE;
+  context->next_probe = NEVER;
+  snprintf(context->report.live->policy, sizeof context->report.live->policy, "invalid");
+  warn(&context->report, reason);
+}
+
+static void apply_settings(pynq_ecc_context* context) {
+  const pynq_ecc_settings* const settings = &context->settings;
+  const pynq_ecc_report* const report = &context->report;
+  const char* const policy = pynq_ecc_policy_name(settings->policy);
+  snprintf(report->live->policy, sizeof report->live->policy, "%s", policy);
+  report->live->hardened = settings->hardened;
+  pynq_ecc_reason reason;
+  if (settings->policy == PYNQ_ECC_OFF) {
+    pynq_ecc_log(report, false, "policy off: everything runs in software");
+  } else if (open_core(context, PYNQ_ECC_WAIT, &reason)) {
+    pynq_ecc_log(report, false, "using the core at %s, policy %s%s", report->live->device, policy,
+                 settings->hardened ? ", hardened" : "");
+  } else {
+    set_aside(context, &reason);
+  }
+}
+
+bool pynq_ecc_begin(pynq_ecc_context* context, pynq_ecc_line_writer* writer) {
+  *context = (pynq_ecc_context){.next_probe = IN_USE, .pause_length = SHORTEST_PAUSE};
+  pynq_ecc_init_device(&context->device);
+  pynq_ecc_begin_reporting(&context->report, writer);
+  pynq_ecc_reason reason;
+  if (pynq_ecc_read_settings(&context->settings, &reason)) {
+    apply_settings(context);
+  } else {
+    reject_settings(context, &reason);
+  }
+  return !(is_required(context) && is_down(context));
+}
+
+bool pynq_ecc_is_enabled(const pynq_ecc_context* context) {
+  return context->settings.policy != PYNQ_ECC_OFF;
+}
+
+static pynq_ecc_decision do_without_core(pynq_ecc_context* context) {
+  if (!is_required(context)) return PYNQ_ECC_USE_SOFTWARE;
+  PYNQ_ECC_COUNT(&context->report, denied, 1);
+  return PYNQ_ECC_DENY;
+}
+
+static pynq_ecc_decision handle_fault(pynq_ecc_context* context, const pynq_ecc_reason* reason) {
+  set_aside(context, reason);
+  return do_without_core(context);
+}
+
+pynq_ecc_decision pynq_ecc_offload(pynq_ecc_context* context, pynq_ecc_call* call) {
+  if (!pynq_ecc_is_enabled(context) || !is_available(context)) return do_without_core(context);
+  const pynq_ecc_report* const report = &context->report;
+  pynq_ecc_reason reason;
+  call->hardened = context->settings.hardened;
+  const pynq_ecc_outcome outcome = pynq_ecc_run(&context->device, call, &reason);
+  PYNQ_ECC_COUNT(report, bus_words, call->bus_words);
+  if (outcome == PYNQ_ECC_FAILED) return handle_fault(context, &reason);
+  if (outcome == PYNQ_ECC_UNSUPPORTED) return PYNQ_ECC_USE_SOFTWARE;
+  PYNQ_ECC_COUNT(report, calls, 1);
+  PYNQ_ECC_COUNT(report, cycles, call->cycles);
+  if (outcome == PYNQ_ECC_REFUSED_INPUT) return PYNQ_ECC_BAD_INPUT;
+  const bool twofold =
+      call->operation == PYNQ_ECC_OP_MULADD || call->operation == PYNQ_ECC_OP_VERIFY;
+  PYNQ_ECC_COUNT(report, multiplications, twofold ? 2 : 1);
+  return context->settings.policy == PYNQ_ECC_CHECK ? PYNQ_ECC_COMPARE : PYNQ_ECC_USE_RESULT;
+}
+
+pynq_ecc_decision pynq_ecc_dispute_refusal(pynq_ecc_context* context, const pynq_ecc_call* call) {
+  pynq_ecc_reason reason;
+  pynq_ecc_fail(&reason, "the core refused good input: %s", pynq_ecc_status_meaning(call->status));
+  return handle_fault(context, &reason);
+}
+
+static const char* name_in_log(unsigned operation) {
+  switch (operation) {
+    case PYNQ_ECC_OP_MULADD:
+      return "muladd";
+    case PYNQ_ECC_OP_ECDH:
+      return "ECDH";
+    case PYNQ_ECC_OP_SIGN:
+      return "signing";
+    case PYNQ_ECC_OP_VERIFY:
+      return "verification";
+    default:
+      return "a multiplication";
+  }
+}
+
+void pynq_ecc_report_difference(pynq_ecc_context* context, const pynq_ecc_call* call) {
+  pynq_ecc_reason reason;
+  pynq_ecc_fail(&reason, "the core and software differ in %s on %s; using software's result",
+                name_in_log(call->operation), pynq_ecc_curves[call->curve].name);
+  PYNQ_ECC_COUNT(&context->report, differences, 1);
+  warn(&context->report, &reason);
+}
+
+void pynq_ecc_count_software(pynq_ecc_context* context, unsigned multiplications, bool offered) {
+  PYNQ_ECC_COUNT(&context->report, software_multiplications, multiplications);
+  if (offered && is_down(context)) PYNQ_ECC_COUNT(&context->report, fallbacks, multiplications);
+}

@@ -1,0 +1,1 @@
+"""OpenVPN, built on the patched mbedTLS."""

@@ -1,0 +1,133 @@
+"""Build OpenVPN against the patched mbedTLS: `python3 -m host_patches.openvpn TARGET [SOURCES]`."""
+
+import argparse
+import os
+import re
+import shutil
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+
+from flow.support import archive
+from flow.support.errors import exit_on_error
+from flow.support.paths import BUILD, ROOT
+from flow.support.running import run
+from flow.support.steps import Stamp, exclusive, jobs, say, show_progress
+from host_patches import sources
+from host_patches.mbedtls import build as mbedtls
+from host_patches.toolchains import TARGETS, Toolchain, toolchain
+
+_OPTIONS = (
+    "--with-crypto-library=mbedtls",
+    "--disable-lzo",
+    "--disable-lz4",
+    "--disable-dco",
+    "--disable-plugin-auth-pam",
+    "--disable-plugin-down-root",
+    "--disable-dns-updown-by-default",  # only the binary is installed, not that script
+    "--disable-unit-tests",
+    "--disable-dependency-tracking",
+    "GIT=false",  # or it would take our checkout for its own
+)
+_PYNQ_GLIBC = (2, 35)  # PYNQ 3's images are Ubuntu 22.04
+
+
+def _configure_command(tools: Toolchain, source: str) -> list[str]:
+    """Every path in it is relative, since autotools cannot take one with a space."""
+    libraries = " ".join(f"mbedtls/lib/{name}" for name in mbedtls.LIBRARIES)
+    if tools.triple:
+        capabilities = ["-Icap-ng/usr/include", f"cap-ng/usr/lib/{tools.triple}/libcap-ng.a"]
+    else:
+        capabilities = [" ", "-lcap-ng"]  # any value at all spares us pkg-config
+    return [
+        f"{source}/configure",
+        *_OPTIONS,
+        *([f"--host={tools.triple}"] if tools.triple else []),
+        f"CC={tools.tool('gcc')}",
+        f"CFLAGS={' '.join(tools.flags)}",
+        "LDFLAGS=-pthread -Wl,-z,relro,-z,now",
+        "MBEDTLS_CFLAGS=-Imbedtls/include",
+        f"MBEDTLS_LIBS={libraries}",
+        f"LIBCAPNG_CFLAGS={capabilities[0]}",
+        f"LIBCAPNG_LIBS={capabilities[1]}",
+    ]
+
+
+def _link_dependencies(tools: Toolchain, work: Path) -> None:
+    """Give them the same relative names where configure runs and where the compiler does."""
+    dependencies = {"mbedtls": mbedtls.prefix(tools.name)}
+    if tools.triple:
+        dependencies["cap-ng"] = archive.unpack_package("libcap-ng-dev", tools.name)
+    for folder in (work, work / "src/openvpn"):
+        folder.mkdir(parents=True)
+        for name, place in dependencies.items():
+            (folder / name).symlink_to(os.path.relpath(place, folder))
+
+
+def _compile(work: Path) -> None:
+    folder = work / "src/openvpn"
+    run(["make", f"-j{jobs()}"], work / "src/compat")
+    total = run(["make", "--dry-run", "openvpn"], folder).count(" -c -o ")
+    shown = 0
+    with ThreadPoolExecutor(1) as pool:
+        make = pool.submit(run, ["make", f"-j{jobs()}", "openvpn"], folder)
+        while shown < total:
+            finished = bool(wait([make], timeout=0.5).done)
+            while shown < min(total, len(list(folder.glob("*.o")))):
+                shown += 1
+                show_progress("OpenVPN", shown, total)
+            if finished:
+                break
+        make.result()
+
+
+def _warn_if_too_new(binary: Path) -> None:
+    versions = re.findall(rb"GLIBC_(\d+)\.(\d+)", binary.read_bytes())
+    major, minor = max((int(major), int(minor)) for major, minor in versions)
+    if (major, minor) > _PYNQ_GLIBC:
+        say(
+            f"This binary needs glibc {major}.{minor}, which PYNQ 3's images do not have. "
+            "For those, run `make openvpn` on the board, or build on Debian 12 or Ubuntu 22.04."
+        )
+
+
+def build_openvpn(target: str, local_sources: Path | None = None) -> Path:
+    """Bring a target's binary up to date and return it. A change to the shim only relinks."""
+    tools = toolchain(target)
+    mbedtls_tree = sources.patched_tree(sources.MBEDTLS, local_sources)
+    tree = sources.patched_tree(sources.OPENVPN, local_sources)
+    folder = BUILD / "openvpn" / target
+    work, binary = folder / "work", folder / "sbin/openvpn"
+    with exclusive(folder):
+        headers = mbedtls.build_mbedtls(tools, mbedtls_tree)
+        configure = _configure_command(tools, os.path.relpath(tree.folder, work))
+        stamp = Stamp(folder / "objects.stamp", tree.key, headers, *configure)
+        linked = work / "src/openvpn/openvpn"
+        if stamp.is_stale():
+            shutil.rmtree(work, ignore_errors=True)
+            _link_dependencies(tools, work)
+            say(f"Configuring and building OpenVPN {tree.version} ({target})")
+            run(configure, work)
+            _compile(work)
+            stamp.save()
+        else:
+            linked.unlink(missing_ok=True)
+            run(["make", "openvpn"], linked.parent)
+        binary.parent.mkdir(exist_ok=True)
+        linked.replace(binary)  # a rename, since the old binary may be running
+    if tools.triple:
+        _warn_if_too_new(binary)
+    return binary
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("target", choices=TARGETS)
+    parser.add_argument("sources", nargs="?", help="a folder that holds the release files")
+    arguments = parser.parse_args()
+    local = Path(arguments.sources).expanduser().resolve() if arguments.sources else None
+    with exit_on_error():
+        say(f"Built {build_openvpn(arguments.target, local).relative_to(ROOT)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,102 @@
+"""Both drivers behind one face, which raises the package's two exceptions.
+
+With no `device`, a driver looks for a board under `root`. `timeouts` are the seconds that it waits
+for the core and for the lock.
+"""
+
+import ctypes
+import os
+from pathlib import Path
+
+import numpy as np
+
+from flow.support.running import run
+from host_patches.lib import build as library
+from pynq_ecc import DeviceError, InvalidInput
+from pynq_ecc._connect import Connection, open_window
+from pynq_ecc._device.window import Window
+from pynq_ecc._spec import layout
+from pynq_ecc._spec.curves import P384
+from tests.conformance.relay import get, put
+
+SOURCE = Path(__file__).with_name("driver.c")
+DONE, REFUSED_INPUT, UNSUPPORTED, FAILED = range(4)
+
+
+class PythonDriver:
+    def __init__(self, device, root, hardened):
+        self._window = Window(device) if device else open_window("board")  # `zynq` sets the root
+        self._connection = Connection(self._window, hardened)
+        self.path = self._window.device
+        self.close = self._connection.close
+
+    def call(self, operation, curve=P384, **inputs):
+        core = self._connection._core
+        response = core.run(core.request(operation, curve, **inputs))
+        return response.x, response.y
+
+    def verify(self, key, digest, signature):
+        return self._connection.verify(key, digest, signature)
+
+    @property
+    def timeouts(self):
+        return self._window.timeout, self._window.lock_timeout
+
+    @timeouts.setter
+    def timeouts(self, seconds):
+        self._window.timeout, self._window.lock_timeout = seconds
+
+
+def load_copy(path, *replacements):
+    """Link the archive into a shared object, and load it. Sources given replace its own."""
+    sources = [SOURCE, *replacements, library.archive("native")]
+    run(["gcc", *library.flags("native"), "-shared", "-fPIC", *sources, "-o", path])
+    copy = ctypes.CDLL(str(path))
+    copy.create.restype, copy.path.restype = ctypes.c_void_p, ctypes.c_char_p
+    copy.open_core.restype = ctypes.c_bool
+    return copy
+
+
+class CDriver:
+    def __init__(self, copy, device, root, hardened):
+        self._copy, self._hardened = copy, hardened
+        self._self = ctypes.c_void_p(copy.create())
+        reason = ctypes.create_string_buffer(256)
+        if not copy.open_core(self._self, device and device.encode(), os.fsencode(root), reason):
+            self.close()
+            raise DeviceError(reason.value.decode())
+        self.path = copy.path(self._self).decode()
+
+    def close(self):
+        self._copy.discard(self._self)
+
+    def call(self, operation, curve=P384, **inputs):
+        words = np.zeros(layout.WINDOW_BYTES // 4, dtype="<u4")
+        for name, value in inputs.items():
+            put(words, name, value)
+        buffer = ctypes.c_void_p(words.ctypes.data + layout.BUFFER_OFFSET)
+        reason = ctypes.create_string_buffer(256)
+        command = operation.code, curve.code, self._hardened
+        outcome = self._copy.run(self._self, *command, buffer, reason)
+        results = get(words, "result_x"), get(words, "result_y")
+        if outcome == DONE:
+            return results
+        assert results == (0, 0)
+        if outcome == REFUSED_INPUT:
+            raise InvalidInput(operation.name)
+        lack = f"the core has no {operation.name}"
+        raise DeviceError(lack if outcome == UNSUPPORTED else reason.value.decode())
+
+    def verify(self, key, digest, signature):
+        (x, y), (r, s), hashed = key, signature, int.from_bytes(digest, "big")
+        return self.call(layout.VERIFY, x=x, y=y, scalar=r, scalar2=s, digest=hashed)[0] == r
+
+    @property
+    def timeouts(self):
+        nanoseconds = (ctypes.c_int64 * 2)()
+        self._copy.get_timeouts(self._self, nanoseconds)
+        return tuple(time / 1e9 for time in nanoseconds)
+
+    @timeouts.setter
+    def timeouts(self, seconds):
+        self._copy.set_timeouts(self._self, (ctypes.c_int64 * 2)(*(int(s * 1e9) for s in seconds)))

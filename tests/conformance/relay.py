@@ -1,0 +1,95 @@
+"""A window that passes each call on to a real emulator, so that a test can watch it or spoil it."""
+
+import mmap
+import os
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+
+from pynq_ecc._spec import layout
+
+BUFFER = layout.BUFFER_OFFSET // 4
+CONTROL = layout.Register.CONTROL // 4
+_NAP = 0.0002
+
+
+def map_words(path):
+    with Path(path).open("r+b") as file:
+        return np.frombuffer(mmap.mmap(file.fileno(), layout.WINDOW_BYTES), dtype="<u4")
+
+
+def section(fields):
+    return slice(BUFFER + fields[0].offset, BUFFER + fields[-1].end)
+
+
+def get(words, name):
+    return int.from_bytes(words[section([layout.FIELDS[name]])].tobytes(), "little")
+
+
+def put(words, name, value):
+    field = layout.FIELDS[name]
+    words[section([field])] = np.frombuffer(value.to_bytes(4 * field.words, "little"), dtype="<u4")
+
+
+def put_results(words, x, y):
+    """Replace the results, with a sum that fits them."""
+    put(words, "result_x", x)
+    put(words, "result_y", y)
+    put(words, "result_sum", (x + y) % 2**layout.NUMBER_BITS)
+
+
+def is_wiped(words):
+    return not (words[section(layout.REQUEST)].any() or words[section(layout.RESPONSE)].any())
+
+
+class Relay:
+    """Serves a window in the file `path`. It must be the emulator's only client."""
+
+    def __init__(self, emulator, path):
+        Path(path).write_bytes(Path(emulator.device).read_bytes())
+        self.device = os.fspath(path)
+        self.words = map_words(path)
+        self.requests = []  # the whole window as each call began
+        self.spoil = None  # called once, with the words of the next response
+        self.spoil_request = None  # likewise, before the core sees it
+        self.hung = False
+        self._core = map_words(emulator.device)
+        self._closed = False
+        self._thread = threading.Thread(target=self._serve)
+        self._thread.start()
+
+    def commands(self):
+        return [get(request, "command") for request in self.requests]
+
+    def _serve(self):
+        while not self._closed:
+            if self.words[CONTROL] == layout.Control.START and not self.hung:
+                self._forward()
+            time.sleep(_NAP)
+
+    def _forward(self):
+        self.requests.append(self.words.copy())
+        spoil, self.spoil_request = self.spoil_request, None
+        if spoil:
+            spoil(self.words)
+        request, response = section(layout.REQUEST), section(layout.RESPONSE)
+        self._core[request] = self.words[request]
+        self._core[CONTROL] = layout.Control.START
+        while self._core[CONTROL] & layout.Control.START and not self._closed:
+            time.sleep(_NAP)
+        self.words[request] = self._core[request]
+        self.words[response] = self._core[response]
+        self._core[response] = 0
+        spoil, self.spoil = self.spoil, None
+        if spoil:
+            spoil(self.words)
+        self.words[CONTROL] = layout.Control.IDLE | layout.Control.DONE
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self._closed = True
+        self._thread.join()

@@ -1,0 +1,62 @@
+"""The search for a board, against a made-up sysfs. No real board has been used."""
+
+import shutil
+
+import pytest
+
+from pynq_ecc import DeviceError
+from tests.conformance.samples import works
+
+
+@pytest.fixture
+def board(zynq, relay):
+    """The stock image, with the relay behind its `fabric` node."""
+    (zynq.devices / "uio1").unlink()
+    (zynq.devices / "uio1").symlink_to(relay.device)
+    return zynq
+
+
+@pytest.mark.parametrize(
+    ("name", "address"),
+    [("fabric", 0x4000_0000), ("fabric@A0000000", 0xA000_0000), ("pynq_ecc", 0x43C1_0000)],
+)
+def test_the_core_is_found_by_name_and_address(board, open_driver, name, address):
+    board.add_uio("uio1", name, address)
+    driver = open_driver()
+    assert driver.path == str(board.devices / "uio1")
+    assert works(driver)
+
+
+@pytest.mark.parametrize("name", ["pynq_ecc", "pynq-ecc@43c10000"])
+def test_a_node_named_for_the_core_comes_before_the_stock_one(board, open_driver, name):
+    for node in ("uio0", "uio2", "uio3", "uio4"):
+        board.add_uio(node, "fabric", 0x4000_0000)
+    board.add_uio("uio1", name, 0x43C1_0000)
+    assert open_driver().path == str(board.devices / "uio1")
+
+
+@pytest.mark.parametrize(
+    "node", [("gpio", 0x4000_0000), ("fabric", 0x4100_0000), ("fabric", 0x4000_0000, 0x1000)]
+)
+def test_other_nodes_are_left_alone(board, open_driver, node):
+    board.add_uio("uio1", *node)
+    with pytest.raises(DeviceError, match=r"no UIO device named|lists no device"):
+        open_driver()
+
+
+def test_the_bus_is_left_alone_without_an_fpga_manager(board, relay, open_driver):
+    shutil.rmtree(board.sysfs / "class/fpga_manager")
+    with pytest.raises(DeviceError, match="FPGA manager"):
+        open_driver()
+    assert relay.requests == []
+
+
+def test_the_bus_is_left_alone_unless_the_fabric_is_operating(board, relay, open_driver):
+    driver = open_driver()
+    board.set_state("write error")
+    for attempt in (lambda: works(driver), open_driver):
+        with pytest.raises(DeviceError, match="'write error', not 'operating'"):
+            attempt()
+    assert len(relay.requests) == 1
+    board.set_state("operating")
+    assert works(driver)

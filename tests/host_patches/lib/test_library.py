@@ -1,0 +1,131 @@
+"""The protocol needs no system, the library needs no mbedTLS, and includes run one way."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from flow.support.errors import BuildError
+from flow.support.running import run
+from host_patches.lib import build as library
+from host_patches.lib.headers import PROTOCOL_LICENCE
+from host_patches.toolchains import TARGETS, toolchain
+from pynq_ecc._device.emulator import Emulator
+from tests.host_patches.mbedtls.programs import environment, totals
+
+SOURCES = library.PROTOCOL.parent
+GENERATED = library.prefix("native")
+# What GCC asks even of a freestanding system.
+ALWAYS_THERE = {"memcpy", "memmove", "memset", "memcmp"}
+# Every other folder is an adapter, which may see both, and its own host's headers.
+MAY_SEE = {"protocol": {"protocol"}, "lib": {"lib", "protocol"}, "linux": {"linux", "protocol"}}
+LAYERS = {"protocol", "lib", "mbedtls", "openssl", "openvpn"}
+
+
+def plant(folder, name, line):
+    """Return a copy of the C sources, with a line added to one file."""
+    shutil.copytree(SOURCES, folder / "planted")
+    with (folder / "planted" / name).open("a") as file:
+        print(line, file=file)
+    return folder / "planted"
+
+
+def needs_of_protocol(sources, target, folder):
+    """Compile it with only the compiler's own headers, and return the symbols that it lacks."""
+    gcc, linked = toolchain(target).tool("gcc"), folder / "protocol.o"
+    own_headers = run([gcc, "-print-file-name=include"]).strip()
+    flags = ["-ffreestanding", "-nostdinc", "-nostdlib", "-fno-stack-protector", "-fno-pic", "-O2"]
+    includes = [f"-I{path}" for path in (own_headers, sources / "protocol", GENERATED / "protocol")]
+    files = sorted(sources.glob("protocol/*.c"))
+    run([gcc, *flags, "-Wall", "-Wextra", "-Werror", *includes, "-r", *files, "-o", linked])
+    return set(run([toolchain(target).tool("nm"), "-uj", linked]).split()) - ALWAYS_THERE
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_the_protocol_is_freestanding(target, tmp_path):
+    assert needs_of_protocol(SOURCES, target, tmp_path) == set()
+
+
+def test_a_planted_use_of_the_system_is_found(tmp_path):
+    line = "int rand(void); int draw_badly(void) { return rand(); }"
+    calling = plant(tmp_path / "a", "protocol/exchange.c", line)
+    assert needs_of_protocol(calling, "native", tmp_path) == {"rand"}
+    including = plant(tmp_path / "b", "protocol/call.h", "#include <string.h>")
+    with pytest.raises(BuildError, match=r"string\.h"):
+        needs_of_protocol(including, "native", tmp_path)
+
+
+def test_the_protocol_carries_both_licences():
+    files = [*library.PROTOCOL.iterdir(), *(GENERATED / "protocol").iterdir()]
+    assert [path for path in files if not path.read_text().startswith(PROTOCOL_LICENCE)] == []
+
+
+def forbidden_includes(sources):
+    """Return each include of another layer's header, or of a TLS library's by the lower layers."""
+    homes = {
+        path.name: path.parent.name for root in (sources, GENERATED) for path in root.glob("*/*.h")
+    }
+    found = []
+    for path in sorted(sources.glob("*/*.[ch]")):
+        layer = path.parent.name
+        allowed = MAY_SEE.get(layer, {layer, "lib", "protocol"})
+        for name in re.findall(r'(?m)^\s*#\s*include\s*["<](.*)[">]', path.read_text()):
+            folder = Path(name).parent.name.replace("psa", "mbedtls")
+            home = folder if folder in LAYERS else homes.get(name, layer)
+            if home not in allowed:
+                found.append((f"{layer}/{path.name}", name))
+    return found
+
+
+def test_includes_run_from_the_adapters_to_the_library_to_the_protocol():
+    assert forbidden_includes(SOURCES) == []
+
+
+@pytest.mark.parametrize(
+    ("file", "header"),
+    [
+        ("protocol/call.h", "reason.h"),
+        ("protocol/exchange.c", "pynq_ecc_stats.h"),
+        ("lib/policy.c", "mbedtls/error.h"),
+        ("lib/report.h", "../mbedtls/pynq_ecc.h"),
+        ("mbedtls/hooks.c", "openssl/evp.h"),
+    ],
+)
+def test_a_planted_include_is_found(tmp_path, file, header):
+    assert forbidden_includes(plant(tmp_path, file, f'#include "{header}"')) == [(file, header)]
+
+
+@pytest.fixture(scope="module")
+def adapter(tmp_path_factory):
+    program = tmp_path_factory.mktemp("adapter") / "adapter"
+    inputs = (Path(__file__).with_name("adapter.c"), library.archive("native"))
+    run(["gcc", *library.flags("native"), *inputs, "-pthread", "-o", program])
+    return program
+
+
+ON_CORE = {"calls": 2, "multiplications": 2}
+IN_SOFTWARE = {"software_multiplications": 2}
+FALLEN_BACK = {**IN_SOFTWARE, "fallbacks": 2, "faults": 1}
+
+
+@pytest.mark.parametrize(
+    ("policy", "has_core", "printed", "counted"),
+    [
+        ("prefer", True, "9 9 ", ON_CORE),
+        ("require", True, "9 9 ", ON_CORE),
+        ("check", True, "9 8 ", {**ON_CORE, **IN_SOFTWARE, "differences": 1}),
+        ("off", True, "9 8 ", IN_SOFTWARE),
+        ("prefer", False, "9 8 ", FALLEN_BACK),
+        ("check", False, "9 8 ", FALLEN_BACK),
+        ("require", False, "-1 -1 ", {"faults": 1, "denied": 2}),
+    ],
+)
+def test_another_adapter_gets_every_policy(adapter, tmp_path, policy, has_core, printed, counted):
+    with Emulator() as core:
+        settings = environment(policy=policy, device=core.device if has_core else tmp_path / "none")
+        done = subprocess.run([adapter, "9", "8"], env=settings, capture_output=True, text=True)
+    assert (done.stdout, done.returncode) == (printed, int("denied" in counted))
+    found = {name: count for name, count in totals(done.stderr).items() if count}
+    assert {name: found[name] for name in found.keys() - {"cycles", "bus_words"}} == counted
