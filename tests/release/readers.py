@@ -7,7 +7,6 @@ when they move. Each function must go on calling the code that the product reads
 import json
 import shutil
 from dataclasses import asdict
-from types import SimpleNamespace
 from unittest import mock
 
 from flow.checks import faults
@@ -40,11 +39,10 @@ def synthesis(path, scratch):
     shutil.copy(path, scratch)
     (scratch / "synth").mkdir()
     (scratch / "synth/netlist.json").touch()
-    config = SimpleNamespace(name=saved["config"], directory=scratch, kernel_verilog=path)
-    digests = mock.Mock(**{"sha256.return_value.hexdigest.return_value": saved["inputs_sha256"]})
+    digest = mock.Mock(return_value=saved["inputs_sha256"])
     no_yosys = mock.Mock(side_effect=AssertionError("the saved report was not used"))
-    with mock.patch.multiple(yosys, REPORTS=scratch, hashlib=digests, synthesise=no_yosys):
-        return asdict(yosys.size(config))
+    with mock.patch.multiple(yosys, inputs_digest=digest, synthesise=no_yosys):
+        return asdict(yosys.size(mock.Mock(directory=scratch), scratch / path.name))
 
 
 def fault_table(path, section):
