@@ -1,1 +1,1 @@
-"""Checks of the generated hardware: constant time, arithmetic, residue and faults."""
+"""Checks of any engine's generated hardware: constant time, arithmetic and faults."""

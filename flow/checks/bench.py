@@ -1,177 +1,126 @@
-"""The kernel's Verilog under Verilator, with its state as an array to copy, compare and flip."""
+"""A kernel's Verilog under Verilator, with its state as an array to copy, compare and flip."""
 
 import ctypes
-import fcntl
-import hashlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
-from flow.checks.storage import Declared, declarations, without_contents
-from flow.engines.ecc.config import Config
-from flow.simulation.emulators import verilate
-from flow.support.paths import BUILD
-from pynq_ecc._device.messages import Request, Response, unpack_response
-from pynq_ecc._spec.layout import BUFFER_OFFSET, BUFFER_WORDS, RESPONSE
+from flow.checks.model import Cell, State, compiled, words_for
+from flow.checks.storage import declarations
+from flow.support.engine import Engine, StreamIn
+from flow.support.errors import BuildError
 
-State = NDArray[np.uint32]
-
-# An entry of a trace is the buffer's address and these bits.
-READ, WRITE, DONE = 1 << 8, 1 << 9, 1 << 10
+# An entry of a trace is the buffer's address, these bits, and one for each stream that moved.
+ADDRESS, READ, WRITE, DONE, FIRST_STREAM = 0xFFFF, 1 << 16, 1 << 17, 1 << 18, 1 << 19
+_MOST_STREAMS = 13
 # Far more than any command takes. A run that gets here counts as hung.
 PATIENCE = 400_000
 
-_HARNESS = Path(__file__).with_suffix(".cpp")
-_WRAPPER = """\
-module bench (
-  input clock, start, load, save, fill, input [31:0] q,
-  input [31:0] given [0:{last_word}], output reg [31:0] saved [0:{last_word}],
-  input [63:0] rom [0:{last_row}],
-  output done, idle, ce, we, output [7:0] address, output [31:0] d
-);
-pynq_ecc_kernel core (
-  .ap_clk(clock), .ap_rst_n(1'b1), .ap_start(start), .ap_done(done), .ap_ready(), .ap_idle(idle),
-  .buffer_address(address), .buffer_ce(ce), .buffer_we(we), .buffer_d(d), .buffer_q(q)
-);
-integer i;
-always @(posedge load) begin
-{load}
-end
-always @(posedge save) begin
-{save}
-end
-always @(posedge fill) begin
-{fill}
-end
-endmodule
-"""
-
 
 @dataclass(frozen=True)
-class Cell:
-    """A register or a row of a RAM, and where it is in a state."""
+class Stimulus:
+    """What the host gives a kernel for one run: buffer words by address, and beats by stream."""
 
-    name: str
-    width: int
-    first_word: int
+    buffer: Mapping[int, int] = field(default_factory=dict)
+    streams: Mapping[str, Sequence[int]] = field(default_factory=dict)
 
-    @property
-    def words(self) -> slice:
-        return slice(self.first_word, self.first_word + -(-self.width // 32))
 
-    def value(self, state: State) -> int:
-        """Return what the cell holds."""
-        return int.from_bytes(state[self.words].tobytes(), "little")
-
-    def flip(self, state: State, bit: int) -> None:
-        """Invert one bit."""
-        state[self.first_word + bit // 32] ^= np.uint32(1 << bit % 32)
+def _packed(values: Iterable[int], bits: int) -> State:
+    data = b"".join(value.to_bytes(4 * words_for(bits), "little") for value in values)
+    return np.frombuffer(data, np.uint32)
 
 
 class Bench:
-    """A build's kernel and a plain RAM for its buffer. The AXI4-Lite shell is left out."""
+    """An engine's kernel without its shell, a RAM for its buffer, and a queue for each stream.
 
-    def __init__(self, config: Config) -> None:
-        verilog = config.kernel_verilog.read_text()
-        declared = declarations(verilog).values()
-        roms = [item for item in declared if item.kind == "rom"]
+    A queue holds `depth` beats and never pauses. A free-running kernel has ended once no stream has
+    moved for `settle` clocks, which must be longer than it ever works in silence.
+    """
+
+    def __init__(self, engine: Engine, depth: int = 256, settle: int = 256) -> None:
+        if len(engine.streams) > _MOST_STREAMS:
+            raise BuildError(f"The bench serves at most {_MOST_STREAMS} streams.")
+        self.engine, self._depth, self._settle = engine, depth, settle
         self.cells: dict[str, Cell] = {}
-        self._power_up = b""
+        self._power_up: list[int] = []
+        declared = declarations(engine.kernel_verilog.read_text()).values()
         for item in declared:
             for row, value in enumerate(item.rows if item.kind != "rom" else ()):
-                name = f"{item.name}[{row}]" if item.kind == "ram" else item.name
-                self._add(name, item.width, value)
-        wrapper = _wrapper(list(self.cells.values()), roms)
-        self._kernel_words = len(self._power_up) // 4
-        self._add("buffer_q", 32, 0)
-        for address in range(BUFFER_WORDS):
-            self._add(f"buffer[{address}]", 32, 0)
-
-        self._library = ctypes.CDLL(str(_compiled(config, without_contents(verilog), wrapper)))
-        self._rom = np.array([row for rom in roms for row in rom.rows], dtype=np.uint64)
+                self._add(item.name, row if item.kind == "ram" else None, item.width, value)
+        roms = [item for item in declared if item.kind == "rom"]
+        self._library = ctypes.CDLL(str(compiled(engine, list(self.cells.values()), roms)))
+        self._rom = np.concatenate([_packed((), 32), *(_packed(r.rows, r.width) for r in roms)])
         self._trace = np.zeros(PATIENCE, dtype=np.uint32)
+        self._lay_out_host()
 
-    def _add(self, name: str, width: int, value: int) -> None:
-        self.cells[name] = Cell(name, width, len(self._power_up) // 4)
-        self._power_up += value.to_bytes(4 * -(-width // 32), "little")
+    def _add(self, storage: str, row: int | None, width: int, value: int = 0) -> None:
+        cell = Cell(storage, row, width, len(self._power_up))
+        self.cells[cell.name] = cell
+        self._power_up.extend(_packed([value], width).tolist())
 
-    def start(self, request: Request, earlier: State | None = None) -> State:
-        """Return the state in the first clock of a command, after power-up or an earlier one.
+    def _lay_out_host(self) -> None:
+        """Add the rest of a state, as `Shape` in bench.cpp describes it."""
+        engine, words = self.engine, self._power_up
+        self._still = len(words)
+        shape, lane = [len(words), self._settle, len(engine.streams)], 0
+        words.append(0)
+        if engine.buffer:
+            self._add(f"{engine.buffer.name}_q", None, 32)
+            for address in range(engine.buffer.words):
+                self._add(engine.buffer.name, address, 32)
+        else:
+            words.append(0)
+        self._buffer = slice(self._still + 2, len(words))
+        self._queues = {}
+        for stream in engine.streams:
+            is_input, lanes = isinstance(stream, StreamIn), words_for(stream.bits)
+            self._queues[stream.name] = (len(words), stream.bits)
+            shape += [is_input, lanes, lane, len(words)]
+            words += [0, 0 if is_input else self._depth, *[0] * (lanes * self._depth)]
+            lane += lanes
+        self._shape = np.array(shape, dtype=np.uint32)
 
-        Builds that differ only in their programs share a model, so this also loads the program.
+    def start(self, stimulus: Stimulus) -> State:
+        """Return the state in the first clock of a run after power-up.
+
+        Builds that differ only in their ROMs share a model, so this also loads those.
         """
         self._library.fill_roms(self._rom.ctypes, len(self._rom))
-        state = np.frombuffer(self._power_up, np.uint32) if earlier is None else earlier
-        state = state.copy()
-        buffer_of(state)[RESPONSE[0].offset : RESPONSE[-1].end] = 0
-        buffer_of(state)[request.indices - BUFFER_OFFSET // 4] = request.words
-        self._library.advance(state.ctypes, self._kernel_words, True, 0, self._trace.ctypes)
+        state = np.array(self._power_up, np.uint32)
+        for address, word in stimulus.buffer.items():
+            self.buffer_of(state)[address] = word
+        for name, beats in stimulus.streams.items():
+            if len(beats) > self._depth:
+                raise BuildError(f"{len(beats)} beats for `{name}` need a deeper bench.")
+            first, bits = self._queues[name]
+            words = _packed(beats, bits)
+            state[first + 1 : first + 2 + len(words)] = [len(beats), *words]
+        self._library.advance(self._shape.ctypes, state.ctypes, True, 0, self._trace.ctypes)
         return state
 
     def advance(self, state: State, clocks: int = PATIENCE) -> State:
-        """Run for so many clocks or until idle, and return the trace of the port."""
-        arguments = (state.ctypes, self._kernel_words, False, min(clocks, PATIENCE))
+        """Run for so many clocks or to the end, and return the trace of the ports."""
+        arguments = (self._shape.ctypes, state.ctypes, False, min(clocks, PATIENCE))
         return self._trace[: self._library.advance(*arguments, self._trace.ctypes)].copy()
 
     def is_running(self, state: State) -> bool:
         """Say whether a driver would still be waiting."""
+        if self.engine.free_running:
+            return bool(state[self._still] < self._settle)
         return bool(self.cells["running"].value(state))
+
+    def buffer_of(self, state: State) -> State:
+        """Return a view of the buffer's words."""
+        return state[self._buffer]
+
+    def moved(self, state: State, stream: str) -> list[int]:
+        """Return the beats that the kernel has taken from a stream, or given to it."""
+        first, bits = self._queues[stream]
+        beats = state[first + 2 :][: int(state[first]) * words_for(bits)]
+        rows = beats.reshape(-1, words_for(bits))
+        return [int.from_bytes(row.tobytes(), "little") for row in rows]
 
     def differences(self, first: State, second: State) -> list[str]:
         """Return the names of the cells in which two states differ."""
         return [n for n, cell in self.cells.items() if cell.value(first) != cell.value(second)]
-
-
-def buffer_of(state: State) -> State:
-    """Return a view of the buffer's words."""
-    return state[-BUFFER_WORDS:]
-
-
-def response_in(state: State, request: Request) -> Response:
-    """Read the response with the Python driver's own checks."""
-    section = buffer_of(state)[RESPONSE[0].offset : RESPONSE[-1].end]
-    return unpack_response(section.tobytes(), request)
-
-
-def _wrapper(cells: Sequence[Cell], roms: Sequence[Declared]) -> str:
-    def words(array: str, cell: Cell) -> str:
-        indices = reversed(range(cell.words.start, cell.words.stop))
-        return "{" + ", ".join(f"{array}[{index}]" for index in indices) + "}"
-
-    def fill() -> Iterator[str]:
-        first = 0
-        for rom in roms:
-            loop = f"for (i = 0; i < {len(rom.rows)}; i = i + 1)"
-            yield f"{loop} core.{rom.name}[i] = rom[{first} + i];"
-            first += len(rom.rows)
-
-    if any(rom.width > 64 for rom in roms):
-        raise ValueError("the bench loads ROMs of up to 64 bits a row")
-    return _WRAPPER.format(
-        last_word=cells[-1].words.stop - 1,
-        last_row=sum(len(rom.rows) for rom in roms) - 1,
-        load="\n".join(f"core.{cell.name} <= {words('given', cell)};" for cell in cells),
-        save="\n".join(f"{words('saved', cell)} = core.{cell.name};" for cell in cells),
-        fill="\n".join(fill()),
-    )
-
-
-def _compiled(config: Config, kernel: str, wrapper: str) -> Path:
-    """Return the model as a shared library, which is built once for each text."""
-    digest = hashlib.sha256((kernel + wrapper + _HARNESS.read_text()).encode()).hexdigest()
-    work = BUILD / "benches" / digest[:16]
-    work.mkdir(parents=True, exist_ok=True)
-    library = work / "bench.so"
-    with (work / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not library.exists():
-            (work / "kernel.v").write_text(kernel)
-            (work / "bench.v").write_text(wrapper)
-            options = ["-Wno-MULTIDRIVEN", "-Wno-WIDTH", "-CFLAGS", "-fPIC -fno-gnu-unique"]
-            options += ["-LDFLAGS", "-shared -Wl,-Bsymbolic"]
-            sources = (work / "bench.v", work / "kernel.v", _HARNESS)
-            verilate(config.engine, "bench", sources, work, options).replace(library)
-    return library

@@ -11,6 +11,7 @@ from typing import Any
 import z3
 
 from flow.checks.storage import declarations, without_contents
+from flow.support.errors import BuildError
 from flow.synthesis.yosys import yosys
 
 Net = int | str  # a number, or a constant as text
@@ -30,6 +31,8 @@ class Netlist:
             (module,) = json.loads((work / "kernel.json").read_text())["modules"].values()
         self.nets: dict[str, list[Net]] = {n: w["bits"] for n, w in module["netnames"].items()}
         self.inputs = [n for n, port in module["ports"].items() if port["direction"] == "input"]
+        self.outputs = [name for name in module["ports"] if name not in self.inputs]
+        self.writers = [cell for cell in module["cells"].values() if "$memwr" in cell["type"]]
         self.drivers: dict[Net, tuple[YosysCell, int]] = {
             net: (cell, index)
             for cell in module["cells"].values()
@@ -41,9 +44,16 @@ class Netlist:
         self.owners = {net: (n, i) for n in named for i, net in enumerate(self.nets.get(n, ()))}
 
 
-def memory_of(cell: YosysCell) -> str | None:
-    """Return the name of the memory that a cell reads, if it reads one."""
-    return cell["parameters"]["MEMID"].lstrip("\\") if cell["type"].startswith("$memrd") else None
+def memory_of(cell: YosysCell) -> str:
+    """Return the name of the memory that a cell reads or writes, or nothing."""
+    return str(cell["parameters"].get("MEMID", "")).lstrip("\\")
+
+
+def always(claim: Any) -> bool:
+    """Say whether a formula holds for every value of its unknowns."""
+    solver = z3.Solver()
+    solver.add(z3.Not(claim))
+    return bool(solver.check() == z3.unsat)
 
 
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
@@ -110,7 +120,7 @@ class Run:
                 return self._word(ports["B" if select.as_long() else "A"], clock)
             return z3.If(select == 1, self._word(ports["B"], clock), self._word(ports["A"], clock))
         if kind not in _ARITHMETIC | _TESTS or int(cell["parameters"]["A_SIGNED"], 2):
-            raise ValueError(f"the timing check has no formula for this {kind} cell")
+            raise BuildError(f"the timing check has no formula for this {kind} cell")
         width = max(map(len, ports.values()))
         padded = ([*ports[p], *"0" * (width - len(ports[p]))] for p in "AB" if p in ports)
         operands = [self._word(nets, clock) for nets in padded]

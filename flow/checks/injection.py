@@ -1,18 +1,16 @@
-"""Run a command with one bit flipped, and judge the response as the drivers do."""
+"""Run a kernel with one bit flipped, and have its engine judge what comes out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 
 import numpy as np
 
-from flow.checks.bench import Bench, State, response_in
-from flow.engines.ecc.cases import Case
-from pynq_ecc._device.messages import Response
-from pynq_ecc._spec.layout import VERIFY, Status
+from flow.checks.bench import PATIENCE, Bench, Stimulus
+from flow.checks.model import State
+from flow.support.errors import BuildError
 
 _CHECKPOINT = 64  # clocks between saved states
-_FAULTS = (Status.CONTROL_FAULT, Status.BAD_CHECKSUM, Status.RESULT_FAULT, Status.UNKNOWN_COMMAND)
 
 
 class Outcome(Enum):
@@ -28,43 +26,35 @@ class Outcome(Enum):
 
 @dataclass(frozen=True)
 class Flip:
-    """A bit of a cell, inverted just before a clock of the command."""
+    """A bit of a cell, inverted just before a clock of the run."""
 
     clock: int
     cell: str
     bit: int
 
 
-def judge(case: Case, response: Response) -> Outcome:
-    """Compare what a driver would release with the right answer."""
-    if response.corruption or response.status not in tuple(Status):
-        return Outcome.HOST
-    if response.status in _FAULTS:
-        return Outcome.CORE
-    if response.status != Status.OK:
-        return Outcome.HARMLESS if response.status == case.status else Outcome.REFUSED
-    right = (response.x, response.y) == case.results
-    if case.operation is VERIFY:
-        if response.y != (response.x == case.inputs["scalar"]):
-            return Outcome.HOST
-        right = response.y == case.results[1]
-    return Outcome.HARMLESS if right and case.status is Status.OK else Outcome.WRONG
+@dataclass(frozen=True)
+class Job:
+    """One run's input, and what a driver would make of the state in which it ends."""
+
+    name: str
+    stimulus: Stimulus
+    judge: Callable[[Bench, State], Outcome]
 
 
 class Target:
-    """A command on the bench, run once without a fault. Use one at a time."""
+    """A job on the bench, run once without a fault. Use one at a time."""
 
-    def __init__(self, bench: Bench, case: Case) -> None:
-        self.bench, self.case = bench, case
-        self._request = case.request()
-        state = bench.start(self._request)
+    def __init__(self, bench: Bench, job: Job) -> None:
+        self.bench, self.job = bench, job
+        state = bench.start(job.stimulus)
         self._checkpoints: list[State] = []
         self.clocks = 0
-        while bench.is_running(state):
+        while bench.is_running(state) and self.clocks < PATIENCE:
             self._checkpoints.append(state.copy())
             self.clocks += len(bench.advance(state, _CHECKPOINT))
-        if judge(case, response_in(state, self._request)) is not Outcome.HARMLESS:
-            raise ValueError(f"{case.name} goes wrong without any fault")
+        if bench.is_running(state) or job.judge(bench, state) is not Outcome.HARMLESS:
+            raise BuildError(f"{job.name} goes wrong without any fault")
 
     def states(self) -> Iterator[State]:
         """Yield the state before each clock. It is one array, which changes."""
@@ -90,4 +80,4 @@ class Target:
         bench.advance(state)
         if bench.is_running(state):
             return Outcome.TIME_OUT
-        return judge(self.case, response_in(state, self._request))
+        return self.job.judge(bench, state)

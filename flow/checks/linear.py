@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from flow.lowering.netlist import Bit, Builder, Node, Signal, Term, resize, significant
+from flow.support.errors import BuildError
 
 # A coefficient for each bit, for 1, and for each product of bits.
 Form = dict[Bit | frozenset[Bit], int]
@@ -19,7 +20,7 @@ _BITWISE = {"and": (0, 1), "or": (1, -1), "xor": (1, -2)}
 _GATES = (*_BITWISE, "mux")
 
 
-class ProofError(Exception):
+class ProofError(BuildError):
     """A claim about the arithmetic could not be proved."""
 
 

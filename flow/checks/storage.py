@@ -1,7 +1,11 @@
 """The registers and memories that a kernel's Verilog declares."""
 
 import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from flow.support.errors import BuildError
 
 _DECLARATION = re.compile(r"\breg (?:\[(\d+):0\] )?(\w+)(?: \[0:(\d+)\])?(?: = \d+'[hb](\w+))?;")
 _POWER_UP = re.compile(r"\binitial (\w+)(?:\[(\d+)\])? = \d+'[hb](\w+);")
@@ -27,10 +31,23 @@ def declarations(verilog: str) -> dict[str, Declared]:
         rows = [int(value or "0", 16)] * (int(last or 0) + 1)
         found[name] = Declared(name, kind, int(top or 0) + 1, rows)
     if len(found) != len(re.findall(r"\breg\b", verilog)):
-        raise ValueError("the Verilog declares a `reg` in a form that the checks cannot read")
+        raise BuildError("the Verilog declares a `reg` in a form that the checks cannot read")
     for name, row, value in _POWER_UP.findall(verilog):
         found[name].rows[int(row or 0)] = int(value, 16)
     return found
+
+
+def matching(patterns: Iterable[str], names: Collection[str]) -> list[str]:
+    """Return the names that an engine declares, with `*` for any text.
+
+    A pattern that matches nothing is an error, so a rename in the C++ cannot weaken a check.
+    """
+    found: set[str] = set()
+    for pattern in patterns:
+        if not (matches := {name for name in names if fnmatchcase(name, pattern)}):
+            raise BuildError(f"A check is told of `{pattern}`, which the kernel does not have.")
+        found |= matches
+    return [name for name in names if name in found]
 
 
 def without_contents(verilog: str) -> str:

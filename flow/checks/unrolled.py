@@ -1,17 +1,18 @@
-"""The core's netlist, unrolled over the clocks that one instruction takes, on unknown operands."""
+"""A kernel's netlist, unrolled over the clocks that one operation takes, on unknown operands."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from flow.checks.linear import Bounded, ProofError
+from flow.checks.storage import matching
 from flow.lowering.netlist import Node, Signal, constant, resize, value_of
 from flow.lowering.translate import Design
 from flow.lowering.verilog import used_widths
 
 # Gives a signal to stand for a register at a clock, or None to look behind it.
 Cut = Callable[[Node, int], Signal | None]
+ByClock = Callable[[int], Signal]
 
-_MICROCODE = "m_kMicrocode"
 _COMPARISONS = ("equal", "less")
 
 
@@ -27,34 +28,43 @@ class Hardware:
         return Hardware(design, used_widths(design))
 
 
-class Unrolled:
-    """Works out only the nodes that a wanted signal depends on.
+@dataclass(frozen=True)
+class Given:
+    """All that a proof assumes, beside the registers' start values. Everything else is unknown."""
 
-    The buffer always gives `command`, the fetch at each clock gives `program`'s word, and the bank
-    of sums holds `operands`. Every other memory, and the first state, is unknown. But the units'
-    last targets are register 0, so that an operand is not forwarded.
-    """
+    inputs: Mapping[str, ByClock] = field(default_factory=dict)  # by the signal's name
+    fetched: Mapping[str, ByClock] = field(default_factory=dict)  # a memory, at any address
+    rows: Mapping[str, Mapping[int, Signal]] = field(default_factory=dict)  # a memory, by address
+    cleared: tuple[str, ...] = ()  # the registers that are zero in clock 0
+
+
+class Unrolled:
+    """Works out only the nodes that a wanted signal depends on."""
 
     def __init__(
         self,
         hardware: Hardware,
         builder: Bounded,
-        command: int,
-        program: Mapping[int, Signal],
-        operands: Mapping[int, Signal],
+        given: Given,
         cut: Cut = lambda _node, _clock: None,
     ) -> None:
         design, self._widths, self._builder = hardware.design, hardware.widths, builder
-        self._command, self._program, self._operands, self._cut = command, program, operands, cut
+        self._given, self._cut, self._outputs = given, cut, design.outputs
         self._registers = {register.node: register for register in design.registers}
         self._writes = {memory.name: memory.write for memory in design.memories}
+        self._cleared = matching(given.cleared, [node.name for node in self._registers])
+        matching([*given.fetched, *given.rows], self._writes)
         self._known: dict[tuple[Node, int], Signal] = {}
 
+    def output(self, name: str, clock: int) -> Signal:
+        """Return what the kernel drives on a port's signal in a clock."""
+        return self.signal(self._outputs[name], clock)
+
     def written(self, memory: str, clock: int) -> Signal:
-        """Return what a bank stores in a clock."""
+        """Return what a RAM stores in a clock."""
         enable, _, data = self._writes[memory] or ((0,), (), ())
         if self.signal(enable, clock) != (1,):
-            raise ProofError(f"{memory} takes no result in the clock that the scheduler expects")
+            raise ProofError(f"{memory} takes no result in the clock that the proof expects")
         return self.signal(data, clock)
 
     def register(self, name: str, clock: int) -> Signal:
@@ -62,7 +72,7 @@ class Unrolled:
         for node in self._widths:
             if node.name == name:
                 return self.node(node, clock)
-        raise ProofError(f"the proof needs the register {name}, which the core does not have")
+        raise ProofError(f"the proof needs the register {name}, which the kernel does not have")
 
     def signal(self, signal: Signal, clock: int) -> Signal:
         """Return a signal of the design in a clock."""
@@ -81,7 +91,9 @@ class Unrolled:
     def _work_out(self, node: Node, clock: int) -> Signal:
         builder, kind, width = self._builder, node.kind, self._widths[node]
         if kind == "input":
-            return constant(self._command, node.width)
+            if node.name in self._given.inputs:
+                return self._given.inputs[node.name](clock)
+            return builder.unknown(f"{node.name}@{clock}", node.width)
         if kind == "register":
             return self._cut(node, clock) or self._held(node, clock)
         if kind == "read":
@@ -111,14 +123,15 @@ class Unrolled:
         register = self._registers[node]
         if clock > 0:
             return self.signal(register.next[: self._widths[node]], clock - 1)
-        if register.start is not None or "target" in node.name:
+        if register.start is not None or node.name in self._cleared:
             return constant(register.start or 0, node.width)
         return self._builder.unknown(node.name, node.width)
 
     def _read(self, node: Node, clock: int) -> Signal:
-        if node.name == _MICROCODE:
-            return self._program.get(clock, (0,))
+        if node.name in self._given.fetched:
+            return self._given.fetched[node.name](clock)
         address = value_of(self.signal(node.inputs[0], clock))
-        if node.name == "m_sums" and address is not None and address in self._operands:
-            return self._operands[address]
+        rows = self._given.rows.get(node.name, {})
+        if address is not None and address in rows:
+            return rows[address]
         return self._builder.unknown(f"{node.name}[{address}]@{clock}", node.width)

@@ -5,7 +5,6 @@ sums are worth, which rules out any overflow on the way. z3 shows that the right
 """
 
 import re
-import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -14,13 +13,12 @@ from typing import Any
 
 import z3
 
-from flow.checks.linear import Bounded, Form, ProofError, form_of, product_of
+from flow.checks.linear import Bounded, Form, form_of, product_of
 from flow.checks.solver import Vectors, prove
-from flow.checks.unrolled import Hardware, Unrolled
-from flow.engines.ecc.config import SOURCES, Config, named
+from flow.checks.unrolled import Given, Hardware, Unrolled
+from flow.engines.ecc.config import SOURCES, Config
 from flow.lowering.frontend import lower
 from flow.lowering.netlist import Node, Signal, constant
-from flow.support.errors import BuildError, exit_on_error
 from pynq_ecc._compiler.frame import OPENING_LENGTH
 from pynq_ecc._spec import isa
 from pynq_ecc._spec.curves import NIST_CURVES, P384, Curve
@@ -30,6 +28,13 @@ from pynq_ecc._spec.layout import CURVE_SHIFT, NUMBER_BITS, NUMBER_WORDS
 _R = 1 << NUMBER_BITS
 _WIDE = NUMBER_BITS + 2
 _ONE: Signal = (1,)
+# Earlier results are bound for register 0, so that none is forwarded in place of an operand.
+_RESULT_TARGETS = (
+    "r_multiplier_targets_*",
+    "r_multiplier_result_target",
+    "r_adder_target",
+    "r_adder_result_target",
+)
 
 Terms = list[tuple[Signal, int]]
 
@@ -56,7 +61,13 @@ class _Instruction:
         shift, width = isa.INSTRUCTION.shifts[f"{unit}_op"], isa.INSTRUCTION.widths[f"{unit}_op"]
         for clock in (fetch - gap, fetch + gap):
             program[clock] = (0,) * shift + builder.unknown(f"op@{clock}", width)
-        run = (core, builder, curve.code << CURVE_SHIFT, program, {1: self.a, 2: self.b})
+        given = Given(
+            inputs={"buffer_q": lambda _: constant(curve.code << CURVE_SHIFT, 32)},
+            fetched={"m_kMicrocode": lambda clock: program.get(clock, (0,))},
+            rows={"m_sums": {1: self.a, 2: self.b}},
+            cleared=_RESULT_TARGETS,
+        )
+        run = (core, builder, given)
         self.vectors = Vectors()
         self.bounds: list[Any] = []
         self.row: dict[int, tuple[Signal, Signal]] = {}
@@ -183,18 +194,3 @@ def _claims(config: Config) -> Iterator[tuple[str, Callable[..., None], tuple[An
     for name, curve, modulus in moduli:
         yield f"a + b mod {name}", _sum, (curve, Add.ADD, modulus)
         yield f"a - b mod {name}", _sum, (curve, Add.SUBTRACT, modulus)
-
-
-def main(config: Config) -> None:
-    """Prove every claim, and stop at the first that fails."""
-    for claim, proof in claims(config).items():
-        try:
-            proof()
-        except ProofError as error:
-            raise BuildError(f"Not proved: {error}") from None
-        print(f"Proved: {claim} ({config.name})", flush=True)
-
-
-if __name__ == "__main__":
-    with exit_on_error():
-        main(named(sys.argv[1]))

@@ -5,12 +5,13 @@ from random import Random
 
 import pytest
 
-from flow.checks import faults
+from flow import faults
 from flow.checks.bench import Bench
-from flow.checks.flips import Aims
 from flow.checks.injection import Flip, Outcome, Target
 from flow.engines.ecc.cases import random_case
 from flow.engines.ecc.config import FULL
+from flow.engines.ecc.flips import Aims
+from flow.engines.ecc.jobs import job_of
 from flow.support.errors import BuildError
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import CURVE25519, P256
@@ -19,8 +20,9 @@ from tests.flow.checks.planting import with_rom_edit
 
 
 def wrong_answers(config, aim, command=(layout.MULTIPLY, P256, False)):
-    target = Target(Bench(config), random_case(*command, Random(0)))
-    flips = aim(Aims(target))
+    case = random_case(*command, Random(0))
+    target = Target(Bench(config.engine), job_of(case))
+    flips = aim(Aims(target, case))
     assert flips
     return [flip for flip in flips if target.inject(flip) is Outcome.WRONG]
 
@@ -78,6 +80,6 @@ def test_without_the_traps_in_the_rom_a_jump_gives_a_wrong_answer():
 
 def test_a_core_that_never_ends_is_a_time_out(monkeypatch):
     """With few clocks of patience, a loop that a flip has made longer looks like a hang."""
-    target = Target(Bench(FULL), random_case(layout.MOD_ADD, P256, False, Random(0)))
+    target = Target(Bench(FULL.engine), job_of(random_case(layout.MOD_ADD, P256, False, Random(0))))
     monkeypatch.setattr("flow.checks.bench.PATIENCE", 1000)
     assert target.inject(Flip(30, "r_sequencer_repeats", 8)) is Outcome.TIME_OUT

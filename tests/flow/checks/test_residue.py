@@ -7,10 +7,11 @@ from random import Random
 import numpy as np
 import pytest
 
-from flow.checks.bench import DONE, READ, WRITE, Bench, buffer_of, response_in
+from flow.checks.bench import ADDRESS, DONE, READ, WRITE, Bench
 from flow.engines.ecc.cases import random_case
 from flow.engines.ecc.config import COMPACT, FULL
 from flow.engines.ecc.formulas.commands import supported
+from flow.engines.ecc.jobs import response_in, stimulus_of
 from pynq_ecc._device.messages import pack_request
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import P256, P384
@@ -18,7 +19,7 @@ from pynq_ecc._spec.isa import Add, Ladder, Mul, Port
 from pynq_ecc._spec.layout import FIELDS, REQUEST, Status
 from tests.flow.checks.planting import with_rom_edit
 
-bench_of = cache(Bench)
+bench_of = cache(lambda config: Bench(config.engine))
 RESULTS = slice(FIELDS["result_x"].offset, FIELDS["result_sum"].end)
 
 COMMANDS = [
@@ -45,9 +46,9 @@ def run(bench, case, random, **spoilt):
     total = sum(fields[name] for name in case.fields) % (1 << 384)
     request = pack_request(case.command, unused | {"tag": 7, "request_sum": total} | fields)
     request = request._replace(command=spoilt.get("command", case.command))
-    state = bench.start(request)
+    state = bench.start(stimulus_of(request))
     trace = bench.advance(state)
-    return state, trace, response_in(state, request)
+    return state, trace, response_in(bench, state, request)
 
 
 def residue(bench, command, status=Status.OK, /, **spoilt):
@@ -59,7 +60,7 @@ def residue(bench, command, status=Status.OK, /, **spoilt):
         assert (response.status, response.corruption) == (status, None)
         if status is Status.OK:
             assert (response.x, response.y) == case.results
-            buffer_of(state)[RESULTS] = 0
+            bench.buffer_of(state)[RESULTS] = 0
         states.append(state)
     return bench.differences(*states)
 
@@ -71,14 +72,14 @@ def port_problems(bench, command):
     if np.flatnonzero(trace & DONE).tolist() != [response.cycles - 1]:
         yield "the cycle count is not the clocks from start to done"
 
-    reads = Counter((trace[trace & READ != 0] & 0xFF).tolist())
+    reads = Counter((trace[trace & READ != 0] & ADDRESS).tolist())
     names = ("command", "tag", *(("request_sum", *case.fields) if case.fields else ()))
     wanted = Counter(at for name in names for at in range(FIELDS[name].offset, FIELDS[name].end))
     # The tag is read again once it is zero, to clear the RAM's output register.
     if reads - wanted != Counter([FIELDS["tag"].offset]) or wanted - reads:
         yield "a request word is not read exactly once"
 
-    writes = (trace[trace & WRITE != 0] & 0xFF).tolist()
+    writes = (trace[trace & WRITE != 0] & ADDRESS).tolist()
     if writes[0] != FIELDS["status"].offset or writes[-1] != FIELDS["status"].offset:
         yield "the status is not cleared first and written last"
 
@@ -110,7 +111,7 @@ def changing(match, **changes):
     ids=["buffer", "ladder", "register file"],
 )
 def test_a_missing_wipe_is_found(edit, left):
-    bench = Bench(with_rom_edit(FULL, "residue", edit))
+    bench = Bench(with_rom_edit(FULL, "residue", edit).engine)
     assert any(cell.startswith(left) for cell in residue(bench, (layout.ECDH, P256, False)))
 
 
@@ -124,5 +125,5 @@ def test_a_missing_wipe_is_found(edit, left):
     ids=["cycles", "reads", "status"],
 )
 def test_a_breach_of_the_protocol_is_found(edit, problem):
-    bench = Bench(with_rom_edit(FULL, "protocol", edit))
+    bench = Bench(with_rom_edit(FULL, "protocol", edit).engine)
     assert problem in " ".join(port_problems(bench, (layout.MOD_ADD, P384, False)))

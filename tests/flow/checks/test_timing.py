@@ -2,8 +2,8 @@
 
 import pytest
 
-from flow.checks.timing import timing_problems
 from flow.engines.ecc.config import COMPACT, FULL
+from flow.engines.ecc.timing import timing_problems
 from pynq_ecc._spec.isa import Port
 from pynq_ecc._spec.layout import FIELDS
 from tests.flow.checks.planting import patched_kernels, with_kernels, with_rom_edit
@@ -31,7 +31,7 @@ DEFECTS = {
 
 @pytest.mark.parametrize("config", [FULL, COMPACT], ids=lambda config: config.name)
 def test_only_the_command_steers_the_core(config):
-    assert timing_problems(config.kernel_verilog.read_text()) == []
+    assert timing_problems(config.engine) == []
 
 
 @pytest.mark.parametrize("defect", DEFECTS)
@@ -39,7 +39,7 @@ def test_a_planted_defect_is_reported(defect, tmp_path):
     pattern, replacement, report = DEFECTS[defect]
     source = patched_kernels(tmp_path, "pynq_ecc.cpp", pattern, replacement)
     leaky = with_kernels(COMPACT, "timing", source)
-    assert report in "\n".join(timing_problems(leaky.kernel_verilog.read_text()))
+    assert report in "\n".join(timing_problems(leaky.engine))
 
 
 def test_a_key_word_latched_as_the_command_is_reported():
@@ -51,5 +51,5 @@ def test_a_key_word_latched_as_the_command_is_reported():
         return fields | {"address": FIELDS["scalar"].offset} if reads_command else fields
 
     leaky = with_rom_edit(COMPACT, "timing", read_the_key)
-    (problem,) = timing_problems(leaky.kernel_verilog.read_text())
+    (problem,) = timing_problems(leaky.engine)
     assert "not the buffer's command word" in problem

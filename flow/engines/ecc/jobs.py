@@ -1,0 +1,78 @@
+"""The core's commands on the bench: which ones the campaign runs, and how a driver judges them."""
+
+from random import Random
+
+from flow.checks.bench import Bench, Stimulus
+from flow.checks.injection import Job, Outcome
+from flow.checks.model import State
+from flow.engines.ecc.cases import Case, make_case, random_case
+from flow.engines.ecc.config import Config, Feature
+from flow.engines.ecc.formulas.commands import supported
+from pynq_ecc._device.messages import Request, Response, unpack_response
+from pynq_ecc._spec import layout
+from pynq_ecc._spec.curves import CURVE25519, P256, P384
+from pynq_ecc._spec.layout import BUFFER_OFFSET, RESPONSE, VERIFY, Status
+
+# Verification has no hardened program. On P-256 a register has room for an unreduced result.
+_COMMANDS = (
+    (layout.ECDH, P384, False),
+    (layout.ECDH, P384, True),
+    (layout.SIGN, P384, False),
+    (layout.SIGN, P384, True),
+    (layout.VERIFY, P384, False),
+    (layout.MULTIPLY, P384, False),
+    (layout.MULTIPLY_BASE, P384, False),
+    (layout.ECDH, P256, False),
+    (layout.SIGN, P256, False),
+    (layout.X25519, CURVE25519, False),
+    (layout.X25519, CURVE25519, True),
+)
+_FAULTS = (Status.CONTROL_FAULT, Status.BAD_CHECKSUM, Status.RESULT_FAULT, Status.UNKNOWN_COMMAND)
+
+
+def campaign_cases(config: Config, random: Random) -> list[Case]:
+    """Return good requests, and an attacker's two: a forged signature, a point off the curve."""
+    available = set(supported(config.features))
+    cases = [random_case(*command, random) for command in _COMMANDS if command in available]
+    off_curve = cases[0].refused(layout.Status.NOT_ON_CURVE, "off the curve", y=1)
+    if Feature.SIGNATURES not in config.features:
+        return [*cases, off_curve]
+    return [*cases, off_curve, make_case(layout.VERIFY, P384, False, random.randrange, forged=True)]
+
+
+def stimulus_of(request: Request) -> Stimulus:
+    """Return the buffer as a driver leaves it."""
+    addresses = request.indices - BUFFER_OFFSET // 4
+    return Stimulus(dict(zip(addresses.tolist(), request.words.tolist(), strict=True)))
+
+
+def response_in(bench: Bench, state: State, request: Request) -> Response:
+    """Read the response with the Python driver's own checks."""
+    section = bench.buffer_of(state)[RESPONSE[0].offset : RESPONSE[-1].end]
+    return unpack_response(section.tobytes(), request)
+
+
+def judge(case: Case, response: Response) -> Outcome:
+    """Compare what a driver would release with the right answer."""
+    if response.corruption or response.status not in tuple(Status):
+        return Outcome.HOST
+    if response.status in _FAULTS:
+        return Outcome.CORE
+    if response.status != Status.OK:
+        return Outcome.HARMLESS if response.status == case.status else Outcome.REFUSED
+    right = (response.x, response.y) == case.results
+    if case.operation is VERIFY:
+        if response.y != (response.x == case.inputs["scalar"]):
+            return Outcome.HOST
+        right = response.y == case.results[1]
+    return Outcome.HARMLESS if right and case.status is Status.OK else Outcome.WRONG
+
+
+def job_of(case: Case) -> Job:
+    """Return a case as the campaign takes it."""
+    request = case.request()
+    return Job(
+        case.name,
+        stimulus_of(request),
+        lambda bench, state: judge(case, response_in(bench, state, request)),
+    )

@@ -1,0 +1,42 @@
+"""The fault campaign: `python -m flow.faults CONFIG`. Fails on any wrong answer."""
+
+import argparse
+import secrets
+from collections.abc import Sequence
+from functools import partial
+from random import Random
+
+from tqdm import tqdm
+
+from flow.checks.bench import Bench
+from flow.checks.campaign import conclude, run_trials
+from flow.engines.ecc.config import FULL, named
+from flow.engines.ecc.flips import KINDS, aimed_flips
+from flow.engines.ecc.jobs import campaign_cases, job_of
+from flow.support.errors import exit_on_error
+from flow.support.paths import REPORTS
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the campaign, print its counts and save them."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("config", type=named)
+    parser.add_argument("--seed", help="to repeat a campaign; a fresh one by default")
+    parser.add_argument("--random", type=int, default=300, help="random flips for each command")
+    parser.add_argument("--aimed", type=int, default=64, help="flips for each command and aim")
+    options = parser.parse_args(arguments)
+    config, seed = options.config, options.seed or secrets.token_hex(8)
+    print(f"==> Flipping bits in the Verilog; to repeat: make faults SEED={seed}", flush=True)
+
+    bench, random = Bench(config.engine), Random(seed)
+    trials = []
+    for case in tqdm(campaign_cases(config, random), unit="command", disable=None):
+        aim = partial(aimed_flips, case=case, count=options.aimed, random=random)
+        trials += run_trials(bench, job_of(case), KINDS, options.random, random, aim)
+    name = "faults.json" if config == FULL else f"faults-{config.name}.json"
+    conclude(config.engine, seed, trials, REPORTS / name)
+
+
+if __name__ == "__main__":
+    with exit_on_error():
+        main()
