@@ -60,7 +60,8 @@ class _Translator:
         self.storage.survey([self.loop.entry, *self.loop.order])
         self.registers: dict[tuple[str, int | str], Register] = {}
         self.memories: dict[tuple[str, int], Memory] = {}
-        self.buffer = engine.buffer and Memory(engine.buffer.name, 32, [0] * engine.buffer.words)
+        port = engine.buffer
+        self.buffer = Memory(port.name, 32, [0] * port.words) if port else None
         self.streams = {f"%{s.name}": StreamPort(s, self.builder) for s in engine.streams}
 
     def design(self) -> Design:

@@ -11,7 +11,10 @@ template <int kWidth>
 class ap_uint {
   using Bits = unsigned _BitInt(kWidth);
 
-  static Bits ones(int high, int low) { return Bits(~Bits(0)) >> (kWidth - 1 - (high - low)); }
+  // No function returns bare Bits: from 65 to 127 of them, LLVM would leave a temporary in memory.
+  static ap_uint ones(int high, int low) {
+    return from(Bits(~Bits(0)) >> (kWidth - 1 - (high - low)));
+  }
 
   static ap_uint from(Bits bits) {
     ap_uint value;
@@ -20,7 +23,7 @@ class ap_uint {
   }
 
   template <int kOther>
-  static Bits same_width(const ap_uint<kOther>& other) {
+  static const Bits& same_width(const ap_uint<kOther>& other) {
     static_assert(kOther == kWidth, "bitwise operands must have one width");
     return other.bits_;
   }
@@ -31,7 +34,7 @@ class ap_uint {
     int low;
 
     void operator=(uint64_t part) {
-      const Bits mask = ones(high, low) << low;
+      const Bits mask = ones(high, low).bits_ << low;
       whole.bits_ = (whole.bits_ & ~mask) | ((Bits(part) << low) & mask);
     }
   };
@@ -54,7 +57,7 @@ class ap_uint {
   uint64_t to_uint64() const { return uint64_t(bits_); }
 
   bool operator[](int index) const { return ((bits_ >> index) & Bits(1)) != 0; }
-  ap_uint range(int high, int low) const { return from((bits_ >> low) & ones(high, low)); }
+  ap_uint range(int high, int low) const { return from((bits_ >> low) & ones(high, low).bits_); }
   Range range(int high, int low) { return Range{*this, high, low}; }
   bool and_reduce() const { return bits_ == Bits(~Bits(0)); }
   bool xor_reduce() const { return (__builtin_popcountg(bits_) & 1) != 0; }

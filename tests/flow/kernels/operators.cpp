@@ -13,6 +13,7 @@ extern "C" void operators(uint32_t* buffer) {
   static uint32_t fetched;
   static uint16_t looked_up;
   static ap_uint<130> wide;
+  static ap_uint<96> paired, paired_ram[4];
   static uint8_t restarted[2];
   static uint32_t runs_for = 1500;
   restarted[0] = 5;
@@ -72,7 +73,11 @@ extern "C" void operators(uint32_t* buffer) {
         next += uint32_t((wide >> 97).to_uint64());
     }
     wide = wide << 33 ^ wide >> 5 ^ ap_uint<130>(next);
-    mix[0] = mix[1] ^ next;
+    const ap_uint<96> earlier = paired;
+    paired = paired_ram[a & 3] ^ (earlier << 40 | ap_uint<96>(next));
+    paired.range(71, 60) = earlier.range(90, 50).to_uint64();
+    paired_ram[b & 3] = ~earlier >> 3;
+    mix[0] = mix[1] ^ next ^ uint32_t((earlier >> 60).to_uint64());
     mix[1] = mix[2] + a;
     mix[2] = mix[3] - next;
     mix[3] = b;
