@@ -1,6 +1,6 @@
 include $(wildcard benchmarks/*/rules.mk)
 
-.PHONY: profile bench bench-save faults-save
+.PHONY: profile bench bench-save bench-build faults-save
 
 profile: rtl ## Show where the cycles, the LUTs and the delay go (CONFIG=full or compact)
 	@$(PY) -m benchmarks.profile $(CONFIG)
@@ -14,3 +14,6 @@ bench-save: $(VENV) ## Keep the last `make bench` as benchmarks/results.json and
 
 faults-save: $(VENV) ## Keep the last `make faults` as benchmarks/faults.json and in docs/security.md
 	@$(PY) -m benchmarks.campaign
+
+bench-build: emulator-rtl ## Measure one build's cycles and area again, into the saved run and the docs (CONFIG=)
+	@$(PY) -m benchmarks.refresh $(CONFIG)

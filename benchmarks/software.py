@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pynq_ecc._bench import measuring as bench
 from pynq_ecc._bench.results import SIMULATED, Figure
@@ -65,9 +65,11 @@ def on_this_host() -> Iterator[Figure]:
         yield from bench.time_software(curve, operation, _HOST_BATCH)
 
 
-def handshake(certificates: str, tls: str) -> Iterator[Figure]:
+def handshake(
+    certificates: str, tls: str, systems: Sequence[str] = (MBEDTLS, CORE)
+) -> Iterator[Figure]:
     """Count an OpenVPN server's side of a handshake, in plain mbedTLS and with the core."""
-    for system in (MBEDTLS, CORE):
+    for system in systems:
         cost = measure_handshake(certificates, tls, core=system == CORE)
         of = {"system": system, "certificates": certificates, "tls": tls}
         yield Figure("handshake_instructions", cost["instructions"], "instructions", SIMULATED, of)

@@ -14,7 +14,7 @@ from pynq_ecc._bench.results import MODELLED, ON_BOARD, Results, load
 from pynq_ecc._spec.curve_names import field_curve
 from pynq_ecc._spec.layout import OPERATIONS
 
-STALE = "the saved run is stale: run `make bench bench-save`"
+STALE = "the saved run is stale: run `make bench-build CONFIG=` with this build's name"
 
 
 def scheduled_cycles(config):

@@ -1,0 +1,74 @@
+"""The saved area must be that of today's Verilog, and one build's figures can be renewed alone."""
+
+from dataclasses import replace
+
+import pytest
+
+from benchmarks import hardware, model, refresh, software, targets
+from flow.engines.ecc.config import COMPACT, FULL, SWEEP
+from flow.support.paths import ROOT
+from flow.support.running import run
+from flow.synthesis.yosys import Estimate
+from pynq_ecc._bench.results import MODELLED
+
+
+@pytest.mark.parametrize(
+    "config",
+    [FULL, COMPACT, *(pytest.param(config, marks=pytest.mark.slow) for config in SWEEP[:-1])],
+    ids=lambda config: config.name,
+)
+def test_it_was_estimated_from_the_current_verilog(saved, config):
+    if config not in (FULL, COMPACT):
+        run(["make", "rtl", f"CONFIG={config.name}"], ROOT)
+    assert hardware.area_is_current(saved, config.engine), (
+        f"the saved area is stale: run `make bench-build CONFIG={config.name}`"
+    )
+
+
+@pytest.mark.parametrize("planted", [None, 0, 1], ids=["nowhere", "shell", "kernel"])
+def test_a_planted_change_makes_it_stale(saved, tmp_path, planted):
+    core = COMPACT.engine
+    shell = replace(core.shell, source=tmp_path / core.shell.source.name)
+    copy = replace(core, directory=tmp_path / core.name, shell=shell)
+    copy.kernel_verilog.parent.mkdir(parents=True)
+    for index, (source, target) in enumerate(zip(core.verilog, copy.verilog, strict=True)):
+        target.write_text(source.read_text().replace(" & ", " ^ ", int(index == planted)))
+    assert hardware.area_is_current(saved, copy) == (planted is None)
+
+
+def test_figures_with_no_hash_are_stale(saved):
+    bare = [replace(f, of={"build": "full"}) for f in saved.select("lut", build="full")]
+    assert not hardware.area_is_current(refresh.spliced(saved, bare), FULL.engine)
+
+
+def test_renewing_a_build_changes_only_it_and_shows_a_regression(saved, monkeypatch):
+    monkeypatch.setattr(hardware, "size", lambda _: Estimate(14_001, 1, 2, 3, 4.0, {}))
+    stale = [replace(f, value=1) for f in saved.select("cycles", build="compact")]
+    renewed = refresh.refreshed(refresh.spliced(saved, stale), COMPACT)
+
+    changed = [new for old, new in zip(saved.figures, renewed.figures, strict=True) if old != new]
+    assert [figure.quantity for figure in changed] == list(hardware.AREA)
+    assert hardware.area_is_current(renewed, COMPACT.engine)
+    missed = [t.name for t in targets.TARGETS if t.verdict(renewed) != targets.MET]
+    assert missed == ["LUTs, compact"]
+
+
+def test_new_cycles_of_the_full_build_reach_the_model(saved, monkeypatch):
+    def doubled(quantity, **of):
+        return [replace(f, value=2 * f.value) for f in saved.select(quantity, **of)]
+
+    monkeypatch.setattr(hardware, "cycles", lambda _: doubled("cycles", build="full"))
+    monkeypatch.setattr(hardware, "phases", list)
+    monkeypatch.setattr(hardware, "area", lambda _: [])
+    monkeypatch.setattr(refresh, "run", lambda *_: "")
+    monkeypatch.setattr(refresh, "qemu_takes_plugins", lambda: True)
+    monkeypatch.setattr(
+        software, "through_shim", lambda c, o: doubled("call_cycles", curve=c, operation=o)
+    )
+    monkeypatch.setattr(software, "handshake", lambda *_: [])
+    renewed = refresh.refreshed(saved, FULL)
+
+    assert renewed.select("call_cycles") == doubled("call_cycles")
+    derived = [*model.operations(renewed), *model.handshakes(renewed)]
+    assert derived == [f for f in renewed.figures if f.label == MODELLED and "backend" not in f.of]
+    assert renewed.select("speedup") != saved.select("speedup")
