@@ -11,7 +11,7 @@ build/%/program.json: $(PROGRAM_SOURCES) | $(VENV)
 	@echo "==> Scheduling the formulas ($*)"
 	@$(PY) -m flow.engines.ecc.program $*
 
-build/%/rtl/pynq_ecc_kernel.v: build/%/program.json $(KERNELS) $(wildcard flow/lowering/*.py) flow/support/clang.py
+build/%/rtl/pynq_ecc_kernel.v: build/%/program.json $(KERNELS) $(wildcard flow/lowering/*.py) flow/support/clang.py flow/support/engine.py
 	@echo "==> Lowering the C++ to Verilog ($*)"
 	@$(PY) -m flow.build verilog $*
 

@@ -72,3 +72,10 @@ def test_it_is_sized_against_its_own_budget(engine):
     assert estimate.ff > 3 * 128 and estimate.over(engine.budget) == []
     assert estimate.over(replace(engine.budget, lut=100))
     assert json.loads(report.read_text())["config"] == "tally"
+
+
+def test_a_sum_is_offered_to_a_stalled_reader_and_reset_withdraws_it(engine, tmp_path):
+    bench = engine.sources.parent / "stream_bench.v"
+    run(["iverilog", "-o", tmp_path / "bench", bench, engine.kernel_verilog])
+    # Ready for a length, ready for a block, offering a sum.
+    assert run(["vvp", tmp_path / "bench"]).split()[:4] == ["000", "001", "000", "100"]
