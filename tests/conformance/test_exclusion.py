@@ -5,6 +5,7 @@ import itertools
 import os
 import random
 import signal
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -22,7 +23,7 @@ from tests.conformance.drivers import CDriver, load_copy
 from tests.conformance.relay import CONTROL, get, is_wiped, map_words
 from tests.conformance.samples import works
 from tests.pynq_driver.probes import hung
-from tests.pynq_driver.processes import PATIENCE, fork, is_locked, succeeds
+from tests.pynq_driver.processes import PATIENCE, fork, is_locked, python, succeeds
 from tests.release import client as released
 
 PAIRS = [*itertools.product(["python", "c"], repeat=2), ("c", "other_c")]
@@ -198,3 +199,14 @@ def test_each_pair_after_a_chroot_a_change_of_user_and_a_fork(
             driver.close()
 
     assert succeeds(fork(in_jail))
+
+
+def test_programs_with_one_pid_get_different_bytes():
+    """Or the second would find its byte locked, if a killed first one had left a child behind."""
+    source = """
+        import os
+        from pynq_ecc._device.byte_locks import among_drivers
+        os.getpid = lambda: 1
+        print(among_drivers(0)._first)
+    """
+    assert len({subprocess.check_output(python(source)) for _ in range(3)}) > 1
