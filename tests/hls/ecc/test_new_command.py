@@ -22,13 +22,17 @@ from pynq_ecc._spec.curves import P256, P384
 from pynq_ecc._spec.isa import Add
 from pynq_ecc._spec.layout import Operation, Status
 
-NEW = Operation("mod_div", 15, (P384,), ("x", "y"), "x / y mod p", (Status.NOT_INVERTIBLE,))
+# It takes the place of a real command, so that it needs no spare code.
+NEW = Operation(
+    "mod_div", layout.ORDER_MUL.code, (P384,), ("x", "y"), "x / y mod p", (Status.NOT_INVERTIBLE,)
+)
 FAULTS = {Status.BAD_CHECKSUM, Status.BAD_RANDOMISER, Status.RESULT_FAULT}
 
 
 @pytest.fixture
 def add(monkeypatch):
-    return lambda new: monkeypatch.setattr(layout, "OPERATIONS", (*layout.OPERATIONS, new))
+    others = [operation for operation in layout.OPERATIONS if operation.code != NEW.code]
+    return lambda new: monkeypatch.setattr(layout, "OPERATIONS", (*others, new))
 
 
 def refusals_in(plan):
