@@ -40,6 +40,10 @@ def verilate(
 ) -> Path:
     """Compile Verilog and C++ sources into a program in `work`, and return it."""
     work.mkdir(parents=True, exist_ok=True)
+    for source in sources:
+        # Once a source has moved, make would stop at what it remembers of the old place.
+        for ending in (".d", ".o"):
+            (work / source.name).with_suffix(ending).unlink(missing_ok=True)
     # Verilator's makefiles cannot quote, so they only ever see paths within the checkout.
     files = [os.path.relpath(source, work) for source in sources]
     flags = f"-I{os.path.relpath(engine.include, work)} -Wall -Wextra -Wno-unused-parameter"
