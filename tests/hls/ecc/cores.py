@@ -40,7 +40,7 @@ class Core:
 
 
 @contextmanager
-def open_core(config, engine="csim", program=None):
-    with Emulator(engine, config.name, program) as emulator, Window(emulator.device) as window:
+def open_core(config, simulation="csim", program=None):
+    with Emulator(simulation, config.name, program) as emulator, Window(emulator.device) as window:
         window.timeout = 120
         yield Core(window, config)
