@@ -11,6 +11,7 @@ from gmpy2 import gcd, invert, mpz
 from flow.engines.ecc.cases import make_case
 from flow.engines.ecc.config import COMPACT, FULL
 from flow.engines.ecc.formulas.commands import supported
+from flow.support.paths import ROOT
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import NIST_CURVES
 from pynq_ecc._spec.isa import Modulus, Mul
@@ -23,10 +24,16 @@ IN_FULL = os.environ.get("SOAK") == "full"
 SEED = os.environ.get("SOAK_SEED") or (secrets.token_hex(8) if IN_FULL else "0")
 BATCH = 50_000 if IN_FULL else 500
 R = 1 << layout.NUMBER_BITS
+# How many of each kind on each build: in `make soak`, and in `make test`.
+AMOUNTS = {
+    "kernels": {FULL: (9_000_000, 13_000), COMPACT: (1_000_000, 6_000)},
+    "field": {FULL: (20_000, 34), COMPACT: (2_000, 10)},
+    "point": {FULL: (20_000, 26), COMPACT: (300, 6)},
+}
 
 
-def amount(in_full, in_ci):
-    return in_full if IN_FULL else in_ci
+def amounts(kind):
+    return [(config, long if IN_FULL else short) for config, (long, short) in AMOUNTS[kind].items()]
 
 
 @pytest.fixture
@@ -107,7 +114,7 @@ def soak_commands(config, random, count, on_points):
 
 @pytest.mark.parametrize(
     ("config", "count"),
-    [(FULL, amount(9_000_000, 13_000)), (COMPACT, amount(1_000_000, 6_000))],
+    amounts("kernels"),
     ids=["full", "compact"],
 )
 def test_field_operations_in_the_kernels(config, count, random, tmp_path):
@@ -117,12 +124,7 @@ def test_field_operations_in_the_kernels(config, count, random, tmp_path):
 
 @pytest.mark.parametrize(
     ("config", "count", "kind"),
-    [
-        (FULL, amount(20_000, 34), "field"),
-        (COMPACT, amount(2_000, 10), "field"),
-        (FULL, amount(20_000, 26), "point"),
-        (COMPACT, amount(300, 6), "point"),
-    ],
+    [(*each, kind) for kind in ("field", "point") for each in amounts(kind)],
     ids=["full-field", "compact-field", "full-point", "compact-point"],
 )
 def test_whole_commands(config, count, kind, random):
@@ -136,3 +138,9 @@ def test_soak_finds_a_carry_that_stops_at_a_full_word(tmp_path, monkeypatch):
     monkeypatch.setattr("tests.hls.ecc.kernels.SOURCES", (source / SOURCES[0].name, *SOURCES[1:]))
     with pytest.raises(AssertionError, match="seed"):
         soak_kernels(Kernels(COMPACT, tmp_path), Random(0), 4 * BATCH)
+
+
+def test_the_manual_gives_these_amounts():
+    page = (ROOT / "docs" / "security.md").read_text()
+    for builds in AMOUNTS.values():
+        assert f"| {builds[FULL][0]:,} | {builds[COMPACT][0]:,} |" in page
