@@ -14,6 +14,7 @@ echo "==> Linting"
 ruff check --quiet .
 ruff format --quiet --check .
 mypy
+imports=$(lint-imports --no-cache) || { echo "$imports" >&2; exit 1; }
 sources '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format --dry-run --Werror
 sources '*.sh' | xargs -0 shellcheck .ci/run
 for config in full compact; do
