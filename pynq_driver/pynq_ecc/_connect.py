@@ -28,7 +28,11 @@ def open_window(backend: str | None) -> Window:
     if backend == "board" or (backend is None and board.is_zynq()):
         return Window(board.find_device(), board=True)
     emulator = Emulator(backend or "csim")
-    return Window(emulator.device, owned=emulator)
+    try:
+        return Window(emulator.device, owned=emulator)
+    except BaseException:
+        emulator.close()
+        raise
 
 
 def checked_mode(hardened: object) -> bool:

@@ -16,6 +16,7 @@ from pynq_ecc._spec.layout import MOD_HALVE, WINDOW_BYTES
 from tests.pynq_driver.processes import PATIENCE, PYNQ_ECC, ends, python, running, state_of
 
 EMULATE = [*PYNQ_ECC, "emulate", "--"]
+MULTIPLIER = python("import pynq_ecc; print(pynq_ecc.connect().mod_mul(6, 7))")
 
 
 def run(*command):
@@ -171,10 +172,32 @@ def test_a_terminals_ctrl_c_reaches_the_command_once():
     os.close(terminal)
 
 
-def test_a_killed_emulate_takes_its_emulator_along():
-    with running([*EMULATE, "sh", "-c", "echo $$; exec cat"]) as process:
+def test_a_killed_emulate_leaves_its_emulator_to_the_command():
+    script = 'echo $$; read line; exec "$@"'
+    with running([*EMULATE, "sh", "-c", script, "sh", *MULTIPLIER]) as process:
         command = int(process.stdout.readline())
         (emulator,) = set(children_of(process.pid)) - {command}
         process.kill()
+        process.wait()
+        print(file=process.stdin, flush=True)
+        assert process.stdout.read() == "42\n"
         assert ends(emulator)
     assert ends(command)
+
+
+def test_the_emulator_lasts_as_long_as_a_daemon_that_the_command_leaves():
+    script = 'exec 3<&0; echo $PYNQ_ECC_DEVICE; (read line <&3; exec "$@") 2>&- &'
+    command = [*EMULATE, "sh", "-c", script, "sh", *MULTIPLIER]
+    with running(command, stderr=subprocess.PIPE) as process:
+        emulator = int(Path(process.stdout.readline()).parts[2])
+        assert (process.wait(PATIENCE), process.stderr.read()) == (0, "")
+        print(file=process.stdin, flush=True)
+        assert process.stdout.read() == "42\n"
+    assert ends(emulator)
+
+
+@pytest.mark.parametrize("closing", ["<&-", ">&-", "<&- >&- 2>&-"])
+@pytest.mark.parametrize("prefix", [[], EMULATE], ids=["connect", "emulate"])
+def test_closed_standard_streams(prefix, closing):
+    client = python("import pynq_ecc; raise SystemExit(pynq_ecc.connect().mod_mul(6, 7))")
+    assert run("sh", "-c", f'exec "$@" {closing}', "sh", *prefix, *client).returncode == 42

@@ -2,13 +2,18 @@
 
 import gc
 import os
+import random
 import signal
+import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 import pynq_ecc
 from pynq_ecc import DeviceError
+from pynq_ecc._device import descriptors
 from pynq_ecc._device import emulator as emulator_module
 from pynq_ecc._device.emulator import Emulator
 from tests.pynq_driver.probes import window_of
@@ -93,3 +98,53 @@ def test_a_missing_program_names_its_make_target(monkeypatch, tmp_path):
         pynq_ecc.connect("rtl")
     with pytest.raises(DeviceError, match="`make emulator-csim CONFIG=compact`"):
         Emulator("csim", "compact")
+
+
+def leaks_when_interrupted(times):
+    """Say whether connecting leaks, with a handler that raises at random moments."""
+
+    def connect_often():
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        sys.unraisablehook = lambda _: None  # the alarm may ring inside some `__del__`
+        gc.freeze()  # or collecting would take most of the time
+        before, source, start = holdings(), random.Random(8), time.monotonic()
+        with pynq_ecc.connect():
+            length = time.monotonic() - start
+        for _ in range(times):
+            connections = []
+            with suppress(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, length * source.random() ** 3 + 1e-6)
+                connections.append(pynq_ecc.connect())
+                signal.setitimer(signal.ITIMER_REAL, 0)
+            for connection in connections:
+                connection.close()
+        assert holdings() == before
+        with pytest.raises(ChildProcessError):
+            os.waitpid(-1, os.WNOHANG)
+
+    return not succeeds(fork(connect_often))
+
+
+def test_ctrl_c_at_random_moments_of_connecting_leaks_nothing():
+    assert not leaks_when_interrupted(300)
+
+
+def test_that_check_fails_if_handlers_are_not_put_off(monkeypatch):
+    monkeypatch.setattr(descriptors, "uninterrupted", lambda work: work())
+    assert leaks_when_interrupted(100)
+
+
+def test_a_signal_that_was_put_off_is_handled_afterwards():
+    events = []
+
+    def work():
+        signal.raise_signal(signal.SIGUSR1)
+        events.append("work")
+
+    def handler(number, frame):
+        events.append("handler")
+
+    usual = signal.signal(signal.SIGUSR1, handler)
+    descriptors.uninterrupted(work)
+    assert signal.signal(signal.SIGUSR1, usual) is handler
+    assert events == ["work", "handler"]

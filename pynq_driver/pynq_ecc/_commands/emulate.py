@@ -34,8 +34,12 @@ def run(arguments: argparse.Namespace) -> int:
     command = arguments.command[1:] if arguments.command[:1] == ["--"] else arguments.command
     if not command or not command[0]:
         raise InvalidInput("emulate needs a command, as in `pynq-ecc emulate -- pynq-ecc selftest`")
-    with Emulator(arguments.engine, arguments.config) as emulator:
-        status = _supervise(command, {**os.environ, DEVICE_VARIABLE: emulator.device})
+    # Quiet, or a caller that reads our standard error would wait for as long as a daemon runs.
+    with (
+        Emulator(arguments.engine, arguments.config, quiet=True) as emulator,
+        emulator.shared_with_children() as device,
+    ):
+        status = _supervise(command, {**os.environ, DEVICE_VARIABLE: device})
     if status < 0:
         _die_of(-status)
     return status if status >= 0 else 128 - status

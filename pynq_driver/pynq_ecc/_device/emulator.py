@@ -1,22 +1,27 @@
 """Start an emulator program, which serves a register window from shared memory."""
 
 import ctypes
+import fcntl
 import os
 import select
 import subprocess
 import weakref
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from .._errors import DeviceError
 from .._paths import CHECKOUT, PACKAGE
 from .._spec.backends import SIMULATIONS, program_name
 from .._spec.layout import WINDOW_BYTES
+from .descriptors import opening, uninterrupted
 
 DEVICE_VARIABLE = "PYNQ_ECC_DEVICE"
 CONFIGS = ("full", "compact")
 _START_SECONDS = 30
 _MFD_CLOEXEC = 1
+_ABOVE_THE_SHELLS = 10  # a script may use descriptors up to 9 for itself
 
 _running: "weakref.WeakSet[Emulator]" = weakref.WeakSet()
 
@@ -58,15 +63,29 @@ class Emulator:
     """A running emulator: other processes reach its window at `device`.
 
     It ends when it is closed or collected. If its owner is killed, it sees its standard input
-    close and ends by itself.
+    close and ends by itself. A `quiet` one does not share its owner's standard error.
     """
 
     def __init__(
-        self, simulation: str = "csim", config: str = "full", program: Path | None = None
+        self,
+        simulation: str = "csim",
+        config: str = "full",
+        program: Path | None = None,
+        quiet: bool = False,
     ) -> None:
         program = program or find_program(simulation, config)
         self.simulation = simulation
-        memory = anonymous_file(program_name(simulation))
+        try:
+            opening(partial(self._start, program, quiet))
+            if not self._becomes_ready():
+                raise DeviceError(f"the emulator {program} did not start")
+        except BaseException:
+            if self in _running:
+                self.close()
+            raise
+
+    def _start(self, program: Path, quiet: bool) -> None:
+        self._memory = memory = anonymous_file(program_name(self.simulation))
         try:
             os.ftruncate(memory, WINDOW_BYTES)
             self._process = subprocess.Popen(
@@ -74,6 +93,7 @@ class Emulator:
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL if quiet else None,
                 pass_fds=[memory],
                 start_new_session=True,  # Ctrl-C goes to the whole process group
             )
@@ -84,9 +104,6 @@ class Emulator:
         self.device = f"/proc/{os.getpid()}/fd/{memory}"
         self._stop = weakref.finalize(self, _stop, self._process, memory)
         _running.add(self)
-        if not self._becomes_ready():
-            self.close()
-            raise DeviceError(f"the emulator {program} did not start")
 
     def _becomes_ready(self) -> bool:
         output = self._process.stdout
@@ -97,7 +114,33 @@ class Emulator:
 
     def close(self) -> None:
         """End the emulator and free its memory."""
-        self._stop()
+        uninterrupted(self._stop)
+
+    @contextmanager
+    def shared_with_children(self) -> Iterator[str]:
+        """Let the programs started in this block, and theirs, keep the emulator alive.
+
+        They inherit the pipe to its standard input. Yields a path that outlasts this process.
+        """
+        pipe = self._process.stdin
+        assert pipe
+        lifeline = fcntl.fcntl(pipe, fcntl.F_DUPFD, _ABOVE_THE_SHELLS)
+        far_end = os.open(f"/proc/self/fd/{lifeline}", os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            yield f"/proc/{self.pid}/fd/{self._memory}"
+        finally:
+            os.close(lifeline)
+            pipe.close()
+            try:
+                os.read(far_end, 1)
+            except BlockingIOError:  # somebody still holds the pipe
+                self._disown()
+            os.close(far_end)
+
+    def _disown(self) -> None:
+        self._stop.detach()
+        self._process.returncode = 0  # no longer this process's to wait for
+        _close_pipes(self._process)
 
     def __enter__(self) -> "Emulator":
         return self
@@ -122,9 +165,7 @@ def _stop(process: "subprocess.Popen[bytes]", memory: int) -> None:
 def _disown_after_fork() -> None:
     """A forked child may use an emulator, but must neither end it nor keep it alive."""
     for emulator in _running:
-        emulator._stop.detach()
-        emulator._process.returncode = 0  # not this process's child to wait for
-        _close_pipes(emulator._process)
+        emulator._disown()
 
 
 os.register_at_fork(after_in_child=_disown_after_fork)

@@ -9,12 +9,10 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from .._errors import DeviceError
 from .byte_locks import among_drivers, among_processes
-
-Result = TypeVar("Result")
+from .descriptors import Result
 
 
 class DeviceLock:

@@ -17,8 +17,8 @@ from .._spec.curves import P384
 from .._spec.layout import DESCRIPTION, IDENTIFY, IDENTITY, REQUEST, RESPONSE, VERSION, Control
 from .board import require_configured_fabric
 from .bus import Bus, fence, indices_of
+from .descriptors import Result, opening, uninterrupted
 from .emulator import Emulator, simulation_behind
-from .lock import Result
 from .messages import (
     Description,
     Request,
@@ -44,7 +44,12 @@ class Window:
     def __init__(self, device: str, board: bool = False, owned: Emulator | None = None) -> None:
         self.device = device
         self.owned = owned  # a private emulator, which ends with the window
-        self.bus = Bus.open(device)
+        opening(lambda: self._attach(board))
+        self._known_description = b""
+        self._loading_thread: int | None = None
+
+    def _attach(self, board: bool) -> None:
+        self.bus = Bus.open(self.device)
         if board or stat.S_ISCHR(os.fstat(self.bus.descriptor).st_mode):
             self.backend = "board"
         else:
@@ -53,8 +58,6 @@ class Window:
         self.lock_timeout = self.timeout + LOCK_GRACE
         self._open = weakref.finalize(self, self.bus.close, self.lock_timeout)
         self._open.atexit = False  # a daemon thread may be in mid-call
-        self._known_description = b""
-        self._loading_thread: int | None = None
 
     def call(self, command: int, operands: Mapping[str, int]) -> Response:
         """Send any command word with any request fields, and return whatever comes back."""
@@ -100,7 +103,7 @@ class Window:
     def close(self) -> None:
         """Let any call of another thread end, then give up the device."""
         if self._open.alive:
-            self.bus.lock.between_calls(self._open, self.lock_timeout)
+            self.bus.lock.between_calls(lambda: uninterrupted(self._open), self.lock_timeout)
         if self.owned:
             self.owned.close()
 
