@@ -5,7 +5,9 @@ import tempfile
 from html import escape
 from pathlib import Path
 
+from benchmarks.step_probe import probes, wrong_halves
 from flow.engines.ecc.config import FULL, SWEEP, Config
+from flow.engines.ecc.formulas.constants import named_constants
 from flow.engines.ecc.formulas.ladder import ladder_step
 from flow.engines.ecc.program import compile_program, write_program
 from flow.engines.ecc.timetable import timetable
@@ -14,15 +16,30 @@ from flow.support.errors import BuildError
 from flow.support.paths import BUILD
 from pynq_ecc import InvalidInput, reference
 from pynq_ecc._bench import results as results_file
-from pynq_ecc._compiler.language import Block
-from pynq_ecc._compiler.variables import ProgramError
+from pynq_ecc._compiler.language import Block, equal, formula, halve, is_zero, less, select
+from pynq_ecc._compiler.slips import ProgramError, suggestion
 from pynq_ecc._device.core import Core
 from pynq_ecc._device.emulator import Emulator
 from pynq_ecc._device.window import Window
 from pynq_ecc._spec.curves import P384
+from pynq_ecc._spec.isa import Flag, Ladder
 from pynq_ecc._spec.layout import MULTIPLY, STATUS_MEANINGS, Status
 from pynq_ecc.notebooks._chart import BLUE, Chart, new_chart
 from pynq_ecc.notebooks._schedule import draw_timetable
+
+__all__ = [
+    "Flag",
+    "Ladder",
+    "equal",
+    "formula",
+    "halve",
+    "is_zero",
+    "less",
+    "plot_schedule",
+    "plot_sweep",
+    "run_on_core",
+    "select",
+]
 
 
 class Trial:
@@ -47,6 +64,13 @@ def _checked(step: object) -> Block:
     return step
 
 
+def _check_constants(step: Block) -> None:
+    known = named_constants(P384)
+    for name in (operation.constant for operation in step.operations):
+        if isinstance(name, str) and name not in known:
+            raise ProgramError(f"{P384.name} has no constant {name}{suggestion(name, known)}")
+
+
 def plot_schedule(step: Block) -> Chart:
     """Schedule a ladder step for the full build's multiplier, and chart it."""
     return draw_timetable(timetable(_checked(step), FULL.passes), step.name)
@@ -59,7 +83,8 @@ def run_on_core(step: Block) -> Trial:
         # Leaving out the other commands saves time, and changes no cycle of this one.
         config = Config(Path(folder).name, FULL.passes)
         try:
-            write_program(config, compile_program(config, {ladder_step(): _checked(step)}))
+            _check_constants(_checked(step))
+            write_program(config, compile_program(config, {ladder_step(): step}, probes(step)))
             program = compile_csim(config.engine, config.directory)
         except (ProgramError, BuildError) as error:
             raise InvalidInput(f"{step.name} cannot be built: {error}") from None
@@ -68,12 +93,16 @@ def run_on_core(step: Block) -> Trial:
         with Emulator(program=program) as emulator, Window(emulator.device) as window:
             request = Core(window, False).request(MULTIPLY, P384, scalar=k, x=point[0], y=point[1])
             response = window.exchange(request)
+            halves = list(wrong_halves(window))
     problem = response.corruption
     if response.status != Status.OK:
         status = Status(response.status)
         problem = f"the core gave no result, but {status.name} ({STATUS_MEANINGS[status]})"
     elif (response.x, response.y) != reference.multiply(k, point):
         problem = "the answer differs from gmpy2's"
+    if halves:
+        verdict = f"{' and '.join(halves)} {'is' if len(halves) == 1 else 'are'} wrong"
+        problem = f"{verdict}, so {problem}" if problem else verdict
     return Trial(step.name, response.cycles, problem)
 
 

@@ -29,6 +29,7 @@ STEPS = [
     (lambda a, b: a * b, lambda a, b: a * b % P),
     (lambda a, b: a + b, lambda a, b: (a + b) % P),
     (lambda a, b: a - b, lambda a, b: (a - b) % P),
+    (lambda a, b: 2 * a - b**2, lambda a, b: (2 * a - b**2) % P),
     (lambda a, b: halve(a), lambda a, b: a * pow(2, -1, P) % P),
     (lambda a, b: select(less(a, b), a, b), min),
 ]
@@ -117,6 +118,7 @@ def test_mistakes_in_formulas_are_named():
         s.x = s.constant(1) * s.constant(1)
         for value in [s.constant(i) for i in range(40)]:
             s.x = s.x * value
+        s.load_scalar(s.x)
 
     for block, message in (
         (unset, "typo"),

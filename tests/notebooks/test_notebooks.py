@@ -113,3 +113,4 @@ def test_design_flow(tmp_path):
     assert "agrees with gmpy2" in verdicts["textbook"]
     assert "agrees with gmpy2" in verdicts["faster"]
     assert "WRONG" in verdicts["wrong"] and "RESULT_FAULT" in verdicts["wrong"]
+    assert "the doubling (s.x0, s.z0) and the addition (s.x1, s.z1) are wrong" in verdicts["wrong"]

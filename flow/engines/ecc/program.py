@@ -10,11 +10,15 @@ from flow.engines.ecc.formulas import commands
 from flow.engines.ecc.kernel_headers import write_headers
 from flow.support.errors import exit_on_error
 from pynq_ecc._compiler.assembler import Microcode, assemble
-from pynq_ecc._compiler.language import Block, Run
+from pynq_ecc._compiler.language import Block, Plan, Run
 
 
-def compile_program(config: Config, substitutes: Mapping[Block, Block] | None = None) -> Microcode:
-    """Assemble every command of a build, with some blocks replaced by others if asked."""
+def compile_program(
+    config: Config,
+    substitutes: Mapping[Block, Block] | None = None,
+    more: Mapping[int, Plan] | None = None,
+) -> Microcode:
+    """Assemble every command of a build and any `more`, with some blocks replaced if asked."""
     other = substitutes or {}
     plans = {
         command: [
@@ -25,7 +29,7 @@ def compile_program(config: Config, substitutes: Mapping[Block, Block] | None = 
         ]
         for command, plan in commands.plans(config.features).items()
     }
-    return assemble(plans, config.passes)
+    return assemble(plans | dict(more or {}), config.passes)
 
 
 def write_program(config: Config, microcode: Microcode | None = None) -> None:

@@ -1,8 +1,8 @@
 """The language of the formulas: plain arithmetic on named values, traced into operations.
 
-A formula is a function of a `State`. `*`, `+` and `-` work modulo the curve's prime. What it
-assigns to the state (`s.x0 = ...`) stays in a register for later formulas. One trace serves every
-curve.
+A formula is a function of a `State`. `+`, `-`, `*` and `**` work modulo the curve's prime, on
+values and integers. What it assigns to the state (`s.x0 = ...`) stays in a register for later
+formulas. One trace serves every curve.
 """
 
 from __future__ import annotations
@@ -10,10 +10,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Concatenate, ParamSpec
+from typing import Concatenate, NoReturn, ParamSpec
 
 from .._spec.isa import Add, Flag, Ladder, Modulus, Mul, Port, immediate
 from .._spec.layout import FIELDS, REFUSED, Status
+from .operators import Arithmetic, integer
+from .slips import slip, suggestion
 
 
 class Bank(Enum):
@@ -53,19 +55,35 @@ class Operation:
 
 
 @dataclass(frozen=True, eq=False)
-class Value:
+class Value(Arithmetic):
     """The result of an operation, or what a variable held when the formula began."""
 
     state: State
     source: Operation | str
 
-    def __mul__(self, other: Value) -> Value:
+    @property
+    def is_flag(self) -> bool:
+        return isinstance(self.source, Operation) and self.source.bank is Bank.FLAGS
+
+    def __repr__(self) -> str:
+        return f"s.{self.source}" if isinstance(self.source, str) else f"<{self.source.name}>"
+
+    def __call__(self, *_arguments: object, **_keywords: object) -> NoReturn:
+        if not isinstance(self.source, str):
+            raise slip("a value cannot be called: is a `*` missing?")
+        names = (name for name in vars(State) if not name.startswith("_"))
+        raise slip(f"the state has no operation {self.source}{suggestion(self.source, names)}")
+
+    def _constant(self, number: int) -> Value:
+        return self.state.constant(number)
+
+    def _times(self, other: Value) -> Value:
         return _multiplier(Mul.MODULAR, self, other)
 
-    def __add__(self, other: Value) -> Value:
+    def _plus(self, other: Value) -> Value:
         return add(self, other, Modulus.FIELD)
 
-    def __sub__(self, other: Value) -> Value:
+    def _minus(self, other: Value) -> Value:
         return subtract(self, other, Modulus.FIELD)
 
 
@@ -79,24 +97,46 @@ class State:
         self.__dict__.update(operations=[], assigned={})
 
     def __getitem__(self, name: str) -> Value:
-        return self.assigned.get(name) or Value(self, name)
+        return self.assigned.get(_variable(name), Value(self, name))
 
-    def __setitem__(self, name: str, value: Value) -> None:
+    def __setitem__(self, name: str, value: Value | int) -> None:
+        value = self[name]._residue(value)
+        if value.is_flag:
+            raise slip(f"this keeps a flag in {name}; keep `as_number` of it")
+        self._check(value, as_flag=False)
         self.assigned[name] = value
 
     def __getattr__(self, name: str) -> Value:
+        if name.startswith("__"):  # Python's own questions
+            raise AttributeError(name)
         return self[name]
 
-    def __setattr__(self, name: str, value: Value) -> None:
+    def __setattr__(self, name: str, value: Value | int) -> None:
+        if name in vars(State) or name in vars(self):
+            raise slip(f"s.{name} belongs to the state: give the variable another name")
         self[name] = value
+
+    def _check(self, value: object, as_flag: bool) -> None:
+        if as_flag and not (isinstance(value, Value) and value.is_flag):
+            raise slip("a condition must be a flag, from `equal`, `less` or `is_zero`")
+        if not isinstance(value, Value):
+            raise slip(f"expected a value of this formula, not {type(value).__name__}")
+        if value.state is not self:
+            raise slip("this value is from another formula: pass it on in a variable of the state")
+        if value.is_flag and not as_flag:
+            raise slip("a flag is not a number: use `select` or `as_number`")
 
     def emit(self, operation: Operation) -> Value:
         """Add an operation to the trace."""
+        for name, value in operation.operands.items():
+            self._check(value, as_flag=name == "flag")
         self.operations.append(operation)
         return Value(self, operation)
 
     def constant(self, key: str | int) -> Value:
         """Return an integer, or a constant of the curve by its name in `formulas/constants.py`."""
+        if not isinstance(key, str) and (key := integer(key, "a name or an integer")) < 0:
+            raise slip("this integer cannot be negative: only the operators work modulo the prime")
         for operation in self.operations:
             if operation.constant == key:
                 return Value(self, operation)
@@ -105,6 +145,8 @@ class State:
 
     def load(self, name: str) -> Value:
         """Read a field of the request, and zero it there."""
+        if name not in FIELDS:
+            raise slip(f"the buffer has no field {name}{suggestion(name, FIELDS)}")
         at, words = FIELDS[name].offset, FIELDS[name].words
         parts = (
             Part("add", {"add_op": Add.INPUT}, words),
@@ -126,6 +168,8 @@ class State:
 
     def advance(self, how: Ladder) -> None:
         """Move the ladder unit to its next bit or digit."""
+        if not isinstance(how, Ladder):
+            raise slip("`advance` takes a member of `Ladder`, such as `Ladder.NEXT_BIT`")
         self.emit(Operation("advance", (Part("ladder", {"ladder_op": how}),)))
 
     def scanned(self, steps: int) -> Value:
@@ -141,28 +185,48 @@ class State:
         return self.emit(Operation(op.name.lower(), (part,), bank=Bank.SUMS, reads_ladder=True))
 
 
+def _variable(name: object) -> str:
+    if not isinstance(name, str):
+        raise slip(f"a variable's name must be text, not {type(name).__name__}")
+    return name
+
+
+def _values(**operands: Value | int) -> tuple[State, dict[str, Value]]:
+    """Return the operands' state, and the operands with each integer as a constant."""
+    s = next((each.state for each in operands.values() if isinstance(each, Value)), None)
+    if s is None:
+        raise slip("one operand must be a value of the formula, such as `s.constant(1)`")
+    return s, {
+        name: each if isinstance(each, Value) else s.constant(integer(each))
+        for name, each in operands.items()
+    }
+
+
 def _port(op: Port, address: int, offset: int) -> Part:
     return Part("port", {"port_op": op, "address": address}, offset)
 
 
-def _multiplier(op: Mul, a: Value, b: Value) -> Value:
+def _multiplier(op: Mul, a: Value | int, b: Value | int) -> Value:
     name = "multiply" if op is Mul.MODULAR else op.name.lower()
     part = Part("mul", {"mul_op": op})
-    return a.state.emit(Operation(name, (part,), {"mul_a": a, "mul_b": b}, Bank.PRODUCTS))
+    s, operands = _values(mul_a=a, mul_b=b)
+    return s.emit(Operation(name, (part,), operands, Bank.PRODUCTS))
 
 
-def _adder(op: Add, bank: Bank | None, operands: Mapping[str, Value], **fields: int) -> Value:
+def _adder(op: Add, bank: Bank | None, operands: Mapping[str, Value | int], **fields: int) -> Value:
     part = Part("add", {"add_op": op, **fields})
-    operation = Operation(op.name.lower(), (part,), operands, bank, reads_ladder="flag" in fields)
-    return next(iter(operands.values())).state.emit(operation)
+    if not isinstance(operands.get("flag"), Value | None):
+        raise slip("a condition must be a flag, from `equal`, `less` or `is_zero`")
+    s, values = _values(**operands)
+    return s.emit(Operation(op.name.lower(), (part,), values, bank, reads_ladder="flag" in fields))
 
 
-def low(a: Value, b: Value) -> Value:
+def low(a: Value | int, b: Value | int) -> Value:
     """Return a * b mod 2^384."""
     return _multiplier(Mul.LOW, a, b)
 
 
-def high(a: Value, b: Value) -> Value:
+def high(a: Value | int, b: Value | int) -> Value:
     """Return a * b // 2^384."""
     return _multiplier(Mul.HIGH, a, b)
 
@@ -182,22 +246,22 @@ def halve(a: Value) -> Value:
     return _adder(Add.HALVE, Bank.SUMS, {"add_a": a})
 
 
-def less(a: Value, b: Value) -> Value:
+def less(a: Value | int, b: Value | int) -> Value:
     """Return a flag, which lasts for this formula only."""
     return _adder(Add.LESS, Bank.FLAGS, {"add_a": a, "add_b": b})
 
 
-def equal(a: Value, b: Value) -> Value:
+def equal(a: Value | int, b: Value | int) -> Value:
     """Return a flag, which lasts for this formula only."""
     return _adder(Add.EQUAL, Bank.FLAGS, {"add_a": a, "add_b": b})
 
 
 def is_zero(a: Value) -> Value:
     """Return a flag, which lasts for this formula only."""
-    return equal(a, a.state.constant(0))
+    return equal(a, 0)
 
 
-def select(flag: Value | Flag, if_set: Value, if_clear: Value) -> Value:
+def select(flag: Value | Flag, if_set: Value | int, if_clear: Value | int) -> Value:
     """Return one of two values."""
     operands = {"add_a": if_set, "add_b": if_clear}
     if isinstance(flag, Flag):
@@ -207,17 +271,23 @@ def select(flag: Value | Flag, if_set: Value, if_clear: Value) -> Value:
 
 def as_number(flag: Value) -> Value:
     """Return 1 or 0."""
-    return select(flag, flag.state.constant(1), flag.state.constant(0))
+    return select(flag, 1, 0)
+
+
+def _reason(status: Status) -> int:
+    if not isinstance(status, Status) or status <= REFUSED or (status - REFUSED).bit_count() != 1:
+        raise slip("the reason must be a `Status` that refuses, such as `Status.RESULT_FAULT`")
+    return (status - REFUSED).bit_length() - 1
 
 
 def require(flag: Value, otherwise: Status) -> None:
     """Refuse the command unless the flag is set. It still runs to its end."""
-    _adder(Add.REQUIRE, None, {"flag": flag}, add_target=(otherwise - REFUSED).bit_length() - 1)
+    _adder(Add.REQUIRE, None, {"flag": flag}, add_target=_reason(otherwise))
 
 
 def forbid(flag: Value, reason: Status) -> None:
     """Refuse the command if the flag is set. It still runs to its end."""
-    _adder(Add.FORBID, None, {"flag": flag}, add_target=(reason - REFUSED).bit_length() - 1)
+    _adder(Add.FORBID, None, {"flag": flag}, add_target=_reason(reason))
 
 
 @dataclass(frozen=True, eq=False)
@@ -231,7 +301,11 @@ class Block:
     overlap: bool = False
 
     def __mul__(self, times: int) -> Run:
+        if integer(times, "a count") < 1:
+            raise slip(f"{self.name} must run at least once")
         return Run(self, times)
+
+    __rmul__ = __mul__
 
     @property
     def reads(self) -> set[str]:
@@ -252,24 +326,41 @@ Plan = list[Block | Run]
 _Arguments = ParamSpec("_Arguments")
 
 
+def _shape(s: State) -> object:
+    """Return what is equal for two traces exactly if they do the same."""
+    places: dict[Operation | str, int] = {each: i for i, each in enumerate(s.operations)}
+
+    def sources(values: Mapping[str, Value]) -> dict[str, object]:
+        return {name: places.get(value.source, value.source) for name, value in values.items()}
+
+    steps = [vars(each) | {"operands": sources(each.operands)} for each in s.operations]
+    return steps, sources(s.assigned)
+
+
 def formula(
     phase: str, overlap: bool = False
 ) -> Callable[[Callable[Concatenate[State, _Arguments], None]], Callable[_Arguments, Block]]:
-    """Turn `f(s, ...)` into `f(...)`, which gives its block: the same for the same arguments."""
+    """Turn `f(s, ...)` into `f(...)`, which gives its block: the same for the same trace.
+
+    Every call traces anew, since a function that `f` calls may have been redefined.
+    """
+
+    if not isinstance(phase, str):
+        raise slip('a formula names its phase, as in `@formula("ladder")`')
 
     def decorate(
-        function: Callable[Concatenate[State, _Arguments], None],
+        function: Callable[Concatenate[State, _Arguments], object],
     ) -> Callable[_Arguments, Block]:
-        blocks: dict[object, Block] = {}
+        blocks: dict[object, tuple[object, Block]] = {}
 
         def trace(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Block:
-            key = (args, tuple(kwargs.items()))
-            if key not in blocks:
-                s = State()
-                function(s, *args, **kwargs)
-                name = function.__name__.lstrip("_")
-                blocks[key] = Block(name, phase, tuple(s.operations), s.assigned, overlap)
-            return blocks[key]
+            s, name = State(), function.__name__.lstrip("_")
+            if function(s, *args, **kwargs) is not None:
+                raise slip(f"{name} returns something, but a formula assigns its results to `s`")
+            key, shape = (args, tuple(kwargs.items())), _shape(s)
+            if key not in blocks or blocks[key][0] != shape:
+                blocks[key] = shape, Block(name, phase, tuple(s.operations), s.assigned, overlap)
+            return blocks[key][1]
 
         trace.__doc__ = function.__doc__
         return trace

@@ -1,15 +1,13 @@
 """Give each variable a register, and make each block put its results there."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from .._spec.isa import REGISTERS
 from .language import Bank, Block, Operation, Run, State, Value, add, low
-
-
-class ProgramError(Exception):
-    """The formulas cannot run on the core as they are written."""
+from .plans import check_plans
+from .slips import ProgramError as ProgramError
 
 
 @dataclass(frozen=True)
@@ -28,8 +26,9 @@ class Variables:
     reserved: Mapping[Block, frozenset[Register]]
 
 
-def allocate_variables(plans: Iterable[Sequence[Run]]) -> Variables:
+def allocate_variables(plans: Sequence[Sequence[Run]]) -> Variables:
     """Share registers between variables that no command needs at the same time."""
+    check_plans(plans)
     clashes: dict[str, set[str]] = defaultdict(set)
     alive_in: dict[Block, set[str]] = defaultdict(set)
     writes: dict[str, Counter[Bank]] = defaultdict(Counter)
@@ -84,8 +83,6 @@ def with_copies(block: Block, registers: Mapping[str, Register]) -> Block:
     assigned: dict[str, Value] = {}
     for name, value in values.items():
         source, bank = value.source, registers[name].bank
-        if _bank_of(value) is Bank.FLAGS:
-            raise ProgramError(f"{block.name} keeps a flag in {name}; keep `as_number` of it")
         direct = (
             isinstance(source, Operation)
             and source.bank is bank

@@ -57,6 +57,9 @@ class Modulus(IntEnum):
 class Flag(IntEnum):
     """Conditions that the ladder unit drives. Comparisons write the flags after these."""
 
+    def __bool__(self) -> bool:
+        raise TypeError(f"`if` cannot look at Flag.{self.name}: use `select(flag, a, b)`")
+
     BIT = 0
     SWAP = 1
 
