@@ -18,7 +18,7 @@ _SYSTEMS = {
     OPENSSL: ("OpenSSL on the ARM", "#cdd3d9"),
     CORE: ("mbedTLS with the core", "#0b6bcb"),
 }
-_NAMES = {"multiply": "k·P", "multiply_base": "k·G", "x25519": "X25519"}
+_NAMES = {"multiply": "k·P", "multiply_base": "k·G", "ecdh": "ECDH", "x25519": "X25519"}
 _PHASES = {
     "ladder": "#0b6bcb",
     "table": "#6db3f2",
@@ -44,7 +44,7 @@ def draw(results: Results, folder: Path) -> list[Path]:
 
 def speed(results: Results) -> Canvas:
     """The time of each call and handshake, with the core and without."""
-    canvas = Canvas(figsize=(11, 4.9), layout="constrained")
+    canvas = Canvas(figsize=(11, 7.5), layout="constrained")
     calls, handshakes = canvas.subplots(1, 2)
     _bars(calls, results, "speedup", "arm_time")
     calls.set_title("One call", loc="left")

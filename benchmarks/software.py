@@ -75,3 +75,5 @@ def handshake(
         yield Figure("handshake_instructions", cost["instructions"], "instructions", SIMULATED, of)
         yield Figure("handshake_cycles", cost["core_cycles"], "cycles", SIMULATED, of)
         yield Figure("handshake_words", cost["bus_words"], "words", SIMULATED, of)
+        for kind, count in cost["work"].items():
+            yield Figure("handshake_work", count, "instructions", SIMULATED, {**of, "work": kind})

@@ -140,6 +140,16 @@ def handshakes(results: Results) -> Table:
     return rows
 
 
+def work(results: Results) -> Table:
+    kinds = _distinct(results, "handshake_work", "work")
+    rows = [["Certificates", "Server", *(kind[0].upper() + kind[1:] for kind in kinds)]]
+    for figure in results.select("handshake_instructions", tls="1.3"):
+        cells = [_cell(results, "handshake_work", 1, work=kind, **figure.of) for kind in kinds]
+        keys, system = figure.of["certificates"], figure.of["system"]
+        rows.append([*(("", "with the core") if system == CORE else (keys, system)), *cells])
+    return rows
+
+
 def batches(results: Results) -> Table:
     rows = [["Items", "Relative time", "Peak memory, MB"]]
     for figure in results.select("batch_memory"):
@@ -167,7 +177,7 @@ TABLES: dict[str, Callable[[Results], Table]] = {
     table.__name__: table
     for table in (
         *(targets, cycles, builds, phases, parts),
-        *(instructions, times, handshakes, batches, peers),
+        *(instructions, times, handshakes, work, batches, peers),
     )
 }
 

@@ -1,10 +1,14 @@
 // A QEMU plugin that counts a single-threaded program's user-space instructions.
 //
 // At exit it writes a line for each translated block to the file named by its argument `output`:
-// the block's function, the instructions run in it, and those run in nameless code (shared
-// libraries and their stubs) from there until the next block with a name.
+// the block's function, the instructions run in it, those run in nameless code (shared libraries
+// and their stubs) from there until the next block with a name, and those charged to it.
+//
+// Each further argument `helper=PREFIX` names functions that work for others. Every instruction is
+// charged to the last block that ran and is neither nameless nor a helper's.
 
 #include <inttypes.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,24 +31,48 @@ int qemu_plugin_version = PLUGIN_API_VERSION;
 struct block {
   struct block* next;
   const char* function;
+  bool is_helper;
   uint64_t length;
   uint64_t own;
   uint64_t in_libraries;
+  uint64_t charged;
 };
 
 static struct block start_up = {.function = "(start-up)"};
 static struct block* blocks = &start_up;
 static struct block* last_named = &start_up;
+static struct block* caller = &start_up;
+
+enum { MOST_HELPERS = 32 };
+static const char* helpers[MOST_HELPERS + 1];
+
+static bool starts_with(const char* text, const char* prefix) {
+  return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static bool is_helper(const char* function) {
+  for (const char** prefix = helpers; *prefix != NULL; prefix++) {
+    if (starts_with(function, *prefix)) {
+      return true;
+    }
+  }
+  return false;
+}
 
 static void run_named(unsigned cpu, void* data) {
   (void)cpu;
   last_named = data;
   last_named->own += last_named->length;
+  if (!last_named->is_helper) {
+    caller = last_named;
+  }
+  caller->charged += last_named->length;
 }
 
 static void run_nameless(unsigned cpu, void* length) {
   (void)cpu;
   last_named->in_libraries += (uintptr_t)length;
+  caller->charged += (uintptr_t)length;
 }
 
 static void translate(uint64_t id, struct qemu_plugin_tb* translated) {
@@ -59,7 +87,8 @@ static void translate(uint64_t id, struct qemu_plugin_tb* translated) {
   if (block == NULL) {
     abort();
   }
-  *block = (struct block){.next = blocks, .function = function, .length = length};
+  *block = (struct block){
+      .next = blocks, .function = function, .is_helper = is_helper(function), .length = length};
   blocks = block;
   qemu_plugin_register_vcpu_tb_exec_cb(translated, run_named, 0, block);
 }
@@ -72,20 +101,26 @@ static void report(uint64_t id, void* path) {
     return;
   }
   for (const struct block* block = blocks; block != NULL; block = block->next) {
-    fprintf(output, "%s %" PRIu64 " %" PRIu64 "\n", block->function, block->own,
-            block->in_libraries);
+    fprintf(output, "%s %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", block->function, block->own,
+            block->in_libraries, block->charged);
   }
   fclose(output);
 }
 
 int qemu_plugin_install(uint64_t id, const void* info, int argc, char** argv) {
   (void)info;
-  static const char key[] = "output=";
-  if (argc != 1 || strncmp(argv[0], key, strlen(key)) != 0) {
-    fputs("The counter takes one argument: output=FILE\n", stderr);
+  static const char output[] = "output=", helper[] = "helper=";
+  bool understood = argc >= 1 && argc <= 1 + MOST_HELPERS && starts_with(argv[0], output);
+  for (int i = 1; understood && i < argc; i++) {
+    understood = starts_with(argv[i], helper);
+    helpers[i - 1] = understood ? strdup(argv[i] + strlen(helper)) : NULL;
+  }
+  if (!understood) {
+    fprintf(stderr, "The counter takes output=FILE, then up to %d of helper=PREFIX\n",
+            MOST_HELPERS);
     return 1;
   }
   qemu_plugin_register_vcpu_tb_trans_cb(id, translate);
-  qemu_plugin_register_atexit_cb(id, report, strdup(argv[0] + strlen(key)));
+  qemu_plugin_register_atexit_cb(id, report, strdup(argv[0] + strlen(output)));
   return 0;
 }

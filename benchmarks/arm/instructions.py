@@ -35,11 +35,13 @@ class Counted:
     """One run under the counter: put `qemu` before the program, and read `profile` after it."""
 
     output: Path
+    helpers: Collection[str]
 
     @property
     def qemu(self) -> list[str]:
         plugin, output = (str(path).replace(",", ",,") for path in (PLUGIN, self.output))
-        return [*QEMU, "-plugin", f"file={plugin},output={output}"]
+        helpers = "".join(f",helper={prefix}" for prefix in self.helpers)
+        return [*QEMU, "-plugin", f"file={plugin},output={output}{helpers}"]
 
     def profile(self, leave_out: Collection[str] = ()) -> Profile:
         """Return the instructions by function, the dearest first.
@@ -47,31 +49,41 @@ class Counted:
         What a function spends in shared libraries stands under its name plus `IN_LIBRARIES`, and
         is left out with it.
         """
-        if not self.output.exists():
-            raise CountError("the program left no count: it did not exit by itself")
         counts: Counter[str] = Counter()
-        for line in self.output.read_text().splitlines():
-            symbol, own, in_libraries = line.split()
-            # The compiler's specialised copies have names such as `f.constprop.0`.
-            function = re.sub(r"(?<=\w)\..*", "", symbol)
-            counts[function] += int(own)
-            counts[function + IN_LIBRARIES] += int(in_libraries)
+        for function, own, in_libraries, _ in self._blocks():
+            counts[function] += own
+            counts[function + IN_LIBRARIES] += in_libraries
         for function in leave_out:
             if function not in counts:
                 raise CountError(f"{function} never ran, or was inlined, so it cannot be left out")
             del counts[function], counts[function + IN_LIBRARIES]
         return dict((+counts).most_common())
 
+    def by_caller(self) -> Profile:
+        """Return the instructions by function, with those of the helpers and libraries it calls."""
+        counts: Counter[str] = Counter()
+        for function, *_, charged in self._blocks():
+            counts[function] += charged
+        return dict((+counts).most_common())
+
+    def _blocks(self) -> Iterator[tuple[str, int, int, int]]:
+        if not self.output.exists():
+            raise CountError("the program left no count: it did not exit by itself")
+        for line in self.output.read_text().splitlines():
+            symbol, own, in_libraries, charged = line.split()
+            # The compiler's specialised copies have names such as `f.constprop.0`.
+            yield re.sub(r"(?<=\w)\..*", "", symbol), int(own), int(in_libraries), int(charged)
+
 
 @contextmanager
-def counted() -> Iterator[Counted]:
-    """Prepare one run under the counter."""
+def counted(helpers: Collection[str] = ()) -> Iterator[Counted]:
+    """Prepare one run under the counter. `helpers` are how the names of such functions start."""
     if not qemu_takes_plugins():
         raise CountError(f"this {QEMU[0]} was built without plugins; Debian 12's has them")
     if not PLUGIN.exists():
         raise CountError(f"{PLUGIN} is missing: run `make arm-benchmarks`")
     with tempfile.TemporaryDirectory(prefix="pynq-ecc-count-") as directory:
-        yield Counted(Path(directory, "blocks"))
+        yield Counted(Path(directory, "blocks"), helpers)
 
 
 def profile_program(

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from itertools import product
 from pathlib import Path
 from typing import TypedDict
 
@@ -10,11 +11,7 @@ from .instructions import OUTPUT, QEMU, CountError, Profile, per_repeat, profile
 LIBRARIES = ("mbedtls", "openssl")
 # Curves and operations are named as in the register window's layout.
 OPERATIONS = (
-    ("P-384", "multiply"),
-    ("P-384", "multiply_base"),
-    ("P-384", "sign"),
-    ("P-384", "verify"),
-    ("P-256", "multiply"),
+    *product(("P-384", "P-256"), ("multiply", "multiply_base", "ecdh", "muladd", "sign", "verify")),
     ("Curve25519", "x25519"),
 )
 

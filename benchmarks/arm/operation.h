@@ -13,6 +13,9 @@ void prepare(enum curve curve);
 // Each multiplication takes a full-length scalar and ends in affine coordinates.
 void multiply(void);
 void multiply_base(void);
+void ecdh(void);
+// u * G + v * P, where software can use its tables for G.
+void muladd(void);
 void sign(void);
 void verify(void);
 void x25519(void);

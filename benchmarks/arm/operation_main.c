@@ -10,7 +10,9 @@ static const struct {
   const char* name;
   void (*run)(void);
 } OPERATIONS[] = {
-    {"multiply", multiply}, {"multiply_base", multiply_base}, {"sign", sign}, {"verify", verify},
+    {"multiply", multiply}, {"multiply_base", multiply_base},
+    {"ecdh", ecdh},         {"muladd", muladd},
+    {"sign", sign},         {"verify", verify},
     {"x25519", x25519},
 };
 

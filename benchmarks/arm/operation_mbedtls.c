@@ -1,4 +1,5 @@
 #include <mbedtls/build_info.h>
+#include <mbedtls/ecdh.h>
 #include <mbedtls/ecdsa.h>
 #include <sys/random.h>
 
@@ -7,7 +8,7 @@
 // A zeroed mbedTLS number or point is not yet valid, so prepare() initialises each one.
 static mbedtls_ecp_group group, montgomery;
 static mbedtls_ecp_point public_key, peer, product;
-static mbedtls_mpi private_key, x25519_key, r, s;
+static mbedtls_mpi private_key, x25519_key, r, s, secret;
 static unsigned char digest[48];
 static size_t digest_bytes;
 
@@ -30,6 +31,7 @@ void prepare(enum curve curve) {
   mbedtls_mpi_init(&x25519_key);
   mbedtls_mpi_init(&r);
   mbedtls_mpi_init(&s);
+  mbedtls_mpi_init(&secret);
 
   const mbedtls_ecp_group_id id =
       curve == P384 ? MBEDTLS_ECP_DP_SECP384R1 : MBEDTLS_ECP_DP_SECP256R1;
@@ -48,6 +50,14 @@ void multiply(void) {
 
 void multiply_base(void) {
   REQUIRE(mbedtls_ecp_mul(&group, &product, &private_key, &group.G, draw, NULL) == 0);
+}
+
+void ecdh(void) {
+  REQUIRE(mbedtls_ecdh_compute_shared(&group, &secret, &public_key, &private_key, draw, NULL) == 0);
+}
+
+void muladd(void) {
+  REQUIRE(mbedtls_ecp_muladd(&group, &product, &r, &group.G, &s, &public_key) == 0);
 }
 
 // With the nonce of RFC 6979, as mbedTLS signs in a handshake.

@@ -7,9 +7,9 @@
 
 static EC_GROUP* group;
 static EC_POINT *point, *product;
-static BIGNUM *scalar, *x, *y;
+static BIGNUM *scalar, *other_scalar, *x, *y;
 static BN_CTX* scratch;
-static EVP_PKEY_CTX *signer, *verifier, *agreement;
+static EVP_PKEY_CTX *signer, *verifier, *ecdh_agreement, *x25519_agreement;
 static unsigned char digest[48], signature[128];
 static size_t digest_bytes, signature_bytes;
 
@@ -26,12 +26,18 @@ static void prepare_ecdsa(EVP_PKEY* key) {
   sign();
 }
 
-static void prepare_x25519(void) {
-  EVP_PKEY* own = EVP_PKEY_Q_keygen(NULL, NULL, "X25519");
-  EVP_PKEY* peer = EVP_PKEY_Q_keygen(NULL, NULL, "X25519");
+static EVP_PKEY_CTX* new_agreement(EVP_PKEY* own, EVP_PKEY* peer) {
   REQUIRE(own && peer);
-  REQUIRE(agreement = EVP_PKEY_CTX_new(own, NULL));
+  EVP_PKEY_CTX* agreement = EVP_PKEY_CTX_new(own, NULL);
+  REQUIRE(agreement);
   REQUIRE(EVP_PKEY_derive_init(agreement) == 1 && EVP_PKEY_derive_set_peer(agreement, peer) == 1);
+  return agreement;
+}
+
+static void derive(EVP_PKEY_CTX* agreement) {
+  unsigned char secret[48];
+  size_t secret_bytes = sizeof secret;
+  REQUIRE(EVP_PKEY_derive(agreement, secret, &secret_bytes) == 1);
 }
 
 void prepare(enum curve curve) {
@@ -43,8 +49,11 @@ void prepare(enum curve curve) {
   REQUIRE((x = BN_new()) && (y = BN_new()) && (scratch = BN_CTX_new()));
   multiply_base();
   REQUIRE(EC_POINT_set_affine_coordinates(group, point, x, y, scratch));
+  REQUIRE((other_scalar = BN_new()) && BN_rand_range(other_scalar, EC_GROUP_get0_order(group)));
   prepare_ecdsa(key);
-  prepare_x25519();
+  ecdh_agreement = new_agreement(key, EVP_EC_gen(name));
+  x25519_agreement = new_agreement(EVP_PKEY_Q_keygen(NULL, NULL, "X25519"),
+                                   EVP_PKEY_Q_keygen(NULL, NULL, "X25519"));
 }
 
 void multiply(void) {
@@ -54,6 +63,15 @@ void multiply(void) {
 
 void multiply_base(void) {
   REQUIRE(EC_POINT_mul(group, product, scalar, NULL, NULL, scratch));
+  REQUIRE(EC_POINT_get_affine_coordinates(group, product, x, y, scratch));
+}
+
+void ecdh(void) {
+  derive(ecdh_agreement);
+}
+
+void muladd(void) {
+  REQUIRE(EC_POINT_mul(group, product, other_scalar, point, scalar, scratch));
   REQUIRE(EC_POINT_get_affine_coordinates(group, product, x, y, scratch));
 }
 
@@ -67,7 +85,5 @@ void verify(void) {
 }
 
 void x25519(void) {
-  unsigned char secret[32];
-  size_t secret_bytes = sizeof secret;
-  REQUIRE(EVP_PKEY_derive(agreement, secret, &secret_bytes) == 1);
+  derive(x25519_agreement);
 }

@@ -1,5 +1,6 @@
 """The instruction counter is exact, and the handshake is within its budget."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from benchmarks.arm.build import compile_program
 from benchmarks.arm.instructions import (
     IN_LIBRARIES,
     CountError,
+    counted,
     profile_program,
     qemu_takes_plugins,
 )
@@ -43,6 +45,28 @@ def test_a_wait_is_left_out_with_its_library_calls(known_loop):
         count("1", "renamed")
 
 
+def test_a_helper_and_its_library_calls_are_charged_to_its_caller(known_loop):
+    def count(*helpers):
+        with counted(helpers) as run:
+            subprocess.run([*run.qemu, known_loop, "1000", "9000"], check=True)
+            return run.profile(), run.by_caller()
+
+    (own, plain), (unchanged, charged) = count(), count("wait_a", "no_such")
+    assert unchanged == own and sum(charged.values()) == sum(own.values())
+    assert plain["wait_a_while"] == own["wait_a_while"] + own["wait_a_while" + IN_LIBRARIES]
+    assert charged["main"] == plain["main"] + plain["wait_a_while"]
+    assert charged["work"] == plain["work"] and "wait_a_while" not in charged
+
+
+def assert_only_the_curves_move(software, offloaded):
+    """Big-number code that went to the wrong kind would show in one that the core leaves alone."""
+    plain, left = software["work"], offloaded["work"]
+    assert left["curves"] < plain["curves"] / 100
+    assert (plain["RSA"] > 40_000_000) if "RSA" in software["certificates"] else plain["RSA"] == 0
+    for kind in ("RSA", "hashing", "the rest"):
+        assert left[kind] == pytest.approx(plain[kind], rel=0.15)
+
+
 def test_a_program_that_fails_gives_no_count(known_loop):
     with pytest.raises(CountError, match="status 2"):
         profile_program(known_loop)
@@ -53,6 +77,7 @@ def test_the_handshake_is_within_its_budget(core):
     assert 90_000_000 < software["instructions"] < 120_000_000
     assert (software["core_cycles"], software["bus_words"]) == (0, 0)
     assert 1_000_000 < offloaded["instructions"] <= HANDSHAKE_BUDGET
+    assert_only_the_curves_move(software, offloaded)
     with Server() as server:
         server.connect()
         native = server.counters()
@@ -69,6 +94,7 @@ def test_the_core_saves_on_every_kind_of_handshake(certificates, multiplications
     )
     assert offloaded["core_multiplications"] == multiplications
     assert offloaded["instructions"] < software["instructions"] - 20_000_000
+    assert_only_the_curves_move(software, offloaded)
 
 
 def test_openssl_runs_its_arm_assembly():
