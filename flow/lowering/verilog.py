@@ -1,5 +1,6 @@
 """Write a design as Verilog-2001, with the ports of a Vitis kernel and no unused logic."""
 
+import re
 from collections.abc import Iterator
 from itertools import count
 
@@ -48,6 +49,15 @@ def used_widths(design: Design) -> dict[Node, int]:
 def render(design: Design, engine: Engine) -> str:
     """Return the module's text."""
     return "\n".join(_Writer(design).lines(engine)) + "\n"
+
+
+def with_initial_blocks(verilog: str) -> str:
+    """Fill each memory in one `initial` block, the only such form that Vivado's manual shows."""
+
+    def block(statements: re.Match[str]) -> str:
+        return f"initial begin\n{statements[0].replace('initial ', '  ')}end\n"
+
+    return re.sub(r"(?:^initial \w+\[\d+\] = .*\n)+", block, verilog, flags=re.M)
 
 
 class _Writer:

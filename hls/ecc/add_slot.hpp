@@ -38,7 +38,6 @@ struct AddSlot {
   // The first clock. Returns any reasons to refuse the command.
   uint32_t start(const Instruction& in, const Number& a, const Number& b, const Ladder& ladder,
                  const Verdict& verdict, unsigned curve) {
-#pragma HLS ARRAY_PARTITION variable = constant type = complete
     const bool condition = in.flag() == kFlagBit    ? ladder.bit()
                            : in.flag() == kFlagSwap ? ladder.swap()
                                                     : verdict.flag(in.flag());

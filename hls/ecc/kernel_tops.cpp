@@ -16,6 +16,13 @@ bool mod_mul_top(unsigned op, unsigned curve, Number a, Number b, Number& result
 #pragma HLS PIPELINE II = 1
 #pragma HLS INLINE recursive
   static ModMul multiplier;
+  // clang-format off
+#pragma HLS ARRAY_PARTITION variable=multiplier.ops type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=multiplier.targets type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=multiplier.folded type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=multiplier.product.pairs type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=multiplier.product.columns type=complete dim=0
+  // clang-format on
   const bool finished = multiplier.clock(op, a, b, 0, curve);
   result = multiplier.result;
   return finished;

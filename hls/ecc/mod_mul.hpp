@@ -34,9 +34,6 @@ struct ModMul {
 
   // Returns whether `result` is new. `curve` must stay the same while a product is under way.
   bool clock(unsigned op, const Number& a, const Number& b, RegisterIndex target, unsigned curve) {
-#pragma HLS ARRAY_PARTITION variable = ops type = complete
-#pragma HLS ARRAY_PARTITION variable = targets type = complete
-#pragma HLS ARRAY_PARTITION variable = folded type = complete
     const bool finished = ops[kStages - 1] != kMulIdle;
     if (finished) {
       result = choose(ops[kStages - 1]);

@@ -45,8 +45,6 @@ struct Product {
   // `columns` holds new_a * new_b for one clock, kPasses + 2 clocks after `start`.
   // `first_pass` is `start` two clocks later.
   void clock(bool start, const Number& new_a, const Number& new_b, bool first_pass) {
-#pragma HLS ARRAY_PARTITION variable = pairs type = complete dim = 0
-#pragma HLS ARRAY_PARTITION variable = columns type = complete dim = 0
     accumulate(first_pass);
     multiply();
     b = b >> kPassBits;
@@ -64,9 +62,12 @@ struct Product {
       for (int pair = 0; pair < kPairs; ++pair) {
         const auto digits = bits_of<kPairStride>(a, pair * kPairStride);
         const Tile low = bits_of<kDigitBitsA>(digits, 0) * digit;
+        const Tile upper = bits_of<kDigitBitsA>(digits, kDigitBitsA) * digit;
+        // Unbound, a product and its sum become one slice of three clocks in Vitis.
+#pragma HLS BIND_OP variable = low op = mul impl = dsp latency = 0
+#pragma HLS BIND_OP variable = upper op = mul impl = dsp latency = 0
         // At most (2^17 - 1)(2^24 - 1) + 2^24 - 1, which is below 2^41.
-        const Tile high = bits_of<kDigitBitsA>(digits, kDigitBitsA) * digit +
-                          bits_of<kDigitBitsB>(low, kDigitBitsA);
+        const Tile high = upper + bits_of<kDigitBitsB>(low, kDigitBitsA);
         pairs[row][pair] = Pair(high) << kDigitBitsA | Pair(bits_of<kDigitBitsA>(low, 0));
       }
     }

@@ -38,6 +38,13 @@ void pynq_ecc(uint32_t buffer[PYNQ_ECC_BUFFER_WORDS]) {
 #pragma HLS BIND_STORAGE variable=kEntries type=rom_1p latency=1
 #pragma HLS BIND_STORAGE variable=kConstants type=rom_1p latency=1
 #pragma HLS ARRAY_PARTITION variable=kConstants type=complete dim=2
+  // Arrays of registers are partitioned here: Vitis may drop the pragmas of what it inlines.
+#pragma HLS ARRAY_PARTITION variable=multiplier.ops type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=multiplier.targets type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=multiplier.folded type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=multiplier.product.pairs type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=multiplier.product.columns type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=adder.constant type=complete dim=0
   // clang-format on
 
   sequencer.reset();
