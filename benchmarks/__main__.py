@@ -2,8 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Sequence
 
 from flow.support.errors import exit_on_error
 from flow.support.paths import REPORTS, ROOT
@@ -12,54 +11,27 @@ from pynq_ecc import DeviceError, InvalidInput
 from pynq_ecc._bench.results import Figure, Results, of_this_run, save
 from pynq_ecc._vpn import VpnError
 
-from . import batches, hardware, model, peers, plots, software, tables
-from .arm.instructions import CountError, qemu_takes_plugins
-from .arm.libraries import OPERATIONS
+from . import hardware, model, peers, plots, tables
+from .arm.instructions import CountError
+from .steps import Step, all_steps
 
 OUTPUT = REPORTS / "bench.json"
 
-Step = tuple[str, Callable[[], Iterable[Figure]]]
 
-
-def all_steps() -> list[Step]:
-    """Return the measurements that this machine can make, the quick ones first."""
-    steps: list[Step] = [
-        (f"Running the {config.name} build's Verilog", partial(hardware.cycles, config))
-        for config in hardware.BUILDS
-    ]
-    steps.append(("Splitting the cycles by phase", hardware.phases))
-    steps.append(("Timing OpenSSL on this host", software.on_this_host))
-    if qemu_takes_plugins():
-        steps += _arm_steps()
-    else:
-        say("This qemu-arm takes no plugins, so the ARM's figures are left out; Debian 12's does")
-    steps.append(("Running multiply_many on the C simulation: two minutes", batches.scaling))
-    note = "with Yosys: a few minutes, unless its Verilog is as last time"
-    steps += [
-        (f"Sizing the {config.name} build {note}", partial(hardware.area, config))
-        for config in hardware.BUILDS
-    ]
-    return steps
-
-
-def _arm_steps() -> list[Step]:
-    steps: list[Step] = []
-    for pair in OPERATIONS:
-        counting = f"Counting ARM instructions of {' '.join(pair)}"
-        steps.append((f"{counting} in software", partial(software.in_libraries, *pair)))
-        steps.append((f"{counting} with the core", partial(software.through_shim, *pair)))
-    for keys, tls in software.HANDSHAKES:
-        title = f"Counting a TLS {tls} handshake with {keys} certificates"
-        steps.append((title, partial(software.handshake, keys, tls)))
-    return steps
+def possible_steps() -> list[Step]:
+    """Return the measurements that this machine can make, and say why others are left out."""
+    steps = all_steps()
+    for obstacle in sorted(filter(None, {step.obstacle() for step in steps})):
+        say(f"Some of the ARM's figures are left out: {obstacle}")
+    return [step for step in steps if not step.obstacle()]
 
 
 def run(steps: Sequence[Step]) -> Results:
     """Return what the steps measure, with the model's figures and the published ones."""
     figures: list[Figure] = []
-    for number, (title, step) in enumerate(steps, 1):
-        say(f"[{number}/{len(steps)}] {title}")
-        figures += step()
+    for number, step in enumerate(steps, 1):
+        say(f"[{number}/{len(steps)}] {step.title}")
+        figures += step.measure()
     counts = of_this_run(figures)
     figures += [*model.operations(counts), *model.handshakes(counts), *peers.figures()]
     return of_this_run(figures, yosys=hardware.yosys_version(), model=model.ASSUMPTIONS)
@@ -72,7 +44,7 @@ def main() -> None:
         print(*(f"build/{config.name}/emulator/pynq-ecc-rtl" for config in hardware.BUILDS))
         return
     try:
-        results = run(all_steps())
+        results = run(possible_steps())
         save(results, OUTPUT)
     except (CountError, DeviceError, InvalidInput, VpnError) as error:
         sys.exit(f"bench: {error}")

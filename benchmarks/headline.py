@@ -5,7 +5,8 @@ from collections.abc import Callable
 from flow.engines.ecc.config import COMPACT, FULL
 from pynq_ecc._bench.results import Results
 
-from .software import CORE, MBEDTLS
+from .arm.handshake import KEY_EXCHANGES
+from .arm.servers import STOCK, WITH_CORE
 from .tables import Table, number
 
 _CALLS = {
@@ -28,15 +29,18 @@ def calls(results: Results) -> Table:
 
 
 def gains(results: Results) -> Table:
-    heading = ["Handshake", "mbedTLS (simulated)", "With the core (simulated)"]
+    heading = ["Certificates", "Key exchange", "Stock OpenVPN (simulated)", "Ours (simulated)"]
     rows = [[*heading, "Times faster (modelled)"]]
-    for gain in results.select("handshake_speedup", tls="1.3"):
-        counts = (
-            results.value("handshake_instructions", system=system, **gain.of)
-            for system in (MBEDTLS, CORE)
+    for certificates, exchange in KEY_EXCHANGES.items():
+        stock, ours = (
+            {"system": server.system, "certificates": certificates, "tls": "1.3"}
+            for server in (STOCK, WITH_CORE)
         )
-        name = f"{gain.of['certificates']} certificates"
-        rows.append([name, *(f"{count / 1e6:.1f}" for count in counts), number(gain.value)])
+        counts = [
+            f"{results.value('handshake_instructions', **of) / 1e6:.1f}" for of in (stock, ours)
+        ]
+        gain = results.value("handshake_speedup_over_stock", **ours)
+        rows.append([certificates, exchange, *counts, number(gain)])
     return rows
 
 

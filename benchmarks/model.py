@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pynq_ecc._bench.measuring import MODELLED_CLOCK_MHZ
 from pynq_ecc._bench.results import MODELLED, Figure, Results
 
-from .software import CORE, LIBRARIES, MBEDTLS
+from .arm.servers import SERVERS, STOCK
+from .software import CORE, HANDSHAKES, LIBRARIES, MBEDTLS
 
 ARM_MHZ = 650
 WORD_MICROSECONDS = 0.3
@@ -38,14 +39,21 @@ def operations(counts: Results) -> Iterator[Figure]:
 
 def handshakes(counts: Results) -> Iterator[Figure]:
     """Model each handshake. `clients` is an upper bound: the server would do nothing else."""
-    for figure in counts.select("handshake_instructions", system=CORE):
-        subject = {key: figure.of[key] for key in ("certificates", "tls")}
+    parts = ("handshake_instructions", "handshake_cycles", "handshake_words")
+    for certificates, tls in HANDSHAKES:
+        subject = {"certificates": certificates, "tls": tls}
         taken = {}
-        for system in (MBEDTLS, CORE):
-            of = {"system": system, **subject}
-            parts = ("handshake_instructions", "handshake_cycles", "handshake_words")
-            taken[system] = seconds(*(counts.value(part, **of) for part in parts))
-            yield Figure("handshake_time", taken[system], "s", MODELLED, of)
-            clients = int(PERIOD_SECONDS / taken[system])
+        for server in SERVERS:
+            of = {"system": server.system, **subject}
+            if not counts.select(parts[0], **of):
+                continue
+            taken[server.system] = time = seconds(*(counts.value(part, **of) for part in parts))
+            yield Figure("handshake_time", time, "s", MODELLED, of)
+            clients = int(PERIOD_SECONDS / time)
             yield Figure("clients", clients, "clients in 5 minutes, at most", MODELLED, of)
-        yield Figure("handshake_speedup", taken[MBEDTLS] / taken[CORE], "times", MODELLED, subject)
+            if server is not STOCK and STOCK.system in taken:
+                gain = taken[STOCK.system] / time
+                yield Figure("handshake_speedup_over_stock", gain, "times", MODELLED, of)
+        if {MBEDTLS, CORE} <= taken.keys():
+            gain = taken[MBEDTLS] / taken[CORE]
+            yield Figure("handshake_speedup", gain, "times", MODELLED, subject)

@@ -7,8 +7,9 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import StrMethodFormatter
 
 from flow.engines.ecc.config import FULL, SWEEP
-from pynq_ecc._bench.results import Results
+from pynq_ecc._bench.results import Figure, Results
 
+from .arm.servers import STOCK
 from .hardware import PROFILED
 from .software import CORE, MBEDTLS, OPENSSL
 from .tables import number
@@ -16,6 +17,7 @@ from .tables import number
 _SYSTEMS = {
     MBEDTLS: ("mbedTLS on the ARM", "#8c96a0"),
     OPENSSL: ("OpenSSL on the ARM", "#cdd3d9"),
+    STOCK.system: ("OpenSSL on the ARM", "#cdd3d9"),
     CORE: ("mbedTLS with the core", "#0b6bcb"),
 }
 _NAMES = {"multiply": "k·P", "multiply_base": "k·G", "ecdh": "ECDH", "x25519": "X25519"}
@@ -46,22 +48,22 @@ def speed(results: Results) -> Canvas:
     """The time of each call and handshake, with the core and without."""
     canvas = Canvas(figsize=(11, 7.5), layout="constrained")
     calls, handshakes = canvas.subplots(1, 2)
-    _bars(calls, results, "speedup", "arm_time")
-    calls.set_title("One call", loc="left")
-    _bars(handshakes, results, "handshake_speedup", "handshake_time")
-    handshakes.set_title("One OpenVPN handshake, server side", loc="left")
+    _bars(calls, results, results.select("speedup"), "arm_time")
+    calls.set_title("One call, against the better library", loc="left")
+    gains = results.select("handshake_speedup_over_stock", system=CORE)
+    _bars(handshakes, results, gains, "handshake_time")
+    handshakes.set_title("A server's handshake, against stock OpenVPN", loc="left")
     canvas.legend(*calls.get_legend_handles_labels(), loc="outside upper center", ncols=3)
     note = f"Modelled for a Zynq-7000, not measured on a board: {results.about['model']}."
     canvas.supxlabel(note, fontsize=9, color="#444444")
     return canvas
 
 
-def _bars(axes: Axes, results: Results, gain: str, time: str) -> None:
-    gains = results.select(gain)
+def _bars(axes: Axes, results: Results, gains: list[Figure], time: str) -> None:
     systems = [system for system in _SYSTEMS if results.select(time, system=system)]
     height = 0.8 / len(systems)
     for place, system in enumerate(systems):
-        ms = [1e3 * results.value(time, system=system, **figure.of) for figure in gains]
+        ms = [1e3 * results.value(time, **{**figure.of, "system": system}) for figure in gains]
         rows = [row - 0.4 + (place + 0.5) * height for row in range(len(gains))]
         label, colour = _SYSTEMS[system]
         bars = axes.barh(rows, ms, height, label=label, color=colour)

@@ -1,8 +1,8 @@
-"""`make bench-build`: measure one build again, and put that into the saved run and the docs."""
+"""`make bench-build` and `make bench-part`: renew some of the saved run, and the docs with it."""
 
+import argparse
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable
 
 from flow.engines.ecc.config import FULL, Config, named
 from flow.support.errors import BuildError, exit_on_error
@@ -13,16 +13,19 @@ from pynq_ecc import DeviceError, InvalidInput
 from pynq_ecc._bench.results import Figure, Results, load, of_this_run
 from pynq_ecc._vpn import VpnError
 
-from . import hardware, model, publish, software
-from .arm.instructions import CountError, qemu_takes_plugins
-from .arm.libraries import OPERATIONS
+from . import hardware, model, publish
+from .arm.instructions import CountError
+from .steps import WITH_THE_CORE, all_steps
 
-_FOR_COUNTING = ("arm-benchmarks", "build/openvpn/native/sbin/openvpn", "emulator-csim")
+_FOR_COUNTING = ("arm-benchmarks", "emulator-csim")
+# Keys of `of` that describe a figure, and may differ in the one that replaces it.
+_NOTES = ("version", "key_exchange")
 
 
 def _subject(figure: Figure) -> object:
     """A build's figures of a quantity go together, so that a command or a unit can disappear."""
-    return figure.quantity, figure.of.get("build") or frozenset(figure.of.items())
+    about = frozenset(item for item in figure.of.items() if item[0] not in _NOTES)
+    return figure.quantity, figure.of.get("build") or about
 
 
 def spliced(results: Results, measured: Iterable[Figure]) -> Results:
@@ -35,15 +38,23 @@ def spliced(results: Results, measured: Iterable[Figure]) -> Results:
     return Results(results.about, kept[:at] + new + kept[at:])
 
 
-def _calls_with_the_core() -> Iterator[Sequence[Figure]]:
-    """Count the calls and handshakes again, since they include the full build's cycles."""
-    say("The cycles have changed: counting the ARM's calls and handshakes with the core")
+def with_part_renewed(saved: Results, part: str) -> Results:
+    """Return a run with one part measured again, and what the model makes of that."""
+    steps = [step for step in all_steps() if part in step.parts]
+    if not steps:
+        known = sorted({name for step in all_steps() for name in step.parts})
+        raise BuildError(f"there is no part {part!r}.", f"give PART= one of {', '.join(known)}.")
     run(["make", "CONFIG=full", *_FOR_COUNTING], ROOT)
-    if not qemu_takes_plugins():
-        raise BuildError("This qemu-arm takes no plugins.", "use one that does, as Debian 12's.")
-    steps = [partial(software.through_shim, *pair) for pair in OPERATIONS]
-    steps += [partial(software.handshake, *pair, [software.CORE]) for pair in software.HANDSHAKES]
-    return (list(step()) for step in steps)
+    for step in steps:
+        if obstacle := step.obstacle():
+            raise BuildError(f"cannot renew {part}: {obstacle}.")
+    today = of_this_run([]).about
+    news = {f"date_{part}": today["date"]} | ({"host": today["host"]} if part == "host" else {})
+    results = Results({**saved.about, **news}, saved.figures)
+    for number, step in enumerate(steps, 1):
+        say(f"[{number}/{len(steps)}] {step.title}")
+        results = spliced(results, step.measure())
+    return spliced(results, [*model.operations(results), *model.handshakes(results)])
 
 
 def refreshed(saved: Results, config: Config) -> Results:
@@ -53,21 +64,32 @@ def refreshed(saved: Results, config: Config) -> Results:
     if config == FULL:
         results = spliced(results, hardware.phases())
         if results.select("cycles", build=FULL.name) != saved.select("cycles", build=FULL.name):
-            for figures in _calls_with_the_core():
-                results = spliced(results, figures)
-            results = spliced(results, [*model.operations(results), *model.handshakes(results)])
+            say("The cycles have changed, so the ARM's calls and handshakes with the core have")
+            results = with_part_renewed(results, WITH_THE_CORE)
     say("Sizing it with Yosys: a few minutes, unless its Verilog is as last time")
     results = spliced(results, hardware.area(config))
     if results == saved:
         return saved
     news = {"yosys": hardware.yosys_version(), f"date_{config.name}": of_this_run([]).about["date"]}
-    return Results({**saved.about, **news}, results.figures)
+    return Results({**results.about, **news}, results.figures)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kind", choices=("build", "part"))
+    parser.add_argument("name")
+    arguments = parser.parse_args()
+    try:
+        saved = load(publish.SAVED)
+        if arguments.kind == "build":
+            publish.publish(refreshed(saved, named(arguments.name)))
+        else:
+            publish.publish(with_part_renewed(saved, arguments.name))
+    except (CountError, DeviceError, InvalidInput, VpnError) as error:
+        sys.exit(f"bench-{arguments.kind}: {error}")
+    say("Updated benchmarks/results.json, docs/performance.md and the README")
 
 
 if __name__ == "__main__":
     with exit_on_error():
-        try:
-            publish.publish(refreshed(load(publish.SAVED), named(sys.argv[1])))
-        except (CountError, DeviceError, InvalidInput, VpnError) as error:
-            sys.exit(f"bench-build: {error}")
-        say("Updated benchmarks/results.json, docs/performance.md and the README")
+        main()

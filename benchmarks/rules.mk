@@ -1,11 +1,11 @@
 include $(wildcard benchmarks/*/rules.mk)
 
-.PHONY: profile bench bench-save bench-build faults-save
+.PHONY: profile bench bench-save bench-build bench-part faults-save
 
 profile: rtl ## Show where the cycles, the LUTs and the delay go (CONFIG=full or compact)
 	@$(PY) -m benchmarks.profile $(CONFIG)
 
-bench: $(ARM_BENCHMARKS) build/openvpn/native/sbin/openvpn build/full/emulator/pynq-ecc-csim ## Measure everything, into build/reports/bench.json and plots
+bench: $(ARM_BENCHMARKS) build/full/emulator/pynq-ecc-csim ## Measure everything, into build/reports/bench.json and plots
 	@$(MAKE) --no-print-directory $$($(PY) -m benchmarks --list-emulators)
 	@$(PY) -m benchmarks
 
@@ -16,4 +16,8 @@ faults-save: $(VENV) ## Keep the last `make faults` as benchmarks/faults.json an
 	@$(PY) -m benchmarks.campaign
 
 bench-build: emulator-rtl ## Measure one build's cycles and area again, into the saved run and the docs (CONFIG=)
-	@$(PY) -m benchmarks.refresh $(CONFIG)
+	@$(PY) -m benchmarks.refresh build $(CONFIG)
+
+bench-part: export BENCH_PART := $(value PART)
+bench-part: $(VENV) ## Measure one part again, into the saved run and the docs (PART=handshakes, calls, ...)
+	@$(PY) -m benchmarks.refresh part "$$BENCH_PART"

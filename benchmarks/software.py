@@ -3,18 +3,19 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from pynq_ecc._bench import measuring as bench
 from pynq_ecc._bench.results import SIMULATED, Figure
 from pynq_ecc._device.emulator import Emulator
 
 from .arm import instructions, libraries
-from .arm.handshake import WAIT_FOR_CORE, measure_handshake
+from .arm.handshake import KEY_EXCHANGES, WAIT_FOR_CORE, measure_handshake
+from .arm.servers import ArmServer
 
 CORE, MBEDTLS, OPENSSL = "core", "mbedTLS", "OpenSSL"
 LIBRARIES = (MBEDTLS, OPENSSL)
-HANDSHAKES = [(keys, tls) for keys in ("P-384", "RSA-2048") for tls in ("1.3", "1.2")]
+HANDSHAKES = [(keys, tls) for keys in KEY_EXCHANGES for tls in ("1.3", "1.2")]
 
 _EXTRA_REPEATS = 4
 _HOST_BATCH = 200
@@ -65,15 +66,14 @@ def on_this_host() -> Iterator[Figure]:
         yield from bench.time_software(curve, operation, _HOST_BATCH)
 
 
-def handshake(
-    certificates: str, tls: str, systems: Sequence[str] = (MBEDTLS, CORE)
-) -> Iterator[Figure]:
-    """Count an OpenVPN server's side of a handshake, in plain mbedTLS and with the core."""
-    for system in systems:
-        cost = measure_handshake(certificates, tls, core=system == CORE)
-        of = {"system": system, "certificates": certificates, "tls": tls}
-        yield Figure("handshake_instructions", cost["instructions"], "instructions", SIMULATED, of)
-        yield Figure("handshake_cycles", cost["core_cycles"], "cycles", SIMULATED, of)
-        yield Figure("handshake_words", cost["bus_words"], "words", SIMULATED, of)
-        for kind, count in cost["work"].items():
-            yield Figure("handshake_work", count, "instructions", SIMULATED, {**of, "work": kind})
+def handshake(server: ArmServer, certificates: str, tls: str) -> Iterator[Figure]:
+    """Count an OpenVPN server's side of a handshake."""
+    cost = measure_handshake(server, certificates, tls)
+    count, counters = cost["instructions"], cost["counters"]
+    of = {"system": server.system, "certificates": certificates, "tls": tls}
+    notes = {"version": cost["version"], "key_exchange": KEY_EXCHANGES[certificates]}
+    yield Figure("handshake_instructions", count, "instructions", SIMULATED, {**of, **notes})
+    yield Figure("handshake_cycles", counters["cycles"], "cycles", SIMULATED, of)
+    yield Figure("handshake_words", counters["bus_words"], "words", SIMULATED, of)
+    for kind, count in cost["work"].items():
+        yield Figure("handshake_work", count, "instructions", SIMULATED, {**of, "work": kind})

@@ -7,8 +7,9 @@ from typing import TypeVar
 from flow.engines.ecc.config import COMPACT, FULL
 from pynq_ecc._bench.results import PUBLISHED, Results
 
+from .arm.servers import SERVERS, STOCK
 from .hardware import BUILDS, PROFILED
-from .software import CORE, LIBRARIES, MBEDTLS, OPENSSL
+from .software import CORE, HANDSHAKES, LIBRARIES, MBEDTLS, OPENSSL
 from .targets import TARGETS
 
 Table = list[list[str]]  # the first row is the heading
@@ -124,29 +125,44 @@ def times(results: Results) -> Table:
     return rows
 
 
+def _served(results: Results, quantity: str, **of: str) -> list[tuple[str, dict[str, str]]]:
+    """Return each server that has such a figure, with its title."""
+    subjects = ((server.title, {"system": server.system, **of}) for server in SERVERS)
+    return [(title, of) for title, of in subjects if results.select(quantity, **of)]
+
+
+def servers(results: Results) -> Table:
+    return [["Server", "Versions"]] + [
+        [title, "; ".join(_distinct(results, "handshake_instructions", "version", **of))]
+        for title, of in _served(results, "handshake_instructions")
+    ]
+
+
 def handshakes(results: Results) -> Table:
     heading = ["Certificates", "TLS", "Server", "ARM instructions", "Core cycles", "Bus words"]
-    rows = [[*heading, "Time, ms", "Clients in 5 min, at most", "Times faster"]]
-    for figure in results.select("handshake_time"):
-        system, keys, tls = (figure.of[key] for key in ("system", "certificates", "tls"))
-        counted = ("handshake_instructions", "handshake_cycles", "handshake_words")
-        cells = [_cell(results, quantity, 1, **figure.of) for quantity in counted]
-        cells += [number(figure.value * 1e3), _cell(results, "clients", 1, **figure.of)]
-        if system == CORE:
-            gain = _cell(results, "handshake_speedup", certificates=keys, tls=tls)
-            rows.append(["", "", "with the core", *cells, gain])
-        else:
-            rows.append([keys, tls, system, *cells, ""])
+    rows = [[*heading, "Time, ms", "Clients in 5 min, at most", "Times faster than stock"]]
+    counted = ("handshake_instructions", "handshake_cycles", "handshake_words")
+    for keys, tls in HANDSHAKES:
+        for title, of in _served(results, "handshake_time", certificates=keys, tls=tls):
+            cells = [_cell(results, quantity, 1, **of) for quantity in counted]
+            cells += [_cell(results, "handshake_time", 1e3, **of)]
+            cells += [
+                _cell(results, q, 1, **of) for q in ("clients", "handshake_speedup_over_stock")
+            ]
+            rows.append(
+                [*((keys, tls) if of["system"] == STOCK.system else ("", "")), title, *cells]
+            )
     return rows
 
 
 def work(results: Results) -> Table:
     kinds = _distinct(results, "handshake_work", "work")
     rows = [["Certificates", "Server", *(kind[0].upper() + kind[1:] for kind in kinds)]]
-    for figure in results.select("handshake_instructions", tls="1.3"):
-        cells = [_cell(results, "handshake_work", 1, work=kind, **figure.of) for kind in kinds]
-        keys, system = figure.of["certificates"], figure.of["system"]
-        rows.append([*(("", "with the core") if system == CORE else (keys, system)), *cells])
+    for keys in dict(HANDSHAKES):
+        served = _served(results, "handshake_work", certificates=keys, tls="1.3")
+        for position, (title, of) in enumerate(served):
+            cells = [_cell(results, "handshake_work", 1, work=kind, **of) for kind in kinds]
+            rows.append(["" if position else keys, title, *cells])
     return rows
 
 
@@ -177,7 +193,7 @@ TABLES: dict[str, Callable[[Results], Table]] = {
     table.__name__: table
     for table in (
         *(targets, cycles, builds, phases, parts),
-        *(instructions, times, handshakes, work, batches, peers),
+        *(instructions, times, servers, handshakes, work, batches, peers),
     )
 }
 

@@ -11,6 +11,7 @@ from host_patches.mbedtls import build as mbedtls
 from host_patches.toolchains import toolchain
 
 from .instructions import OUTPUT, PLUGIN, QEMU, qemu_takes_plugins
+from .servers import stock_root
 
 _HERE = Path(__file__).resolve().parent
 _WARNINGS = ("-Wall", "-Wextra", "-Werror")
@@ -41,6 +42,7 @@ def main() -> None:
         say("This QEMU takes no plugins, so it cannot count instructions")
         return
     _build_plugin()
+    stock_root()
     ours = mbedtls.prefix("armhf")
     _build_operations("mbedtls", f"-I{ours / 'include'}", ours / "lib/libmbedcrypto.a")
     # The static library, since QEMU can name only the program's own functions.

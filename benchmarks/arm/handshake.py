@@ -1,78 +1,104 @@
-"""What one handshake costs an OpenVPN server on the Cortex-A9, with the core and without."""
+"""What one handshake costs an OpenVPN server on the Cortex-A9."""
 
+import re
 from contextlib import ExitStack
 from typing import NamedTuple, TypedDict
 
-from flow.support.paths import BUILD
-from pynq_ecc._device.counters import ProgramCounters
 from pynq_ecc._device.emulator import Emulator
+from pynq_ecc._spec.counters import COUNTERS
 from pynq_ecc._vpn import Server
 
 from .instructions import Profile, counted, per_repeat
+from .network import private_network
+from .servers import ArmServer
 from .work import HELPERS, by_kind
 
-OPENVPN = BUILD / "openvpn" / "armhf" / "sbin" / "openvpn"
 # How long this polls depends on the simulation's speed. The core's cycles stand in its place.
 WAIT_FOR_CORE = "pynq_ecc_wait_for_core"
+# By the kind of certificates. X25519 is what OpenVPN chooses unless it is told otherwise.
+KEY_EXCHANGES = {"P-384": "P-384", "P-256": "X25519", "RSA-2048": "X25519"}
 
+_GROUPS = {"P-384": "secp384r1", "X25519": None}
+_TUNNEL = ("dev tun", "topology subnet", "server 10.8.0.0 255.255.255.0")
+# The distribution's own. Its choice of cipher suite costs a server more than our client's.
+_CLIENT = "/usr/sbin/openvpn"
+# A client's end stays down, so that the kernel sends no packets of its own through it.
+_CLIENT_TUNNEL = ("dev tun", "ifconfig-noexec")
+_DEFAULT_CIPHERS = "data-ciphers AES-256-GCM:AES-128-GCM:CHACHA20-POLY1305"
+# From the tunnel's namespace the emulator's path cannot be opened, so the server inherits it.
+_OPEN_WINDOW = ("sh", "-c", 'PYNQ_ECC_DEVICE=/proc/self/fd/9 exec "$@" 9<>"$0"')
 _EXTRA_HANDSHAKES = 4
 
 
 class HandshakeCost(TypedDict):
-    """The server's simulated cost of one handshake with P-384 ECDHE and mutual authentication."""
+    """The server's simulated cost of one handshake with mutual authentication."""
 
-    certificates: str
-    tls: str
-    core: bool
+    version: str
     cipher_suite: str
     instructions: int
-    core_cycles: int
-    bus_words: int
-    core_multiplications: int
+    counters: dict[str, int]  # the C library's, all zero for a server without the core
     profile: Profile
-    work: Profile
+    work: Profile  # empty for a server without symbols
 
 
 class _Served(NamedTuple):
+    version: str
     cipher_suite: str
-    counters: ProgramCounters
+    counters: dict[str, int]
     profile: Profile
     by_caller: Profile
 
 
 def measure_handshake(
-    certificates: str = "P-384", tls: str = "1.3", *, core: bool
+    server: ArmServer, certificates: str = "P-384", tls: str = "1.3", *, tunnel: bool = True
 ) -> HandshakeCost:
     """Return a quarter of the difference between a server's five handshakes and another's one."""
-    once, repeated = (_serve(1 + more, certificates, tls, core) for more in (0, _EXTRA_HANDSHAKES))
-    first, last = once.counters, repeated.counters
+    once, repeated = (
+        _serve(server, 1 + more, certificates, tls, tunnel) for more in (0, _EXTRA_HANDSHAKES)
+    )
     profile = per_repeat(once.profile, repeated.profile, _EXTRA_HANDSHAKES)
     by_caller = per_repeat(once.by_caller, repeated.by_caller, _EXTRA_HANDSHAKES)
+    counters = per_repeat(once.counters, repeated.counters, _EXTRA_HANDSHAKES)
     return HandshakeCost(
-        certificates=certificates,
-        tls=tls,
-        core=core,
+        version=repeated.version,
         cipher_suite=repeated.cipher_suite,
         instructions=sum(profile.values()),
-        core_cycles=(last.cycles - first.cycles) // _EXTRA_HANDSHAKES,
-        bus_words=(last.bus_words - first.bus_words) // _EXTRA_HANDSHAKES,
-        core_multiplications=(last.multiplications - first.multiplications) // _EXTRA_HANDSHAKES,
+        counters=dict.fromkeys(COUNTERS, 0) | counters,
         profile=profile,
-        work=by_kind(by_caller, sum(profile.values())),
+        work=by_kind(by_caller, sum(profile.values())) if server.has_symbols else {},
     )
 
 
-def _serve(handshakes: int, certificates: str, tls: str, core: bool) -> _Served:
+def _version(log: str) -> str:
+    """Return OpenVPN's release and its library's, from the first lines that it logs."""
+    (openvpn,) = re.findall(r"^OpenVPN \d\S*", log, re.MULTILINE)
+    (library,) = re.findall(r"library versions: (\D+[\d.]+)", log)
+    return f"{openvpn}, {library}"
+
+
+def _serve(kind: ArmServer, handshakes: int, certificates: str, tls: str, tunnel: bool) -> _Served:
     with counted(HELPERS) as run, ExitStack() as cleanup:
-        environment = {"PYNQ_ECC_HARDENED": "0"}
-        if core:
-            environment["PYNQ_ECC_DEVICE"] = cleanup.enter_context(Emulator("csim")).device
-        policy = "require" if core else "off"
-        command = [*run.qemu, str(OPENVPN)]
-        with Server(policy, certificates, tls, environment=environment, command=command) as server:
+        with_window = []
+        if kind.uses_core:
+            with_window = [*_OPEN_WINDOW, cleanup.enter_context(Emulator("csim")).device]
+        inside = cleanup.enter_context(private_network()) if tunnel else []
+        with Server(
+            "require" if kind.uses_core else "off",
+            certificates,
+            tls,
+            groups=_GROUPS[KEY_EXCHANGES[certificates]],
+            options=[_DEFAULT_CIPHERS, *(_TUNNEL if tunnel else ())],
+            environment={"PYNQ_ECC_HARDENED": "0"},
+            command=[*with_window, *inside, *run.qemu, *kind.arguments()],
+        ) as server:
             # One at a time, so that no client waits long enough to send a packet again.
             for _ in range(handshakes):
-                server.connect()
-            cipher_suite, counters = server.cipher_suite(), server.counters()
-        profile = run.profile(leave_out=[WAIT_FOR_CORE] if core else [])
-        return _Served(cipher_suite, counters, profile, run.by_caller())
+                server.connect(command=[*inside, _CLIENT], options=_CLIENT_TUNNEL if tunnel else ())
+            counters = (
+                {name: getattr(server.counters(), name) for name in COUNTERS}
+                if kind.uses_core
+                else {}
+            )
+            version, cipher_suite = _version(server.log()), server.cipher_suite()
+        profile = run.profile(leave_out=[WAIT_FOR_CORE] if kind.uses_core else [])
+        return _Served(version, cipher_suite, counters, profile, run.by_caller())

@@ -63,17 +63,17 @@ def _source_line(architecture: str) -> str:
     return f"deb [arch={architecture} signed-by={keyring}] {mirror} {codename} main\n"
 
 
-def unpack_package(name: str, architecture: str) -> Path:
+def unpack_package(name: str, architecture: str, *, with_dependencies: bool = False) -> Path:
     """Return a folder with the files of an ARM package. It needs no root and installs nothing."""
     state = BUILD / "packages" / architecture
-    unpacked = state / name
+    unpacked = state / (f"{name}-with-dependencies" if with_dependencies else name)
     with exclusive(state):
         if unpacked.exists():
             return unpacked
         say(f"Fetching {name} for {architecture}")
         scratch = state / "scratch"
         shutil.rmtree(scratch, ignore_errors=True)
-        for folder in (scratch, state / "lists/partial", state / "no-parts"):
+        for folder in (scratch / "partial", state / "lists/partial", state / "no-parts"):
             folder.mkdir(parents=True, exist_ok=True)
         (state / "sources.list").write_text(_source_line(architecture))
         (state / "apt.conf").write_text(_PRIVATE_SETTINGS)
@@ -85,11 +85,15 @@ def unpack_package(name: str, architecture: str) -> Path:
             "Dir::State::lists": state / "lists",
             "Dir::State::status": "/dev/null",
             "Dir::Cache": state,
+            "Dir::Cache::archives": scratch,
+            "Debug::NoLocking": "true",  # the lock is the system's, and needs root
         }
         apt: list[str | Path] = ["apt-get", "-qq", "-c", state / "apt.conf"]
         apt += [f"-o{option}={value}" for option, value in options.items()]
         run([*apt, "--error-on=any", "update"])
-        run([*apt, "download", name], scratch)
-        run(["dpkg-deb", "--extract", next(scratch.glob("*.deb")), scratch / "files"])
+        closure = ["install", "--download-only", "--no-install-recommends"]
+        run([*apt, *(closure if with_dependencies else ["download"]), name], scratch)
+        for package in sorted(scratch.glob("*.deb")):
+            run(["dpkg-deb", "--extract", package, scratch / "files"])
         (scratch / "files").rename(unpacked)
     return unpacked

@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks import __main__ as bench
-from benchmarks import batches, hardware, model, plots, software, tables, targets
+from benchmarks import batches, hardware, model, plots, software, steps, tables, targets
 from benchmarks.arm.instructions import qemu_takes_plugins
 from flow.engines.ecc.config import COMPACT
 from pynq_ecc._bench.results import SIMULATED, Figure, Results
@@ -29,10 +29,13 @@ def test_a_call_pays_for_its_instructions_and_words_and_meets_the_better_library
 
 
 def test_a_handshake_gives_its_time_and_whole_clients():
-    plain, core = (
-        {"system": s, "certificates": "P-384", "tls": "1.3"} for s in ("mbedTLS", "core")
+    stock, plain, core = (
+        {"system": s, "certificates": "P-384", "tls": "1.3"} for s in ("stock", "mbedTLS", "core")
     )
     given = counts(
+        ("handshake_instructions", 45_500_000, stock),
+        ("handshake_cycles", 0, stock),
+        ("handshake_words", 0, stock),
         ("handshake_instructions", 91_000_000, plain),
         ("handshake_cycles", 0, plain),
         ("handshake_words", 0, plain),
@@ -42,8 +45,10 @@ def test_a_handshake_gives_its_time_and_whole_clients():
     )
     modelled = Results({}, tuple(model.handshakes(given)))
     assert modelled.value("handshake_time", system="core") == pytest.approx(7e-3)
-    assert [figure.value for figure in modelled.select("clients")] == [2_142, 42_857]
+    assert [figure.value for figure in modelled.select("clients")] == [4_285, 2_142, 42_857]
     assert modelled.value("handshake_speedup") == pytest.approx(20)
+    over_stock = [figure.value for figure in modelled.select("handshake_speedup_over_stock")]
+    assert over_stock == pytest.approx([0.5, 10])
 
 
 @pytest.mark.parametrize(
@@ -62,7 +67,7 @@ def test_a_target_goes_by_the_worst_figure(values, at_most, at_least):
 
 
 def test_a_partial_run_shows_progress_and_what_it_lacks(capsys, tmp_path):
-    results = bench.run([("Running", lambda: hardware.cycles(COMPACT))])
+    results = bench.run([steps.Step("Running", lambda: hardware.cycles(COMPACT))])
     assert "[1/1] Running" in capsys.readouterr().out
     assert results.value("multiplier_bits") == COMPACT.multiplier_bits
     assert {f.of["backend"] for f in results.select("cycles", system="core")} == {"rtl"}
@@ -72,12 +77,20 @@ def test_a_partial_run_shows_progress_and_what_it_lacks(capsys, tmp_path):
     assert plots.draw(results, tmp_path) == []
 
 
-def test_a_qemu_without_plugins_leaves_out_only_the_counts(monkeypatch, capsys):
-    monkeypatch.setattr(bench, "qemu_takes_plugins", lambda: True)
-    others = [title for title, _ in bench.all_steps() if not title.startswith("Counting")]
-    monkeypatch.setattr(bench, "qemu_takes_plugins", lambda: False)
-    assert [title for title, _ in bench.all_steps()] == others
-    assert "left out" in capsys.readouterr().out
+@pytest.mark.parametrize(
+    ("lacking", "left_out", "reason"),
+    [("qemu_takes_plugins", "Counting", "plugins"), ("can_open_tunnels", "Counting a TLS", "tun")],
+)
+def test_a_machine_leaves_out_only_what_it_cannot_count(
+    monkeypatch, capsys, lacking, left_out, reason
+):
+    for ability in ("qemu_takes_plugins", "can_open_tunnels"):
+        monkeypatch.setattr(steps, ability, lambda: True)
+    others = [s.title for s in bench.possible_steps() if not s.title.startswith(left_out)]
+    assert capsys.readouterr().out == ""
+    monkeypatch.setattr(steps, lacking, lambda: False)
+    assert [step.title for step in bench.possible_steps()] == others
+    assert reason in capsys.readouterr().out.partition("left out")[2]
 
 
 def test_one_call_through_the_shim_is_one_command(ecc):

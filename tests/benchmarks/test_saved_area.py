@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks import hardware, model, refresh, software, targets
+from benchmarks import hardware, model, refresh, software, steps, targets
 from flow.engines.ecc.config import COMPACT, FULL, SWEEP
+from flow.support.errors import BuildError
 from flow.support.paths import ROOT
 from flow.support.running import run
 from flow.synthesis.yosys import Estimate
@@ -53,15 +54,46 @@ def test_renewing_a_build_changes_only_it_and_shows_a_regression(saved, monkeypa
     assert missed == ["LUTs, compact"]
 
 
-def test_new_cycles_of_the_full_build_reach_the_model(saved, monkeypatch):
+@pytest.fixture
+def able_machine(monkeypatch):
+    monkeypatch.setattr(refresh, "run", lambda *_: "")
+    monkeypatch.setattr(steps, "qemu_takes_plugins", lambda: True)
+    monkeypatch.setattr(steps, "can_open_tunnels", lambda: True)
+
+
+def test_renewing_a_part_changes_only_it_and_what_follows(saved, monkeypatch, able_machine):
+    def upgraded(server, certificates, tls):
+        of = {"system": server.system, "certificates": certificates, "tls": tls}
+        (old,) = saved.select("handshake_instructions", **of)
+        return [replace(old, value=2 * old.value, of={**old.of, "version": "newer"})]
+
+    monkeypatch.setattr(software, "handshake", upgraded)
+    renewed = refresh.with_part_renewed(saved, "handshakes-stock")
+    changed = [new for old, new in zip(saved.figures, renewed.figures, strict=True) if old != new]
+    assert {(f.quantity, f.of["system"]) for f in changed if f.label != MODELLED} == {
+        ("handshake_instructions", "stock")
+    }
+    gains = [
+        [f.value for f in run.select("handshake_speedup_over_stock")] for run in (saved, renewed)
+    ]
+    assert gains[1] == pytest.approx([2 * gain for gain in gains[0]])
+
+
+def test_a_part_that_is_unknown_or_impossible_is_refused(saved, monkeypatch, able_machine):
+    with pytest.raises(BuildError, match="one of batches, calls"):
+        refresh.with_part_renewed(saved, "handshake")
+    monkeypatch.setattr(steps, "can_open_tunnels", lambda: False)
+    with pytest.raises(BuildError, match="cannot renew core: opening a tunnel"):
+        refresh.with_part_renewed(saved, "core")
+
+
+def test_new_cycles_of_the_full_build_reach_the_model(saved, monkeypatch, able_machine):
     def doubled(quantity, **of):
         return [replace(f, value=2 * f.value) for f in saved.select(quantity, **of)]
 
     monkeypatch.setattr(hardware, "cycles", lambda _: doubled("cycles", build="full"))
     monkeypatch.setattr(hardware, "phases", list)
     monkeypatch.setattr(hardware, "area", lambda _: [])
-    monkeypatch.setattr(refresh, "run", lambda *_: "")
-    monkeypatch.setattr(refresh, "qemu_takes_plugins", lambda: True)
     monkeypatch.setattr(
         software, "through_shim", lambda c, o: doubled("call_cycles", curve=c, operation=o)
     )

@@ -46,7 +46,8 @@ def test_the_charted_step_is_the_one_that_the_core_runs(build):
 @pytest.mark.parametrize("tls", ["1.2", "1.3"])
 def test_a_handshakes_parts_add_up_to_the_benchmarks_total(tls):
     last_parts = notebooks.plot_handshake_time(tls).axes[0].containers[-1]
-    totals = results_file.load_shipped().select("handshake_time", tls=tls)
+    times = results_file.load_shipped().select("handshake_time", tls=tls)
+    totals = [f for f in times if f.of["system"] != "stock" and f.of["certificates"] != "P-256"]
     drawn = sorted(bar.get_x() + bar.get_width() for bar in last_parts)
     assert drawn == pytest.approx(sorted(1000 * total.value for total in totals))
 

@@ -98,6 +98,7 @@ class Server:
         timeout: float = 300,
         progress: Progress | None = None,
         command: Command | None = None,
+        options: Sequence[str] = (),
     ) -> list[float]:
         """Connect `count` clients at once, end them, and return the seconds that each took."""
 
@@ -106,7 +107,7 @@ class Server:
             if progress:
                 progress(connected)
 
-        with self.start_clients(count, command) as clients:
+        with self.start_clients(count, command, options) as clients:
             times = clients.wait_connected(timeout, progress=watch)
             if None in times:
                 raise VpnError(
@@ -126,7 +127,10 @@ class Server:
 
         That leaves out the one multiplication with which mbedTLS checks a key as it loads it.
         """
-        now = self._totals()
+        now = read_counters(self.process.pid)
+        if now is None or self._when_ready is None:
+            self.check_running()
+            raise VpnError("the server shows no counters: was it built by `make openvpn`?")
         since = {name: getattr(now, name) - getattr(self._when_ready, name) for name in COUNTERS}
         return replace(now, **since)
 
@@ -136,17 +140,11 @@ class Server:
 
     def cipher_suite(self) -> str:
         """Return the TLS version and cipher suite of the last handshake."""
-        found = re.findall(r"Control Channel: (TLSv[\d.]+), cipher ([\w-]+)", self.log())
+        line = r"Control Channel: (TLSv[\d.]+), cipher (?:TLSv[\d.]+ )?([\w-]+)"
+        found = re.findall(line, self.log())
         if not found:
             raise VpnError("no client has connected yet")
         return " ".join(found[-1])
-
-    def _totals(self) -> ProgramCounters:
-        totals = read_counters(self.process.pid)
-        if totals is None:
-            self.check_running()
-            raise VpnError("the server shows no counters: was it built by `make openvpn`?")
-        return totals
 
     def _start(self, options: Sequence[str]) -> None:
         path = self._directory / "server.conf"
@@ -158,7 +156,7 @@ class Server:
         )
         try:
             self.process.wait_for(READY, _START_SECONDS)
-            self._when_ready = self._totals()
+            self._when_ready = read_counters(self.process.pid)
         except BaseException:
             self.process.kill()
             raise

@@ -15,11 +15,18 @@ from benchmarks.arm.instructions import (
     qemu_takes_plugins,
 )
 from benchmarks.arm.libraries import LIBRARIES, OPERATIONS, count_operation
+from benchmarks.arm.network import can_open_tunnels
+from benchmarks.arm.servers import STOCK, WITH_CORE, WITHOUT_CORE
+from pynq_ecc._spec.counters import COUNTERS
 from pynq_ecc._vpn import TLS_VERSIONS, Server
 
 pytestmark = pytest.mark.skipif(not qemu_takes_plugins(), reason="this QEMU takes no plugins")
 
 HANDSHAKE_BUDGET = 5_000_000
+
+
+def measure(server, *kind):
+    return handshake.measure_handshake(server, *kind, tunnel=can_open_tunnels())
 
 
 @pytest.fixture(scope="module", params=["-marm", "-mthumb"])
@@ -58,11 +65,11 @@ def test_a_helper_and_its_library_calls_are_charged_to_its_caller(known_loop):
     assert charged["work"] == plain["work"] and "wait_a_while" not in charged
 
 
-def assert_only_the_curves_move(software, offloaded):
+def assert_only_the_curves_move(software, offloaded, rsa=False):
     """Big-number code that went to the wrong kind would show in one that the core leaves alone."""
     plain, left = software["work"], offloaded["work"]
     assert left["curves"] < plain["curves"] / 100
-    assert (plain["RSA"] > 40_000_000) if "RSA" in software["certificates"] else plain["RSA"] == 0
+    assert (plain["RSA"] > 40_000_000) if rsa else plain["RSA"] == 0
     for kind in ("RSA", "hashing", "the rest"):
         assert left[kind] == pytest.approx(plain[kind], rel=0.15)
 
@@ -73,28 +80,32 @@ def test_a_program_that_fails_gives_no_count(known_loop):
 
 
 def test_the_handshake_is_within_its_budget(core):
-    software, offloaded = (handshake.measure_handshake(core=use) for use in (False, True))
+    software, offloaded = measure(WITHOUT_CORE), measure(WITH_CORE)
     assert 90_000_000 < software["instructions"] < 120_000_000
-    assert (software["core_cycles"], software["bus_words"]) == (0, 0)
+    assert not any(software["counters"].values())
     assert 1_000_000 < offloaded["instructions"] <= HANDSHAKE_BUDGET
     assert_only_the_curves_move(software, offloaded)
     with Server() as server:
         server.connect()
         native = server.counters()
-    assert offloaded["core_multiplications"] == 7
-    assert (offloaded["core_cycles"], offloaded["bus_words"]) == (native.cycles, native.bus_words)
+    assert offloaded["counters"] == {name: getattr(native, name) for name in COUNTERS}
+    assert native.multiplications == 7
+
+
+def test_stock_openvpn_is_counted_with_its_shared_libraries():
+    stock = measure(STOCK, "P-256")
+    assert "OpenSSL" in stock["version"] and stock["cipher_suite"].startswith("TLSv1.3 TLS_")
+    assert stock["instructions"] > 5 * count_operation("openssl", "P-256", "ecdh")["instructions"]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("tls", TLS_VERSIONS)
 @pytest.mark.parametrize(("certificates", "multiplications"), [("P-384", 7), ("RSA-2048", 2)])
 def test_the_core_saves_on_every_kind_of_handshake(certificates, multiplications, tls):
-    software, offloaded = (
-        handshake.measure_handshake(certificates, tls, core=use) for use in (False, True)
-    )
-    assert offloaded["core_multiplications"] == multiplications
-    assert offloaded["instructions"] < software["instructions"] - 20_000_000
-    assert_only_the_curves_move(software, offloaded)
+    software, offloaded = (measure(each, certificates, tls) for each in (WITHOUT_CORE, WITH_CORE))
+    assert offloaded["counters"]["multiplications"] == multiplications
+    assert offloaded["instructions"] < software["instructions"] - 14_000_000  # two of X25519
+    assert_only_the_curves_move(software, offloaded, "RSA" in certificates)
 
 
 def test_openssl_runs_its_arm_assembly():

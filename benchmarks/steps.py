@@ -1,0 +1,74 @@
+"""The measurements of `make bench`, and the parts that can be renewed by themselves."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import NamedTuple
+
+from pynq_ecc._bench.results import Figure
+
+from . import batches, hardware, software
+from .arm.instructions import qemu_takes_plugins
+from .arm.libraries import OPERATIONS
+from .arm.network import can_open_tunnels
+from .arm.servers import SERVERS
+
+WITH_THE_CORE = "core"  # the part that includes the full build's cycles
+
+
+class Step(NamedTuple):
+    """A measurement. `obstacle` says why this machine cannot make it, if it cannot."""
+
+    title: str
+    measure: Callable[[], Iterable[Figure]]
+    parts: tuple[str, ...] = ()
+    obstacle: Callable[[], str | None] = lambda: None
+
+
+def _to_counting() -> str | None:
+    return None if qemu_takes_plugins() else "this qemu-arm takes no plugins, as Debian 12's does"
+
+
+def _to_serving() -> str | None:
+    no_tunnel = "opening a tunnel needs user namespaces and /dev/net/tun"
+    return _to_counting() or (None if can_open_tunnels() else no_tunnel)
+
+
+def _calls() -> Iterable[Step]:
+    for pair in OPERATIONS:
+        for where, count, part in (
+            ("in software", software.in_libraries, "libraries"),
+            ("with the core", software.through_shim, WITH_THE_CORE),
+        ):
+            title = f"Counting ARM instructions of {' '.join(pair)} {where}"
+            yield Step(title, partial(count, *pair), ("calls", part), _to_counting)
+
+
+def _handshakes() -> Iterable[Step]:
+    for keys, tls in software.HANDSHAKES:
+        for server in SERVERS:
+            title = f"Counting a TLS {tls} handshake with {keys} certificates: {server.title}"
+            parts = ("handshakes", f"handshakes-{server.system}")
+            parts_too = (WITH_THE_CORE,) if server.uses_core else ()
+            measure = partial(software.handshake, server, keys, tls)
+            yield Step(title, measure, parts + parts_too, _to_serving)
+
+
+def all_steps() -> list[Step]:
+    """Return every measurement, the quick ones first."""
+    note = "with Yosys: a few minutes, unless its Verilog is as last time"
+    batching = "Running multiply_many on the C simulation: two minutes"
+    return [
+        *(
+            Step(f"Running the {config.name} build's Verilog", partial(hardware.cycles, config))
+            for config in hardware.BUILDS
+        ),
+        Step("Splitting the cycles by phase", hardware.phases),
+        Step("Timing OpenSSL on this host", software.on_this_host, ("host",)),
+        *_calls(),
+        *_handshakes(),
+        Step(batching, batches.scaling, ("batches",)),
+        *(
+            Step(f"Sizing the {config.name} build {note}", partial(hardware.area, config))
+            for config in hardware.BUILDS
+        ),
+    ]
