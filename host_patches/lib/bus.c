@@ -7,19 +7,16 @@
 #include "clock.h"
 #include "exchange.h"
 
-typedef struct {
-  const pynq_ecc_window* window;
-  int64_t patience;
-  pynq_ecc_reason* reason;
-} visit;
+typedef pynq_ecc_visit visit;
 
-__attribute__((noipa)) bool pynq_ecc_wait_for_core(const pynq_ecc_window* window,
-                                                   int64_t patience) {
+__attribute__((noipa)) bool pynq_ecc_wait_for_core(const visit* self, int64_t patience) {
+  const pynq_ecc_window* const window = self->window;
   if (pynq_ecc_is_idle(window->words)) return true;
   const int64_t start = pynq_ecc_now();
   for (;;) {
-    /* The clock is read first, so that a process that was stopped gets one more look. */
+    /* The clock is read first, so that a process that was held up gets one more look. */
     const int64_t waited = pynq_ecc_now() - start;
+    if (!pynq_ecc_keep_place(self->queue) || pynq_ecc_is_truncated(window)) return false;
     if (pynq_ecc_is_idle(window->words)) return true;
     if (waited >= patience) return false;
     if (waited >= window->backend->spin) pynq_ecc_nap(waited);
@@ -32,13 +29,19 @@ static int64_t limit_for(const visit* self, pynq_ecc_awaited awaited) {
 
 static bool wait_for(void* context, pynq_ecc_awaited awaited) {
   const visit* const self = context;
-  return pynq_ecc_wait_for_core(self->window, limit_for(self, awaited));
+  return pynq_ecc_wait_for_core(self, limit_for(self, awaited));
 }
 
 static bool is_reachable(void* context) {
   const visit* const self = context;
   const int manager = self->window->manager;
-  return manager < 0 || pynq_ecc_fabric_is_operating(manager, self->reason);
+  return manager < 0 ? !pynq_ecc_is_truncated(self->window)
+                     : pynq_ecc_fabric_is_operating(manager, self->reason);
+}
+
+static bool has_turn(void* context) {
+  const visit* const self = context;
+  return pynq_ecc_keep_place(self->queue);
 }
 
 /* A system call needs no file, so it works in a chroot, and no state, so it is safe to fork. */
@@ -52,7 +55,8 @@ static bool draw(void* context, void* bytes, unsigned count) {
 }
 
 static pynq_ecc_host host_for(visit* self) {
-  return (pynq_ecc_host){self->window->words, self, is_reachable, wait_for, draw};
+  return (pynq_ecc_host){self->window->words,  self, is_reachable, wait_for, draw, has_turn,
+                         self->queue->suspects};
 }
 
 static bool timed_out(const visit* self, pynq_ecc_awaited awaited) {
@@ -64,11 +68,16 @@ static bool timed_out(const visit* self, pynq_ecc_awaited awaited) {
 /* Return false if the call has a fault, as pynq_ecc_fail() does. */
 static bool explain(const visit* self, const pynq_ecc_call* call) {
   pynq_ecc_reason* const reason = self->reason;
+  if (call->fault != PYNQ_ECC_NO_FAULT && pynq_ecc_is_truncated(self->window)) {
+    return pynq_ecc_fail(reason, "%s has been truncated", self->window->path);
+  }
   switch (call->fault) {
     case PYNQ_ECC_NO_FAULT:
       break;
     case PYNQ_ECC_HOST_FAULT:
       return false; /* one of the functions above has said why */
+    case PYNQ_ECC_LOST_TURN:
+      return pynq_ecc_fail(reason, "this process was stopped in mid-call");
     case PYNQ_ECC_FOREIGN_CORE:
       return pynq_ecc_fail(reason, "%s holds no pynq-ecc core; `pynq-ecc load` loads the overlay",
                            self->window->path);
@@ -88,24 +97,32 @@ static bool explain(const visit* self, const pynq_ecc_call* call) {
       return pynq_ecc_fail(reason, "the core's verdict contradicts the value that it compared");
     case PYNQ_ECC_WRONG_STATUS:
       return pynq_ecc_fail(reason, "%s", pynq_ecc_status_meaning(call->status));
+    case PYNQ_ECC_WRONG_REPEAT:
+      return pynq_ecc_fail(reason, "the core's answers to one call differ");
     case PYNQ_ECC_WRONG_ANSWER:
       return pynq_ecc_fail(reason, "the core failed its known-answer test");
   }
   return true;
 }
 
-pynq_ecc_outcome pynq_ecc_call_core(const pynq_ecc_window* window, pynq_ecc_call* call,
-                                    int64_t patience, pynq_ecc_reason* reason) {
-  visit self = {window, patience, reason};
-  const pynq_ecc_host host = host_for(&self);
+pynq_ecc_outcome pynq_ecc_call_core(visit* self, pynq_ecc_call* call) {
+  const pynq_ecc_host host = host_for(self);
   const pynq_ecc_outcome outcome = pynq_ecc_exchange(&host, call);
-  explain(&self, call);
+  explain(self, call);
   return outcome;
 }
 
-bool pynq_ecc_test_core(const pynq_ecc_window* window, int64_t patience, pynq_ecc_reason* reason) {
-  visit self = {window, patience, reason};
-  const pynq_ecc_host host = host_for(&self);
-  pynq_ecc_call call;
-  return pynq_ecc_passes_known_answer_test(&host, &call) || explain(&self, &call);
+pynq_ecc_outcome pynq_ecc_test_core(visit* self, pynq_ecc_call* call) {
+  const pynq_ecc_host host = host_for(self);
+  if (!pynq_ecc_passes_known_answer_test(&host, call) && !explain(self, call))
+    return PYNQ_ECC_FAILED;
+  for (unsigned code = 0; code < PYNQ_ECC_CURVE_COUNT; code++) {
+    call->curves |= (uint32_t)pynq_ecc_has_curve(host.words, code) << code;
+  }
+  return PYNQ_ECC_DONE;
+}
+
+bool pynq_ecc_was_disturbed(const visit* self, const pynq_ecc_call* call) {
+  return !pynq_ecc_keep_place(self->queue) ||
+         (self->queue->suspects > 0 && call->fault >= PYNQ_ECC_WRONG_ECHO);
 }

@@ -9,9 +9,10 @@
 /* It lasts as long as the process. There is no closing it, since closing any descriptor of a file
  * drops the record locks that other drivers in the process hold on it. */
 typedef struct {
-  pynq_ecc_thread_lock threads; /* guards the window */
+  pynq_ecc_thread_lock threads; /* guards the window and the queue */
   _Atomic int64_t lock_wait;    /* not the window's, since it is needed before that lock */
   pynq_ecc_window window;
+  pynq_ecc_queue queue;
 } pynq_ecc_device;
 
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
 
 typedef enum {
   PYNQ_ECC_WAIT,  /* for the lock and for a busy core, as long as any call would */
-  PYNQ_ECC_PROBE, /* give up on either almost at once */
+  PYNQ_ECC_PROBE, /* give the lock a tenth of that, and a busy core nothing */
 } pynq_ecc_patience;
 
 /* Call this once, before anything else. */
@@ -31,7 +32,8 @@ void pynq_ecc_init_device(pynq_ecc_device* device);
 bool pynq_ecc_open(pynq_ecc_device* device, const pynq_ecc_place* place, pynq_ecc_patience patience,
                    pynq_ecc_description* description, pynq_ecc_reason* reason);
 
-/* Lock, run one call, wipe and unlock. The reason is filled in for a failure only. */
+/* Lock, run one call, wipe and unlock; again, if a stop of this process or another disturbed it.
+ * The reason is filled in for a failure only. */
 pynq_ecc_outcome pynq_ecc_run(pynq_ecc_device* device, pynq_ecc_call* call,
                               pynq_ecc_reason* reason);
 

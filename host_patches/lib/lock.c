@@ -1,14 +1,11 @@
-/* None of these locks is fair: a caller in a loop takes it again before a waiter wakes. So each has
- * a turnstile, which a waiter holds while it waits. */
+/* Neither a mutex nor a byte is fair: a caller in a loop takes it again before a waiter wakes. So
+ * each has a turnstile, which a waiter holds while it waits. */
 #include "lock.h"
 
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <sys/auxv.h>
 #include <unistd.h>
-
-#include "clock.h"
-#include "pynq_ecc_system.h"
 
 _Static_assert(sizeof(off_t) == 8, "the lock needs -D_FILE_OFFSET_BITS=64");
 
@@ -34,21 +31,27 @@ void pynq_ecc_init_thread_lock(pynq_ecc_thread_lock* lock) {
   while (!atomic_compare_exchange_weak(&thread_locks, &lock->next, lock)) continue;
 }
 
+#define TIMED_OUT "timed out waiting for the core's lock: another %s holds it"
+
 static bool timed_out(pynq_ecc_reason* reason, const char* holder) {
-  return pynq_ecc_fail(reason, "timed out waiting for the core's lock: another %s holds it",
-                       holder);
+  return pynq_ecc_fail(reason, TIMED_OUT, holder);
 }
 
-static bool take_mutex(pthread_mutex_t* mutex, int64_t deadline) {
+static bool take_mutex(pthread_mutex_t* mutex, pynq_ecc_countdown* countdown) {
   if (pthread_mutex_trylock(mutex) == 0) return true;
-  const struct timespec limit = {.tv_sec = (time_t)(deadline / PYNQ_ECC_SECOND),
-                                 .tv_nsec = (long)(deadline % PYNQ_ECC_SECOND)};
-  return pthread_mutex_clocklock(mutex, CLOCK_MONOTONIC, &limit) == 0;
+  for (int64_t left; (left = pynq_ecc_time_left(countdown)) > 0;) {
+    const int64_t end = countdown->last + (left < PYNQ_ECC_LEASE ? left : PYNQ_ECC_LEASE);
+    const struct timespec limit = {.tv_sec = (time_t)(end / PYNQ_ECC_SECOND),
+                                   .tv_nsec = (long)(end % PYNQ_ECC_SECOND)};
+    if (pthread_mutex_clocklock(mutex, CLOCK_MONOTONIC, &limit) == 0) return true;
+  }
+  return false;
 }
 
-bool pynq_ecc_lock_threads(pynq_ecc_thread_lock* lock, int64_t deadline, pynq_ecc_reason* reason) {
-  if (!take_mutex(&lock->turnstile, deadline)) return timed_out(reason, "thread");
-  const bool taken = take_mutex(&lock->core, deadline);
+bool pynq_ecc_lock_threads(pynq_ecc_thread_lock* lock, pynq_ecc_countdown* countdown,
+                           pynq_ecc_reason* reason) {
+  if (!take_mutex(&lock->turnstile, countdown)) return timed_out(reason, "thread");
+  const bool taken = take_mutex(&lock->core, countdown);
   pthread_mutex_unlock(&lock->turnstile);
   return taken || timed_out(reason, "thread");
 }
@@ -57,46 +60,28 @@ void pynq_ecc_unlock_threads(pynq_ecc_thread_lock* lock) {
   pthread_mutex_unlock(&lock->core);
 }
 
-/* Two bytes of the device file, and the fcntl() command for their kind of lock. */
-typedef struct {
-  int descriptor, command;
-  off_t first;
-} byte_pair;
-
-static bool set_bytes(const byte_pair* pair, short type, off_t from, off_t count) {
-  struct flock range = {
-      .l_type = type, .l_whence = SEEK_SET, .l_start = pair->first + from, .l_len = count};
-  return fcntl(pair->descriptor, pair->command, &range) == 0;
+static bool set_bytes(const pynq_ecc_file_lock* held, short type, off_t from, off_t count) {
+  struct flock range = {.l_type = type, .l_start = held->process_pair + from, .l_len = count};
+  return fcntl(held->descriptor, F_OFD_SETLK, &range) == 0;
 }
 
-/* Polled, since only a signal could put a deadline on F_SETLKW. */
-static bool wait_for_byte(const byte_pair* pair, off_t byte, int64_t deadline) {
-  const int64_t start = pynq_ecc_now();
-  for (int64_t now = start; !set_bytes(pair, F_WRLCK, byte, 1); now = pynq_ecc_now()) {
-    if (now >= deadline) return false;
-    pynq_ecc_nap(now - start);
+/* Polled, since only a signal could put a deadline on F_OFD_SETLKW. */
+static bool wait_for_byte(const pynq_ecc_file_lock* held, off_t byte,
+                          pynq_ecc_countdown* countdown) {
+  const int64_t at_first = countdown->left;
+  while (!set_bytes(held, F_WRLCK, byte, 1)) {
+    if (pynq_ecc_time_left(countdown) == 0) return false;
+    pynq_ecc_nap(at_first - countdown->left);
   }
   return true;
 }
 
-static bool take_pair(byte_pair pair, int64_t deadline) {
+static bool lock_drivers(const pynq_ecc_file_lock* held, pynq_ecc_countdown* countdown) {
   const bool taken =
-      set_bytes(&pair, F_WRLCK, 0, PYNQ_ECC_PAIR_BYTES) ||
-      (wait_for_byte(&pair, PYNQ_ECC_TURNSTILE, deadline) && wait_for_byte(&pair, 0, deadline));
-  set_bytes(&pair, F_UNLCK, PYNQ_ECC_TURNSTILE, 1);
+      set_bytes(held, F_WRLCK, 0, PYNQ_ECC_PAIR_BYTES) ||
+      (wait_for_byte(held, PYNQ_ECC_TURNSTILE, countdown) && wait_for_byte(held, 0, countdown));
+  set_bytes(held, F_UNLCK, PYNQ_ECC_TURNSTILE, 1);
   return taken;
-}
-
-static void release_pair(byte_pair pair) {
-  set_bytes(&pair, F_UNLCK, 0, 1);
-}
-
-static byte_pair among_drivers(const pynq_ecc_file_lock* held) {
-  return (byte_pair){held->descriptor, F_OFD_SETLK, held->process_pair};
-}
-
-static byte_pair among_processes(const pynq_ecc_file_lock* held) {
-  return (byte_pair){held->descriptor, F_SETLK, PYNQ_ECC_CORE_PAIR};
 }
 
 /* As process_pair() in pynq_ecc/_spec/locks.py, which explains it. */
@@ -108,16 +93,18 @@ static off_t process_pair(void) {
   return (off_t)PYNQ_ECC_FIRST_PROCESS_PAIR + PYNQ_ECC_PAIR_BYTES * index;
 }
 
-bool pynq_ecc_lock_file(pynq_ecc_file_lock* held, int descriptor, int64_t deadline,
-                        pynq_ecc_reason* reason) {
-  *held = (pynq_ecc_file_lock){descriptor, process_pair()};
-  if (!take_pair(among_drivers(held), deadline)) return timed_out(reason, "thread");
-  if (take_pair(among_processes(held), deadline)) return true;
-  release_pair(among_drivers(held));
-  return timed_out(reason, "process");
+bool pynq_ecc_lock_file(pynq_ecc_file_lock* held, pynq_ecc_queue* queue, int descriptor,
+                        pynq_ecc_countdown* countdown, pynq_ecc_reason* reason) {
+  *held = (pynq_ecc_file_lock){descriptor, process_pair(), queue};
+  if (!lock_drivers(held, countdown)) return timed_out(reason, "thread");
+  if (pynq_ecc_take_turn(queue, descriptor, countdown)) return true;
+  const int pid = pynq_ecc_holder(queue);
+  pynq_ecc_unlock_file(held);
+  return pid == 0 ? timed_out(reason, "process")
+                  : pynq_ecc_fail(reason, TIMED_OUT " (process %d)", "process", pid);
 }
 
 void pynq_ecc_unlock_file(const pynq_ecc_file_lock* held) {
-  release_pair(among_processes(held));
-  release_pair(among_drivers(held));
+  pynq_ecc_leave_queue(held->queue);
+  set_bytes(held, F_UNLCK, 0, 1);
 }

@@ -1,6 +1,6 @@
 /* Taking turns at the core: among a driver's threads, then among the drivers in this process, then
  * among processes. docs/layout.md gives the rules, which the Python driver keeps too.
- * Each function that waits returns false if the lock is still taken at `deadline`. */
+ * Each function that waits returns false if the lock is still taken when its countdown ends. */
 #ifndef PYNQ_ECC_LOCK_H
 #define PYNQ_ECC_LOCK_H
 
@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "queue.h"
 #include "reason.h"
 
 /* Every later fork renews it in the child, so it must never be moved or freed. */
@@ -17,18 +18,20 @@ typedef struct pynq_ecc_thread_lock {
 } pynq_ecc_thread_lock;
 
 void pynq_ecc_init_thread_lock(pynq_ecc_thread_lock* lock);
-bool pynq_ecc_lock_threads(pynq_ecc_thread_lock* lock, int64_t deadline, pynq_ecc_reason* reason);
+bool pynq_ecc_lock_threads(pynq_ecc_thread_lock* lock, pynq_ecc_countdown* countdown,
+                           pynq_ecc_reason* reason);
 void pynq_ecc_unlock_threads(pynq_ecc_thread_lock* lock);
 
 /* The locks that one call holds on the device file. */
 typedef struct {
   int descriptor;
   off_t process_pair;
+  pynq_ecc_queue* queue;
 } pynq_ecc_file_lock;
 
 /* The caller holds the thread lock that goes with the descriptor. */
-bool pynq_ecc_lock_file(pynq_ecc_file_lock* held, int descriptor, int64_t deadline,
-                        pynq_ecc_reason* reason);
+bool pynq_ecc_lock_file(pynq_ecc_file_lock* held, pynq_ecc_queue* queue, int descriptor,
+                        pynq_ecc_countdown* countdown, pynq_ecc_reason* reason);
 void pynq_ecc_unlock_file(const pynq_ecc_file_lock* held);
 
 #endif

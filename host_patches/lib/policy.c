@@ -114,6 +114,7 @@ bool pynq_ecc_begin(pynq_ecc_context* context, pynq_ecc_line_writer* writer) {
   *context = (pynq_ecc_context){.next_probe = IN_USE, .pause_length = SHORTEST_PAUSE};
   pynq_ecc_init_device(&context->device);
   pynq_ecc_begin_reporting(&context->report, writer);
+  context->device.queue.report = &context->report;
   pynq_ecc_reason reason;
   if (pynq_ecc_read_settings(&context->settings, &reason)) {
     apply_settings(context);

@@ -8,9 +8,13 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "process.h"
+
 static void log_to_stderr(int is_warning, const char* line) {
   (void)is_warning;
+  const pynq_ecc_signal_state signals = pynq_ecc_mute_write_signals();
   fprintf(stderr, "%s\n", line);
+  pynq_ecc_restore_write_signals(&signals);
 }
 
 void pynq_ecc_log(const pynq_ecc_report* report, bool is_warning, const char* format, ...) {
@@ -43,8 +47,12 @@ static bool publish(pynq_ecc_report* report) {
 void pynq_ecc_begin_reporting(pynq_ecc_report* report, pynq_ecc_line_writer* writer) {
   report->live = &report->unpublished;
   report->write_line = writer != NULL ? writer : log_to_stderr;
-  if (!publish(report))
-    pynq_ecc_log(report, true, "`pynq-ecc info` will not show this process: %m");
+  const pynq_ecc_placeholders streams = pynq_ecc_reserve_streams();
+  const pynq_ecc_signal_state signals = pynq_ecc_mute_write_signals(); /* a memfd is a file too */
+  const bool published = publish(report);
+  pynq_ecc_restore_write_signals(&signals);
+  if (!published) pynq_ecc_log(report, true, "`pynq-ecc info` will not show this process: %m");
+  pynq_ecc_release_streams(&streams);
   report->live->version = PYNQ_ECC_STATS_VERSION;
 }
 

@@ -100,6 +100,11 @@ bool pynq_ecc_map_window(pynq_ecc_window* window, const pynq_ecc_place* place,
   return false;
 }
 
+bool pynq_ecc_is_truncated(const pynq_ecc_window* window) {
+  struct stat file;
+  return window->manager < 0 && fstat(window->descriptor, &file) == 0 && !holds_a_window(&file);
+}
+
 bool pynq_ecc_window_is_intact(pynq_ecc_window* window, pynq_ecc_reason* reason) {
   if (window->words == NULL) return pynq_ecc_fail(reason, "the core is not open");
   struct stat file;

@@ -36,6 +36,9 @@ typedef struct {
 bool pynq_ecc_map_window(pynq_ecc_window* window, const pynq_ecc_place* place,
                          pynq_ecc_reason* reason);
 
+/* Tell whether an emulator's file has been cut short, so that an access would be fatal. */
+bool pynq_ecc_is_truncated(const pynq_ecc_window* window);
+
 /* Tell whether the descriptor is still ours and the mapping still has its file behind it. */
 bool pynq_ecc_window_is_intact(pynq_ecc_window* window, pynq_ecc_reason* reason);
 

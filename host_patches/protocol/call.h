@@ -16,14 +16,17 @@ typedef enum {
 typedef enum {
   PYNQ_ECC_NO_FAULT,
   PYNQ_ECC_HOST_FAULT,    /* the host forbade the bus, or had no randomness */
+  PYNQ_ECC_LOST_TURN,     /* another client may have used the core in mid-call */
   PYNQ_ECC_FOREIGN_CORE,  /* the identity is not ours */
   PYNQ_ECC_OTHER_VERSION, /* `version` says which */
   PYNQ_ECC_STILL_BUSY,    /* with an earlier call */
   PYNQ_ECC_UNFINISHED,    /* this call */
+  /* From here on, the core answered, but wrongly. */
   PYNQ_ECC_WRONG_ECHO,
   PYNQ_ECC_WRONG_SUM,
   PYNQ_ECC_WRONG_VERDICT,
   PYNQ_ECC_WRONG_STATUS, /* neither OK nor one of the operation's refusals */
+  PYNQ_ECC_WRONG_REPEAT, /* two runs of the call differ */
   PYNQ_ECC_WRONG_ANSWER, /* to the known-answer test */
 } pynq_ecc_fault;
 
@@ -36,8 +39,10 @@ typedef struct {
 
   /* From the exchange. The results are zero unless the call is done. */
   pynq_ecc_number x, y;
+  pynq_ecc_number result_sum; /* it covers every result, so two runs are compared by it */
   uint32_t version, status, cycles;
   uint32_t bus_words; /* read and written; a wait for the core counts as one */
+  uint32_t curves;    /* after the known-answer test: a bit for each curve that the core has */
   pynq_ecc_fault fault;
 } pynq_ecc_call;
 

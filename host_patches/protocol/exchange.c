@@ -39,6 +39,11 @@ static bool fail(const exchange* bus, pynq_ecc_fault fault) {
   return false;
 }
 
+/* Come here before each block of writes, and between reading a result and trusting it. */
+static bool keeps_turn(const exchange* bus) {
+  return bus->host->has_turn(bus->host->context) || fail(bus, PYNQ_ECC_LOST_TURN);
+}
+
 static bool await_idle(const exchange* bus, pynq_ecc_awaited awaited) {
   bus->call->bus_words++;
   return bus->host->wait(bus->host->context, awaited) ||
@@ -98,23 +103,26 @@ static void send_request(const exchange* bus) {
   }
   store_number(bus, PYNQ_ECC_AT_REQUEST_SUM, &sum);
   PYNQ_ECC_WIPE(sum);
+}
 
+static bool run_core(const exchange* bus) {
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
+  if (!keeps_turn(bus)) return false;
   bus->call->bus_words++;
   bus->host->words[CONTROL] = PYNQ_ECC_CONTROL_START;
+  return await_idle(bus, PYNQ_ECC_OWN_CALL);
 }
 
 static bool receive_results(const exchange* bus) {
   pynq_ecc_call* const call = bus->call;
-  pynq_ecc_number stated, sum;
+  pynq_ecc_number sum;
   load_number(bus, PYNQ_ECC_AT_RESULT_X, &call->x);
   load_number(bus, PYNQ_ECC_AT_RESULT_Y, &call->y);
-  load_number(bus, PYNQ_ECC_AT_RESULT_SUM, &stated);
+  load_number(bus, PYNQ_ECC_AT_RESULT_SUM, &call->result_sum);
   sum = call->x;
   pynq_ecc_accumulate(&sum, &call->y);
-  const bool intact = pynq_ecc_reveal(pynq_ecc_equal(&sum, &stated));
+  const bool intact = pynq_ecc_reveal(pynq_ecc_equal(&sum, &call->result_sum));
   PYNQ_ECC_WIPE(sum);
-  PYNQ_ECC_WIPE(stated);
   if (!intact) return fail(bus, PYNQ_ECC_WRONG_SUM);
   if (call->operation != PYNQ_ECC_OP_VERIFY) return true;
 
@@ -154,30 +162,55 @@ static pynq_ecc_outcome receive_response(const exchange* bus) {
   return PYNQ_ECC_FAILED;
 }
 
+static void forget_results(pynq_ecc_call* call) {
+  call->x = call->y = call->result_sum = (pynq_ecc_number){{0}};
+}
+
 /* The core may not have read and zeroed the request, or may have been replaced in mid-call. */
 static void abandon(const exchange* bus) {
-  bus->call->x = bus->call->y = (pynq_ecc_number){{0}};
-  if (identify(bus) != PYNQ_ECC_NO_FAULT) return;
+  if (identify(bus) != PYNQ_ECC_NO_FAULT || !keeps_turn(bus)) return;
   wipe(bus, PYNQ_ECC_REQUEST_BEGIN, PYNQ_ECC_REQUEST_END);
   wipe(bus, PYNQ_ECC_RESPONSE_BEGIN, PYNQ_ECC_RESPONSE_END);
 }
 
-pynq_ecc_outcome pynq_ecc_exchange(const pynq_ecc_host* host, pynq_ecc_call* call) {
+static pynq_ecc_outcome exchange_once(const pynq_ecc_host* host, pynq_ecc_call* call) {
   exchange bus = {.host = host, .call = call};
   call->fault = identify(&bus);
   if (call->fault != PYNQ_ECC_NO_FAULT) return PYNQ_ECC_FAILED;
   if (!choose_command(&bus)) return PYNQ_ECC_UNSUPPORTED;
   if (!await_idle(&bus, PYNQ_ECC_EARLIER_CALL)) return PYNQ_ECC_FAILED;
-  if (!draw_random_inputs(&bus)) return PYNQ_ECC_FAILED;
+  if (!draw_random_inputs(&bus) || !keeps_turn(&bus)) return PYNQ_ECC_FAILED;
 
   send_request(&bus);
-  const bool finished = await_idle(&bus, PYNQ_ECC_OWN_CALL);
-  const pynq_ecc_outcome outcome = finished ? receive_response(&bus) : PYNQ_ECC_FAILED;
+  pynq_ecc_outcome outcome = run_core(&bus) ? receive_response(&bus) : PYNQ_ECC_FAILED;
+  if (!keeps_turn(&bus)) outcome = PYNQ_ECC_FAILED;
   if (outcome == PYNQ_ECC_FAILED) {
     abandon(&bus);
   } else {
     wipe(&bus, PYNQ_ECC_RESPONSE_BEGIN, PYNQ_ECC_RESPONSE_END);
   }
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
+  return outcome;
+}
+
+static bool is_answer(pynq_ecc_outcome outcome) {
+  return outcome == PYNQ_ECC_DONE || outcome == PYNQ_ECC_REFUSED_INPUT;
+}
+
+static pynq_ecc_outcome repeat(const pynq_ecc_host* host, pynq_ecc_call* call) {
+  const uint32_t status = call->status;
+  pynq_ecc_number sum = call->result_sum;
+  const pynq_ecc_outcome outcome = exchange_once(host, call);
+  const bool same = pynq_ecc_reveal(pynq_ecc_equal(&sum, &call->result_sum));
+  PYNQ_ECC_WIPE(sum);
+  if (!is_answer(outcome) || (same && call->status == status)) return outcome;
+  call->fault = PYNQ_ECC_WRONG_REPEAT;
+  return PYNQ_ECC_FAILED;
+}
+
+pynq_ecc_outcome pynq_ecc_exchange(const pynq_ecc_host* host, pynq_ecc_call* call) {
+  pynq_ecc_outcome outcome = exchange_once(host, call);
+  for (unsigned i = 0; i < host->suspects && is_answer(outcome); i++) outcome = repeat(host, call);
+  if (outcome != PYNQ_ECC_DONE) forget_results(call);
   return outcome;
 }

@@ -18,6 +18,11 @@ typedef struct {
   bool (*wait)(void* context, pynq_ecc_awaited awaited);
   /* Fill the bytes with secret randomness, or return false. */
   bool (*draw)(void* context, void* bytes, unsigned count);
+  /* Tell whether the core has been this host's ever since it took the lock. */
+  bool (*has_turn)(void* context);
+  /* Clients that were passed in their mid-call. Each can forge one response when it wakes, so the
+   * call runs this many more times, and all its answers must agree. */
+  unsigned suspects;
 } pynq_ecc_host;
 
 /* Any read clears the done bit, so it is no use when several clients share the core. */

@@ -205,8 +205,8 @@ def test_programs_with_one_pid_get_different_bytes():
     """Or the second would find its byte locked, if a killed first one had left a child behind."""
     source = """
         import os
-        from pynq_ecc._device.byte_locks import among_drivers
+        from pynq_ecc._device.byte_locks import DriverLock
         os.getpid = lambda: 1
-        print(among_drivers(0)._first)
+        print(DriverLock(0)._first)
     """
     assert len({subprocess.check_output(python(source)) for _ in range(3)}) > 1

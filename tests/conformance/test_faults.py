@@ -7,12 +7,22 @@ import threading
 import pytest
 
 from pynq_ecc import DeviceError, InvalidInput, reference
+from pynq_ecc._device.waiting import wait_until
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import P384
 from pynq_ecc._spec.layout import Status
-from tests.conformance.relay import BUFFER, get, is_wiped, put, put_results, section
+from tests.conformance.relay import (
+    BUFFER,
+    CONTROL,
+    get,
+    is_wiped,
+    map_words,
+    put,
+    put_results,
+    section,
+)
 from tests.conformance.samples import inputs_for, works
-from tests.pynq_driver.processes import ends
+from tests.pynq_driver.processes import PATIENCE, ends, fork, state_of, succeeds
 
 G, DIGEST = reference.generator(), bytes(range(48))
 GOOD, WRONG = reference.sign(1, DIGEST, 99), (5, 6)
@@ -156,3 +166,19 @@ def test_opening_a_foreign_window_writes_nothing(open_driver, tmp_path, filling)
     with pytest.raises(DeviceError, match="pynq-ecc load"):
         open_driver(str(foreign))
     assert foreign.read_bytes() == filling * layout.WINDOW_BYTES
+
+
+def test_a_window_that_is_truncated_in_mid_call_or_before_gives_an_error(emulator, open_driver):
+    def call_twice():
+        for _ in range(2):
+            with pytest.raises(DeviceError, match="truncated"):
+                works(driver)
+
+    driver, words = open_driver(emulator.device), map_words(emulator.device)
+    os.kill(emulator.pid, signal.SIGKILL)
+    assert ends(emulator.pid)
+    client = fork(call_twice)
+    assert wait_until(lambda: words[CONTROL] == layout.Control.START, PATIENCE)
+    assert wait_until(lambda: state_of(client) == "S", PATIENCE)
+    os.truncate(emulator.device, 0)
+    assert succeeds(client)

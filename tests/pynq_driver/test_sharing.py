@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import time
+import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
@@ -19,7 +20,9 @@ from pynq_ecc._connect import open_device
 from pynq_ecc._device import byte_locks
 from pynq_ecc._device import core as core_module
 from pynq_ecc._device.waiting import wait_until
-from pynq_ecc._spec.locks import TURNSTILE
+from pynq_ecc._spec.locks import FIRST_TICKET
+from tests.conformance.relay import is_wiped, map_words
+from tests.conformance.sleepers import IN_MID_CALL, asleep_with
 from tests.pynq_driver.mixed_calls import make_mixed_calls
 from tests.pynq_driver.probes import leftovers, window_of
 from tests.pynq_driver.processes import (
@@ -54,7 +57,7 @@ def test_ten_thousand_calls_from_threads_children_and_processes(emulator, victim
 
 
 def test_that_check_fails_without_the_lock(emulator, victim, monkeypatch):
-    monkeypatch.setattr(fcntl, "fcntl", lambda *arguments: None)
+    monkeypatch.setattr(byte_locks.ByteLocks, "try_lock", lambda *arguments: True)
     children = [fork(partial(make_mixed_calls, victim, seed, 2000)) for seed in range(3)]
     outcomes = [succeeds(child) for child in children]
     assert not all(outcomes)
@@ -89,7 +92,6 @@ def test_a_waiting_client_gets_in_before_a_batchs_next_item(emulator, victim, mo
     """The rival arrives during the first item. The order is read from a pipe that both write."""
     lock, (log, note) = window_of(victim).bus.lock, os.pipe()
     start, pack = window_of(victim).bus.write_control, core_module.pack_request
-    processes = lock._processes
     rivals, items = [], itertools.count()
 
     def noting_start(word):
@@ -102,7 +104,7 @@ def test_a_waiting_client_gets_in_before_a_batchs_next_item(emulator, victim, mo
     def rival_is_waiting():
         if rival == "thread":
             return not lock._turnstile.acquire(blocking=False) or lock._turnstile.release()
-        return not processes.try_bytes(TURNSTILE, 1) or processes._set(fcntl.F_UNLCK, TURNSTILE, 1)
+        return lock.queue.file.find(fcntl.F_WRLCK, FIRST_TICKET, 0)
 
     def packing(command, operands):
         if next(items) == 1:
@@ -123,35 +125,35 @@ def test_a_waiting_client_gets_in_before_a_batchs_next_item(emulator, victim, mo
     os.close(note)
 
 
-def interrupted_at(step, call):
-    """Raise KeyboardInterrupt at the driver's `step`th line. Say whether it got that far."""
+def interrupted_at(step, call, handler=signal.default_int_handler):
+    """Run a signal handler at the driver's `step`th line. Say whether it got that far."""
     package, steps = str(Path(pynq_ecc.__file__).parent), itertools.count()
 
     def trace(frame, event, argument):
         name = frame.f_code.co_filename
-        if not name.startswith(package) or name.endswith("waiting.py"):
+        if not name.startswith(package):
             return None
-        if frame.f_code.co_name == "_is_idle" and frame.f_back.f_code.co_name == "wait_until":
+        if any(each.f_code.co_name == "wait_until" for each, _ in traceback.walk_stack(frame)):
             return None  # polls vary in number, and would shift the later steps
         if next(steps) == step:
-            raise KeyboardInterrupt
+            handler(signal.SIGINT, frame)
         return trace
 
     sys.settrace(trace)
     try:
         call()
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, SystemExit):
         return True
     finally:
         sys.settrace(None)
-    return False
+    return next(steps) > step
 
 
 def test_ctrl_c_at_every_line_of_a_call(emulator, victim):
-    other_driver = byte_locks.among_drivers(os.open(emulator.device, os.O_RDWR))
+    other_driver = byte_locks.DriverLock(os.open(emulator.device, os.O_RDWR))
 
     def lock_is_free():
-        assert window_of(victim).bus.lock._processes.try_bytes(0, 2)
+        assert not window_of(victim).bus.lock.queue.file.find(fcntl.F_WRLCK, 0, 0)
 
     window_of(victim).lock_timeout = 1
     with ThreadPoolExecutor(1) as pool:
@@ -163,8 +165,39 @@ def test_ctrl_c_at_every_line_of_a_call(emulator, victim):
             other_driver.release()
             assert pool.submit(victim.mod_add, step, 1).result() == step + 1
             step += 1
-    os.close(other_driver.descriptor)
+    os.close(other_driver.file.descriptor)
     assert step > 100
+
+
+@pytest.mark.parametrize("exits", [True, False])
+def test_closing_in_a_signal_handler_at_every_line_of_a_call(emulator, exits):
+    def handler(number, frame):
+        ecc.close()
+        assert is_wiped(words)  # already, since the handler may end the process at once
+        if exits:
+            sys.exit()
+
+    def call():
+        try:
+            assert ecc.mod_mul(11, 13) == 143
+        except DeviceError as error:
+            assert not exits and "closed" in str(error)
+
+    words, step = map_words(emulator.device), 0
+    while ecc := open_device(emulator.device):
+        if not interrupted_at(step, call, handler):
+            break
+        assert is_wiped(words)
+        assert not hasattr(window_of(ecc).bus, "words")
+        step += 1
+    ecc.close()
+    assert step > 100
+
+
+def test_the_log_names_a_stopped_client_once(emulator, victim, caplog):
+    with asleep_with(emulator.device, *IN_MID_CALL) as pid:
+        assert victim.multiply_many([1, 1], [G, G]) == [G, G]
+    assert caplog.messages == [f"pynq-ecc: process {pid} is stopped or stuck: going ahead of it"]
 
 
 def test_ctrl_c_to_the_process_group_spares_the_private_emulator():

@@ -79,9 +79,9 @@ Take three locks in this order, under one deadline, and release them in reverse:
 | --- | --- |
 | Your driver's other threads | A mutex |
 | Other drivers in your process | An open-file-description lock (`F_OFD_SETLK`) on your process's byte of the device |
-| Other processes, forked children too | A record lock (`F_SETLK`) on byte {locks.CORE_PAIR} of the device |
+| Other processes, forked children too | Record locks (`F_SETLK`) on the device: a place in [the queue](#the-queue), then byte {locks.CORE_PAIR} |
 
-While you wait for a byte, hold the next one, which keeps a busy client from starving you.
+While you wait for a byte, hold the next one, its turnstile, which keeps a busy client from starving you.
 
 Record locks belong to a process, so they cannot tell two drivers in it apart. Open-file-description locks can, but a
 forked child shares them, so each process has a byte of its own: {locks.FIRST_PROCESS_PAIR:#x} + {locks.PAIR_BYTES} · (mark · 2^{locks.PID_BITS} + pid). The mark
@@ -89,15 +89,45 @@ is the XOR of the eight little-endian 16-bit words at the kernel's `AT_RANDOM`. 
 leaves its byte locked while a relative by fork lives, and the mark keeps a later program with its pid off that byte.
 No lock needs a file to be opened again, so all three outlast a chroot and a change of user.
 
-A driver that is alone in its process may leave out the second lock, as release 0.1.0 does. It excludes other processes
-and is excluded by them.
+A simple driver that is alone in its process needs only the mutex and a write lock on byte {locks.CORE_PAIR}, as release 0.1.0 has.
+It excludes other processes and is excluded by them. While it holds that byte it is never passed, even if it is
+stopped, because it would not notice.
 
 Closing any descriptor of the device drops the process's record lock, whichever driver holds it. So keep the device
 open, or close it while you hold the second lock through a descriptor that no child shares.
 
+### The queue
+
+Processes get the core in the order of their arrival, and pass over any that has stopped. The queue is made of record
+locks alone, so it needs no file or shared memory, and a killed client's place vanishes with it.
+
+1. **Take a ticket:** write-lock the byte at {locks.FIRST_TICKET:#x} + {locks.TICKET_BYTES} · t, where t is the monotonic clock in
+   units of {locks.TICKET_NANOSECONDS // 1000} µs, and greater than your last t. If the byte is taken, or `F_GETLK` shows a later ticket, unlock and take a still later one.
+2. **Renew it** every {locks.BEAT_MILLISECONDS} ms, while you wait for the queue or for the core, by locking one more byte. Make it a read
+   lock while you wait for the queue, and a write lock before you touch the window.
+3. **Wait** until each earlier ticket is gone, or you have seen it stay the same for {locks.LEASE_MILLISECONDS} ms, the lease. Log the pid of
+   each that you pass. Never pass a ticket of all {locks.TICKET_BYTES} bytes: its owner is loading a bitstream.
+4. **Read-lock byte {locks.CORE_PAIR}**, by way of its turnstile. That shuts out simple drivers, but not a stopped client of the queue. Pass
+   a turnstile too that has stayed taken for a lease.
+
+### After a stop
+
+A client can be stopped between any two words, and wake in the middle of another's call. Tags and sums do not cover
+that. The rest of its request can land under the other's tag, and the rest of its wipe can leave zeros with a right sum.
+So there are two rules:
+
+- **Look at the clock** before you write the request, before you start the core, and after you have read the response.
+  If a lease has gone by since you began your last renewal, write nothing more and trust nothing. Queue again, and
+  repeat the call with a fresh tag.
+- **Run each call once more for every write-locked ticket that you passed**, and accept only answers that are intact and
+  all the same. By the first rule a waking client finishes at most one block of writes, which can forge at most one answer.
+
+So the core does half as many calls while one client stays stopped in mid-call. A call that is disturbed
+{locks.CALL_ATTEMPTS} times running fails.
+
 ## Time-outs
 
-Both drivers wait this many seconds. `emulator` is any window that is neither a device nor a known simulation's.
+Both drivers wait this many seconds. A stop of their own process counts as one lease at most. `emulator` is any window that is neither a device nor a known simulation's.
 
 {table(("Back-end", "For the core", "For the lock"), timeouts)}
 

@@ -47,6 +47,7 @@ class Bus:
             raise
         self.words: Words = np.frombuffer(self._mapping, dtype=np.uint32)
         self.lock = DeviceLock(self.descriptor)
+        self.is_memory = stat.S_ISREG(os.fstat(self.descriptor).st_mode)
         self._key = key
         self._users = 0
 
@@ -82,6 +83,10 @@ class Bus:
         del _open[self._key], self.words
         self._mapping.close()
         os.close(self.descriptor)
+
+    def is_truncated(self) -> bool:
+        """Say whether an emulator's file has been cut short, so that an access would be fatal."""
+        return self.is_memory and os.fstat(self.descriptor).st_size < WINDOW_BYTES
 
     def read(self, indices: Indices) -> bytes:
         """Return some words."""

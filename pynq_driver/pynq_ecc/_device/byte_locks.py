@@ -1,15 +1,17 @@
-"""The two locks on the device file: among the drivers in this process, and among processes."""
+"""Locks on bytes of the device file, and the one that this process's drivers take turns by."""
 
 import ctypes
 import errno
 import fcntl
 import os
 import struct
-from collections.abc import Callable
+from typing import NamedTuple
 
 from .._errors import DeviceError
-from .._spec.locks import CORE_PAIR, EXEC_RANDOM_BYTES, PAIR_BYTES, TURNSTILE, process_pair
-from .waiting import wait_until
+from .._spec.locks import EXEC_RANDOM_BYTES, PAIR_BYTES, TURNSTILE, process_pair
+from .waiting import Patience, wait_with
+
+CLOSED = -1  # in place of a descriptor
 
 _F_OFD_SETLK = 37  # which Pythons from conda-forge and uv may lack
 _AT_RANDOM = 25
@@ -21,54 +23,69 @@ def _exec_random() -> bytes:
     return ctypes.string_at(getauxval(_AT_RANDOM), EXEC_RANDOM_BYTES)
 
 
-class BytePair:
-    """A lock and its turnstile. `command` is that of `fcntl` for their kind of lock."""
+class ByteLock(NamedTuple):
+    """Another process's lock, as the kernel describes it."""
 
-    def __init__(self, descriptor: int, command: int, first: int) -> None:
-        self.descriptor: int | None = descriptor
+    kind: int
+    whence: int
+    start: int
+    length: int
+    pid: int
+
+
+class ByteLocks:
+    """Locks of one sort on a file. `command` is the one of `fcntl` that sets them."""
+
+    def __init__(self, descriptor: int, command: int) -> None:
+        self.descriptor = descriptor
         self._command = command
-        self._first = first
 
-    def take(self, seconds_left: Callable[[], float]) -> bool:
+    def try_lock(self, kind: int, start: int, length: int) -> bool:
+        """Lock some bytes unless they are taken, or unlock them."""
+        return self._ask(self._command, kind, start, length) is not None
+
+    def find(self, kind: int, start: int, length: int) -> ByteLock | None:
+        """Return a lock of another process that is in the way of this one."""
+        fields = _FLOCK.unpack(self._ask(fcntl.F_GETLK, kind, start, length) or b"")
+        return None if fields[0] == fcntl.F_UNLCK else ByteLock(*fields)
+
+    def _ask(self, command: int, kind: int, start: int, length: int) -> bytes | None:
+        request = _FLOCK.pack(kind, os.SEEK_SET, start, length, 0)
+        try:
+            return fcntl.fcntl(self.descriptor, command, request)
+        except ValueError:  # CLOSED, which a signal handler may set between any two lines
+            if kind == fcntl.F_UNLCK:
+                return request
+            raise DeviceError("the connection is closed") from None
+        except OSError as error:
+            if error.errno in (errno.EACCES, errno.EAGAIN):
+                return None
+            raise DeviceError(f"cannot lock the device: {error.strerror}") from None
+
+
+class DriverLock:
+    """Excludes whatever else in this process has opened the device: a byte and its turnstile."""
+
+    def __init__(self, descriptor: int) -> None:
+        self.file = ByteLocks(descriptor, _F_OFD_SETLK)
+        self._first = process_pair(os.getpid(), _exec_random())
+
+    def take(self, patience: Patience) -> bool:
         """Say whether the lock came in time. Whatever happens, `release` must follow."""
         if not (
             self.try_bytes(0, PAIR_BYTES)
             or (
-                wait_until(lambda: self.try_bytes(TURNSTILE, 1), seconds_left())
-                and wait_until(lambda: self.try_bytes(0, 1), seconds_left())
+                wait_with(patience, lambda: self.try_bytes(TURNSTILE, 1))
+                and wait_with(patience, lambda: self.try_bytes(0, 1))
             )
         ):
             return False
-        self._set(fcntl.F_UNLCK, TURNSTILE, 1)
-        return True
+        return self.file.try_lock(fcntl.F_UNLCK, self._first + TURNSTILE, 1)
 
     def release(self) -> None:
         """Give up both bytes, held or not."""
-        if self.descriptor is not None:
-            self._set(fcntl.F_UNLCK, 0, PAIR_BYTES)
+        self.file.try_lock(fcntl.F_UNLCK, self._first, PAIR_BYTES)
 
-    def try_bytes(self, start: int, count: int) -> bool:
+    def try_bytes(self, start: int, length: int) -> bool:
         """Lock some of the pair, unless it is taken."""
-        try:
-            self._set(fcntl.F_WRLCK, start, count)
-        except OSError as error:
-            if error.errno in (errno.EACCES, errno.EAGAIN):
-                return False
-            raise DeviceError(f"cannot lock the device: {error.strerror}") from None
-        return True
-
-    def _set(self, kind: int, start: int, count: int) -> None:
-        if self.descriptor is None:
-            raise DeviceError("the connection is closed")
-        request = _FLOCK.pack(kind, os.SEEK_SET, self._first + start, count, 0)
-        fcntl.fcntl(self.descriptor, self._command, request)
-
-
-def among_drivers(descriptor: int) -> BytePair:
-    """Return the lock that excludes whatever else in this process has opened the device."""
-    return BytePair(descriptor, _F_OFD_SETLK, process_pair(os.getpid(), _exec_random()))
-
-
-def among_processes(descriptor: int) -> BytePair:
-    """Return the lock that excludes other processes. The drivers in this one all share it."""
-    return BytePair(descriptor, fcntl.F_SETLK, CORE_PAIR)
+        return self.file.try_lock(fcntl.F_WRLCK, self._first + start, length)

@@ -1,18 +1,20 @@
-"""The lock that gives one caller at a time the core: a mutex, then two locks on the device.
+"""The lock that gives one caller at a time the core: among threads, drivers, then processes.
 
-None of them queues its waiters, so a caller in a tight loop would keep the core for ever. Each
-therefore has a turnstile: a waiter holds it until it has the lock, and the looping caller must
+A mutex does not queue its waiters, so a caller in a tight loop would keep the core for ever. It
+therefore has a turnstile: a waiter holds that until it has the mutex, and the looping caller must
 pass through it to come back.
 """
 
 import os
 import threading
-import time
 from collections.abc import Callable
 
 from .._errors import DeviceError
-from .byte_locks import among_drivers, among_processes
+from .._spec.locks import BEAT_MILLISECONDS
+from .byte_locks import CLOSED, DriverLock
 from .descriptors import Result
+from .queue import Queue
+from .waiting import Patience
 
 
 class DeviceLock:
@@ -27,8 +29,8 @@ class DeviceLock:
         # Unlike a Lock, an RLock knows its owner, so releasing it is safe whatever came before.
         self._mutex = threading.RLock()
         self._turnstile = threading.RLock()
-        self._drivers = among_drivers(self._descriptor)
-        self._processes = among_processes(self._descriptor)
+        self._drivers = DriverLock(self._descriptor)
+        self.queue = Queue(self._descriptor)
         self._speaks_for_process = False
 
     def close(self, close_file: Callable[[], None], seconds: float) -> None:
@@ -43,8 +45,8 @@ class DeviceLock:
             return
         try:
             self._release_file()  # a signal handler may be closing in mid-call
-            among_drivers(guard).take(_countdown(seconds))  # a stuck driver must not prevent it
-            self._drivers.descriptor = self._processes.descriptor = None
+            DriverLock(guard).take(Patience(seconds))  # a stuck driver must not prevent it
+            self._drivers.file.descriptor = self.queue.file.descriptor = CLOSED
             close_file()
         finally:
             os.close(guard)
@@ -56,7 +58,7 @@ class DeviceLock:
 
         This is not a context manager, because Ctrl-C can strike inside `__enter__` or `__exit__`.
         """
-        if _owned(self._mutex):
+        if self.is_mine():
             raise DeviceError("a call was made from inside another, as by a signal handler")
         try:
             try:
@@ -67,9 +69,13 @@ class DeviceLock:
             self._release()  # the first release may be what was interrupted
             raise
 
+    def is_mine(self) -> bool:
+        """Say whether this thread is inside `run`."""
+        return _owned(self._mutex)
+
     def between_calls(self, work: Callable[[], object], seconds: float) -> None:
         """Do `work` when none of this process's threads has the lock, or after `seconds`."""
-        taken = self._mutex.acquire(timeout=seconds)
+        taken = _take(self._mutex, Patience(seconds))
         try:
             work()
         finally:
@@ -77,18 +83,18 @@ class DeviceLock:
                 self._mutex.release()
 
     def _acquire(self, seconds: float) -> bool:
-        left = _countdown(seconds)
-        if not (self._turnstile.acquire(timeout=seconds) and self._mutex.acquire(timeout=left())):
+        patience = Patience(seconds)
+        if not (_take(self._turnstile, patience) and _take(self._mutex, patience)):
             return False
         self._turnstile.release()
-        if not self._drivers.take(left):
+        if not self._drivers.take(patience):
             return False
         self._speaks_for_process = True
-        return self._processes.take(left)
+        return self.queue.take(patience)
 
     def _release_file(self) -> None:
         if self._speaks_for_process:  # or else the record lock may be another driver's
-            self._processes.release()
+            self.queue.release()
             self._speaks_for_process = False
         self._drivers.release()
 
@@ -100,9 +106,11 @@ class DeviceLock:
             self._mutex.release()
 
 
-def _countdown(seconds: float) -> Callable[[], float]:
-    deadline = time.monotonic() + seconds
-    return lambda: max(0.0, deadline - time.monotonic())
+def _take(mutex: "threading.RLock", patience: Patience) -> bool:
+    while not mutex.acquire(timeout=min(patience.left(), BEAT_MILLISECONDS / 1000)):
+        if not patience.left():
+            return False
+    return True
 
 
 def _owned(mutex: "threading.RLock") -> bool:

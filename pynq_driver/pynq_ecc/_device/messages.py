@@ -16,7 +16,7 @@ _HEADER = ("command", "tag", "request_sum")
 
 
 class Request(NamedTuple):
-    """A command and its operands, ready for the bus. Each is sent once, for the sake of its tag."""
+    """A command and its operands, ready for the bus. To send it again, use `retagged`."""
 
     command: int
     tag: int
@@ -53,11 +53,22 @@ def _placing(names: tuple[str, ...]) -> tuple[Indices, tuple[int, ...]]:
     return indices_of(*fields), tuple(4 * field.words for field in fields)
 
 
+def _fresh_tag() -> int:
+    return int.from_bytes(os.urandom(4), "little") or 1
+
+
+def retagged(request: Request) -> Request:
+    """Return the request with another tag, so that no earlier response can pass for its own."""
+    tag, words = _fresh_tag(), request.words.copy()
+    words[request.indices == indices_of(FIELDS["tag"])] = tag
+    return request._replace(tag=tag, words=words)
+
+
 def pack_request(command: int, operands: Mapping[str, int]) -> Request:
     """Add a fresh tag and the operands' sum, unless `operands` names them itself."""
     values = {
         "command": command,
-        "tag": int.from_bytes(os.urandom(4), "little") or 1,
+        "tag": _fresh_tag(),
         "request_sum": sum(operands[name] for name in operands if name not in _HEADER) & _SUM_MASK,
         **operands,
     }

@@ -4,21 +4,43 @@ import os
 import time
 from collections.abc import Callable
 
+from .._spec.locks import LEASE_MILLISECONDS
+
 # On a board most commands end sooner than a sleeping process would wake.
 _SPIN_SECONDS = 400e-6
 _LONGEST_SLEEP = 1e-3
 
 
-def wait_until(condition: Callable[[], bool], seconds: float) -> bool:
+class Patience:
+    """A time-out that does not run on while this process is stopped."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.waited = 0.0
+        self._last = time.monotonic()
+
+    def left(self) -> float:
+        """Return the seconds that remain. A longer gap than a lease counts as one."""
+        now = time.monotonic()
+        self.waited += min(now - self._last, LEASE_MILLISECONDS / 1000)
+        self._last = now
+        return max(0.0, self.seconds - self.waited)
+
+
+def wait_with(patience: Patience, condition: Callable[[], bool]) -> bool:
     """Poll until the condition holds, and say whether it did in time."""
-    start = time.monotonic()
     while True:
-        waited = time.monotonic() - start  # first, so that a suspended caller looks once more
+        left = patience.left()  # first, so that a suspended caller looks once more
         if condition():
             return True
-        if waited >= seconds:
+        if not left:
             return False
-        if waited < _SPIN_SECONDS:
+        if patience.waited < _SPIN_SECONDS:
             os.sched_yield()
         else:
-            time.sleep(min(waited / 8, _LONGEST_SLEEP))
+            time.sleep(min(patience.waited / 8, _LONGEST_SLEEP))
+
+
+def wait_until(condition: Callable[[], bool], seconds: float) -> bool:
+    """Poll for so many seconds."""
+    return wait_with(Patience(seconds), condition)

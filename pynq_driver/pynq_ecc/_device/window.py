@@ -1,7 +1,5 @@
 """One call through the register window: lock, identity, idle, request, response, wipe."""
 
-import os
-import stat
 import threading
 import warnings
 import weakref
@@ -14,7 +12,18 @@ import numpy as np
 from .._errors import DeviceError
 from .._spec.backends import LOCK_GRACE, TIMEOUTS
 from .._spec.curves import P384
-from .._spec.layout import DESCRIPTION, IDENTIFY, IDENTITY, REQUEST, RESPONSE, VERSION, Control
+from .._spec.layout import (
+    DESCRIPTION,
+    IDENTIFY,
+    IDENTITY,
+    INPUT_STATUSES,
+    REQUEST,
+    RESPONSE,
+    VERSION,
+    Control,
+    Status,
+)
+from .._spec.locks import CALL_ATTEMPTS
 from .board import require_configured_fabric
 from .bus import Bus, fence, indices_of
 from .descriptors import Result, opening, uninterrupted
@@ -24,10 +33,11 @@ from .messages import (
     Request,
     Response,
     pack_request,
+    retagged,
     unpack_description,
     unpack_response,
 )
-from .waiting import wait_until
+from .waiting import Patience, wait_until
 
 _ABANDON_SECONDS = 1.0
 
@@ -36,6 +46,11 @@ _RESPONSE = indices_of(*RESPONSE)
 _EVERYTHING = indices_of(*REQUEST, *RESPONSE)
 _ZEROS = np.zeros(len(_EVERYTHING), dtype=np.uint32)
 _START, _IDLE = int(Control.START), int(Control.IDLE)
+_ANSWERS = (Status.OK, *INPUT_STATUSES)
+
+
+class _Disturbed(DeviceError):
+    """This client was stopped and lost its turn, or one that was stopped may have spoilt it."""
 
 
 class Window:
@@ -47,10 +62,12 @@ class Window:
         opening(lambda: self._attach(board))
         self._known_description = b""
         self._loading_thread: int | None = None
+        self._is_working = False
+        self._closed_in_mid_call = False
 
     def _attach(self, board: bool) -> None:
         self.bus = Bus.open(self.device)
-        if board or stat.S_ISCHR(os.fstat(self.bus.descriptor).st_mode):
+        if board or not self.bus.is_memory:
             self.backend = "board"
         else:
             self.backend = simulation_behind(self.bus.descriptor) or "emulator"
@@ -64,11 +81,22 @@ class Window:
         return self.exchange(pack_request(command, operands))
 
     def exchange(self, request: Request, meanwhile: Callable[[], None] | None = None) -> Response:
-        """Make one call. `meanwhile` is run while the core works."""
+        """Make one call. `meanwhile` is run once, while the core works."""
+        chores, sent = [meanwhile] if meanwhile else [], False
+
+        def send() -> Response:
+            nonlocal sent
+            fresh, sent = retagged(request) if sent else request, True
+            return self._transfer(fresh, chores)
 
         def work() -> Response:
             self._check_identity()
-            return self._transfer(request, meanwhile)
+            response = send()
+            # A client that was passed in mid-call can forge one response when it wakes, no more.
+            for _ in range(self.bus.lock.queue.suspects):
+                if response.corruption or response.status not in _ANSWERS or send() != response:
+                    raise _Disturbed("the core's answers fail their checks, or differ")
+            return response
 
         return self._locked(work)
 
@@ -82,9 +110,9 @@ class Window:
         def work() -> None:
             configure()
             self._check_reachable()
-            self._transfer(pack_request(IDENTIFY.command(P384), {}), None)
             try:
                 self._loading_thread = threading.get_ident()
+                self._transfer(pack_request(IDENTIFY.command(P384), {}), [])
                 test()
             except DeviceError:
                 # A server that is already running must not take up a core that failed.
@@ -93,15 +121,26 @@ class Window:
             finally:
                 self._loading_thread = None
 
+        def in_turn() -> None:
+            if not self.bus.lock.queue.pin():
+                raise _Disturbed("this process was stopped")
+            work()
+
         def go_ahead() -> None:
             # Loading is how a stuck system is mended, so a stuck client must not prevent it.
             warnings.warn(f"loading although another client holds {self.device}", stacklevel=2)
+            self.bus.lock.queue.pin()
             work()
 
-        self.bus.lock.run(work, self.lock_timeout, go_ahead)
+        self._locked(in_turn, go_ahead)
 
     def close(self) -> None:
         """Let any call of another thread end, then give up the device."""
+        if self._is_working and self.bus.lock.is_mine():
+            # This is a signal handler, which may never return. If it does, the call does the rest.
+            self._closed_in_mid_call = True
+            self._abandon()
+            return
         if self._open.alive:
             self.bus.lock.between_calls(lambda: uninterrupted(self._open), self.lock_timeout)
         if self.owned:
@@ -113,20 +152,55 @@ class Window:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _locked(self, work: Callable[[], Result]) -> Result:
-        if self._loading_thread == threading.get_ident():
-            return work()
-        return self.bus.lock.run(work, self.lock_timeout, self._busy)
+    def _locked(
+        self, work: Callable[[], Result], on_timeout: Callable[[], Result] | None = None
+    ) -> Result:
+        """Return `work()`, done under the lock, and done again if it is disturbed."""
+
+        def marked() -> Result:
+            try:
+                self._is_working = True
+                return work()
+            finally:
+                self._is_working = False
+
+        for _ in range(CALL_ATTEMPTS):
+            try:
+                if self._loading_thread == threading.get_ident():
+                    return work()
+                return self.bus.lock.run(marked, self.lock_timeout, on_timeout or self._busy)
+            except _Disturbed as error:
+                cause = str(error)
+            finally:
+                if self._closed_in_mid_call:
+                    self.close()
+        raise DeviceError(f"gave up after {CALL_ATTEMPTS} attempts: {cause}")
 
     def _busy(self) -> NoReturn:
+        pid = self.bus.lock.queue.holder()
         raise DeviceError(
             f"timed out after {self.lock_timeout:g} s waiting for the lock on {self.device}: "
-            "another client holds it"
+            "another client holds it" + (f" (process {pid})" if pid else "")
         )
+
+    def _check_turn(self) -> None:
+        """Come here before each block of writes, and between reading a result and trusting it."""
+        if self._closed_in_mid_call:
+            raise DeviceError("the connection is closed")
+        if not self._has_turn():
+            raise _Disturbed("this process was stopped in mid-call")
+
+    def _has_turn(self) -> bool:
+        return self._loading_thread == threading.get_ident() or self.bus.lock.queue.has_turn()
+
+    def _check_size(self) -> None:
+        if self.bus.is_truncated():
+            raise DeviceError(f"{self.device} has been truncated")
 
     def _check_reachable(self) -> None:
         if not self._open.alive:
             raise DeviceError("the connection is closed")
+        self._check_size()
         if self.backend == "board":
             require_configured_fabric()
 
@@ -152,21 +226,28 @@ class Window:
         # Not `done`, which any reader of the control word clears.
         return self.bus.read_control() & (_START | _IDLE) == _IDLE
 
+    def _has_finished(self) -> bool:
+        self._check_size()
+        return not self._has_turn() or self._is_idle()
+
     def _wait_for_idle(self, what: str) -> None:
-        if not (self._is_idle() or wait_until(self._is_idle, self.timeout)):
+        if not (self._is_idle() or wait_until(self._has_finished, self.timeout)):
             raise DeviceError(f"timed out after {self.timeout:g} s: the core did not finish {what}")
         fence()
 
-    def _transfer(self, request: Request, meanwhile: Callable[[], None] | None) -> Response:
+    def _transfer(self, request: Request, chores: list[Callable[[], None]]) -> Response:
         self._wait_for_idle("an earlier command")
+        self._check_turn()
         try:
             self.bus.write(request.indices, request.words)
             fence()
+            self._check_turn()
             self.bus.write_control(_START)
-            if meanwhile:
-                meanwhile()
+            while chores:
+                chores.pop()()
             self._wait_for_idle("the command")
             response = unpack_response(self.bus.read(_RESPONSE), request)
+            self._check_turn()
             if response.corruption:
                 self._abandon()
             else:
@@ -178,10 +259,14 @@ class Window:
 
     def _abandon(self) -> None:
         """Leave no secret behind a call that failed or was interrupted."""
+        if not (self._has_turn() or self.bus.lock.queue.take(Patience(self.lock_timeout))):
+            return
         try:
-            wait_until(self._is_idle, min(self.timeout, _ABANDON_SECONDS))
+            with suppress(DeviceError):
+                wait_until(self._has_finished, min(self.timeout, _ABANDON_SECONDS))
         finally:
             # If another overlay has arrived, the secrets went with ours and the words are its own.
             with suppress(DeviceError):
                 self._check_identity()
-                self.bus.write(_EVERYTHING, _ZEROS)
+                if self._has_turn():
+                    self.bus.write(_EVERYTHING, _ZEROS)

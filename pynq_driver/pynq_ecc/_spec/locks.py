@@ -8,7 +8,17 @@ PAIR_BYTES = 2
 TURNSTILE = 1  # from the start of its pair
 
 # Record locks, which tell processes apart, forked children too, but not the drivers within one.
+# A released client locks this pair for writing. Today's lock it for reading, and queue by tickets.
 CORE_PAIR = 0
+
+# A ticket is a record lock that starts at the time of its taking, and grows by a byte every beat.
+FIRST_TICKET = 1 << 62
+TICKET_NANOSECONDS = 10_000
+TICKET_BYTES = 1 << 14  # the room of each; one that fills it is never passed
+BEAT_MILLISECONDS = 250
+LEASE_MILLISECONDS = 1000  # a ticket that stays the same for this long is passed
+# How often a call is made before giving up, if stopped clients keep disturbing it.
+CALL_ATTEMPTS = 8
 
 # Open-file-description locks, which do tell those apart. A forked child shares its parent's
 # descriptions, so each process has a pair of its own.

@@ -81,13 +81,13 @@ def test_ten_thousand_mixed_calls_none_wrong_or_lost(core, tmp_path):
 
 def test_without_the_record_lock_calls_are_lost(core, tmp_path):
     write_cases(tmp_path, [*FIELD_OPERATIONS] * 200)
-    source = library.LIBRARY / "lock.c"
+    source = library.LIBRARY / "queue.c"
     unlocked = programs.build_with_defect(
         "worker",
         "plain",
         (),
         source,
-        "fcntl(pair->descriptor, pair->command, &range) == 0",
+        "fcntl(queue->descriptor, F_SETLK, &range) == 0",
         "true",
         tmp_path,
     )
