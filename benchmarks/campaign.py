@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from flow.support.errors import BuildError, exit_on_error
+from flow.support.files import read_report, write_whole
 from flow.support.paths import REPORTS, ROOT
 from flow.support.steps import say
 
@@ -40,12 +41,14 @@ def with_table(page: str, report: Mapping[str, Any]) -> str:
 def save() -> None:
     """Replace the saved campaign and the page's table by those of `make faults`."""
     try:
-        text = (REPORTS / SAVED.name).read_text()
+        text = read_report(REPORTS / SAVED.name).decode()
     except FileNotFoundError:
         raise BuildError("there is no campaign to save.", "run `make faults` first.") from None
+    except OSError as error:
+        raise BuildError(f"cannot read the campaign: {error}") from None
     page = with_table(PAGE.read_text(encoding="utf-8"), json.loads(text))
-    SAVED.write_text(text)
-    PAGE.write_text(page, encoding="utf-8")
+    write_whole(SAVED, text.encode())
+    write_whole(PAGE, page.encode())
     say(f"Updated {SAVED.relative_to(ROOT)} and {PAGE.relative_to(ROOT)}")
 
 

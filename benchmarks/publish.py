@@ -7,6 +7,7 @@ from flow.support.paths import REPORTS, ROOT
 from flow.support.steps import say
 from pynq_ecc import InvalidInput
 from pynq_ecc._bench.results import Results, load, save
+from pynq_ecc._files import replace_file
 
 from . import headline, plots, tables
 from .targets import NOT_MEASURED, TARGETS
@@ -31,7 +32,7 @@ def publish(results: Results) -> None:
     plots.draw(results, PAGE.parent / "images")
     save(results, SAVED)
     for page, text in pages.items():
-        page.write_text(text, encoding="utf-8")
+        replace_file(page, text.encode())
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Put the notebooks into the wheel, and the C simulation, with which it works without a board.
 
-On an ARM, or with PYNQ_ECC_PURE_WHEEL=1, the wheel is pure Python: that is the one for a board.
+On a Zynq, or with PYNQ_ECC_PURE_WHEEL=1, the wheel is pure Python: that is the one for a board.
 """
 
 import os
@@ -12,9 +12,15 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-_ARM_MACHINES = ("armv7l", "aarch64")  # as in pyproject.toml's markers
 _CONFIG = "full"
 _BOARD_NOTEBOOKS = "[1-4]_*.ipynb"  # the fifth needs flow/
+
+
+def _is_for_a_board() -> bool:
+    from pynq_ecc._device.board import is_zynq
+
+    has_no_compiler = "xilinx" in platform.release()  # by pyproject.toml's markers
+    return os.environ.get("PYNQ_ECC_PURE_WHEEL") == "1" or has_no_compiler or is_zynq()
 
 
 class WheelHook(BuildHookInterface):  # type: ignore[type-arg]
@@ -29,7 +35,7 @@ class WheelHook(BuildHookInterface):  # type: ignore[type-arg]
         self._scratch = tempfile.TemporaryDirectory(prefix="pynq-ecc-wheel-")
         scratch = Path(self._scratch.name)
         self._add_notebooks(scratch, build_data)
-        if os.environ.get("PYNQ_ECC_PURE_WHEEL") != "1" and platform.machine() not in _ARM_MACHINES:
+        if not _is_for_a_board():
             self._add_simulation(scratch, build_data)
 
     def _add_notebooks(self, scratch: Path, build_data: dict[str, Any]) -> None:

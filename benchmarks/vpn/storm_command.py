@@ -7,7 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from flow.support.errors import exit_on_error
+from pynq_ecc import InvalidInput
 from pynq_ecc._device.emulator import Emulator
+from pynq_ecc._files import MIB, read_file
 from pynq_ecc._vpn.configs import client_config, parse_address, server_config
 from pynq_ecc._vpn.pki import make_pki
 from pynq_ecc._vpn.process import VpnError, write_private
@@ -36,11 +38,19 @@ def write_configs(directory: Path) -> None:
     )
 
 
+def _save(storm: Storm, path: Path) -> None:
+    try:
+        write_storm(storm, path)
+    except InvalidInput:
+        _print_table(storm)  # all that is left of a long run
+        raise
+
+
 def _run_local(arguments: argparse.Namespace) -> Storm:
     with Emulator("csim", arguments.core) as core:
         rounds = local_storm(arguments.clients, arguments.timeout, {"PYNQ_ECC_DEVICE": core.device})
     storm = Storm("loopback, on the C simulation", True, rounds)
-    write_storm(storm, arguments.output)
+    _save(storm, arguments.output)
     return storm
 
 
@@ -50,12 +60,13 @@ def _run_remote(arguments: argparse.Namespace) -> Storm:
     if not config.exists():
         raise VpnError(f"{config} is missing: run `make storm-configs` and do as it says")
     storm = Storm(arguments.server.strip(), False, [])
+    text = read_file(config, MIB).decode()
     for each in remote_storm(
-        config.read_text(), address, arguments.clients, arguments.timeout, arguments.restart == "1"
+        text, address, arguments.clients, arguments.timeout, arguments.restart == "1"
     ):
         storm.rounds.append(each)
         # Now, in case the restart never comes.
-        write_storm(storm, arguments.output)
+        _save(storm, arguments.output)
     return storm
 
 

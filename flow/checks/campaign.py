@@ -14,6 +14,7 @@ from flow.checks.flips import Kind, random_flips
 from flow.checks.injection import Flip, Job, Outcome, Target
 from flow.support.engine import Engine
 from flow.support.errors import BuildError
+from flow.support.files import write_whole
 
 # Gives flips by the name of their aim, at the places that sampling would miss.
 Aim = Callable[[Target], Mapping[str, Sequence[Flip]]]
@@ -100,8 +101,7 @@ def _table(title: str, section: Mapping[str, Any]) -> Iterator[str]:
 def conclude(engine: Engine, seed: str, trials: Sequence[Trial], path: Path) -> None:
     """Save the counts and print them. Raise `BuildError` if any flip gave a wrong answer."""
     counts = _report(engine, seed, trials)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(counts, indent=1) + "\n")
+    write_whole(path, f"{json.dumps(counts, indent=1)}\n".encode())
     print(*_table("At random", counts["random"]), *_table("Aimed", counts["aimed"]), sep="\n")
     if wrong := counts["wrong_answers"]:
         raise BuildError(f"{len(wrong)} flips gave a wrong answer; {path} lists them.")

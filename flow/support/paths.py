@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from flow.support.files import write_whole
+
 ROOT = Path(__file__).resolve().parents[2]
 HLS = ROOT / "hls"
 HLS_COMMON = HLS / "common"
@@ -14,5 +16,4 @@ EMULATOR = ROOT / "emulator"
 def write_if_changed(path: Path, text: str) -> None:
     """Write a generated file, but keep its date when nothing changed, so nothing rebuilds."""
     if not path.exists() or path.read_text() != text:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
+        write_whole(path, text.encode())

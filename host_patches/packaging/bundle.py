@@ -9,6 +9,7 @@ import time
 import zipfile
 from pathlib import Path
 
+from flow.support.files import write_whole
 from flow.support.paths import BUILD, ROOT
 from flow.vendor.boards import BOARDS
 
@@ -79,15 +80,15 @@ def _python_files() -> dict[str, bytes]:
 
 
 def _write_archive(output: Path, stem: str, contents: dict[str, bytes]) -> Path:
-    output.mkdir(parents=True, exist_ok=True)
-    path = output / f"{stem}.tar.gz"
-    with tarfile.open(path, "w:gz", compresslevel=6) as archive:
+    path, packed = output / f"{stem}.tar.gz", io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=6) as archive:
         for name, data in sorted(contents.items()):
             member = tarfile.TarInfo(f"{stem}/{name}")
             member.size = len(data)
             member.mode = 0o755 if name in _PROGRAMS else 0o644
             member.mtime = int(time.time())
             archive.addfile(member, io.BytesIO(data))
+    write_whole(path, packed.getvalue())
     return path
 
 

@@ -1,6 +1,9 @@
 """The `pynq-ecc` command."""
 
 import argparse
+import io
+import os
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -27,17 +30,32 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _flush_output() -> None:
+    try:
+        print(end="", flush=True)
+    except OSError:
+        # Or Python would try again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a subcommand and return its exit status."""
-    arguments = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that the locale cannot spell
     try:
-        return int(arguments.run(arguments))
-    except (DeviceError, InvalidInput) as error:
-        sys.stdout.flush()
+        try:
+            arguments = _parser().parse_args(argv)
+            return int(arguments.run(arguments))
+        finally:
+            _flush_output()
+    except BrokenPipeError:  # the reader has all that it wants
+        return 128 + signal.SIGPIPE
+    except (DeviceError, InvalidInput, OSError) as error:
         print(f"pynq-ecc: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        return 130
+        return 128 + signal.SIGINT
 
 
 if __name__ == "__main__":

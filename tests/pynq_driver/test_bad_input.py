@@ -5,10 +5,11 @@ import re
 import numpy as np
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, x25519
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 import pynq_ecc
 from pynq_ecc import InvalidInput, reference
-from tests.pynq_driver.probes import leftovers
+from tests.pynq_driver.probes import leftovers, recorded_accesses
 
 P, N, G = reference.prime(), reference.order(), reference.generator()
 OFF = (G.x, G.y ^ 1)
@@ -16,6 +17,9 @@ DIGEST = bytes(range(48))
 KEY = ec.derive_private_key(5, ec.SECP384R1())
 X_KEY = x25519.X25519PrivateKey.generate()
 SEC1 = b"\4" + G.x.to_bytes(48, "big") + G.y.to_bytes(48, "big")
+PRIVATE_PEM = KEY.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+RELEASED = memoryview(DIGEST)
+RELEASED.release()
 
 CASES = [
     ("mod_mul", (P, 1), "a is out of range"),
@@ -52,9 +56,26 @@ CASES = [
     ("multiply", (2, KEY), "public key, not"),
     ("multiply", (2, b""), "not a SEC1 point"),
     ("multiply", (2, b"\1\2"), "not a SEC1 point"),
-    ("multiply", (2, SEC1[:-1]), "not a SEC1 point"),
+    ("multiply", (2, SEC1[:-2]), "not a SEC1 point"),
     ("multiply", (2, b"\6" + SEC1[1:]), "not a SEC1 point"),
-    ("multiply", (2, b"-----BEGIN PUBLIC KEY-----"), "Load PEM and DER keys"),
+    (
+        "multiply",
+        (2, b"-----BEGIN PUBLIC KEY-----"),
+        "not a valid public key (SubjectPublicKeyInfo) in PEM",
+    ),
+    ("multiply", (2, PRIVATE_PEM), "Load a private key or a certificate"),
+    ("multiply", (2, b"\x30\0"), "in DER"),
+    ("multiply", (2, bytes(96)), "not on the curve"),
+    ("multiply", (2, bytes(70_000)), "longer than the limit of 65,536 bytes"),
+    ("multiply", (2, RELEASED), "the point is a memoryview that has been released"),
+    ("multiply", (2, range(10**30)), "must be a pair"),
+    ("multiply_many", (RELEASED,), "scalars is a memoryview that has been released"),
+    ("multiply_many", ([1], RELEASED), "points is a memoryview that has been released"),
+    ("multiply_many", ([1], [G, G]), "1 scalars but more points"),
+    ("sign", (1, RELEASED), "digest is a memoryview that has been released"),
+    ("verify", (G, DIGEST, RELEASED), "signature is a memoryview that has been released"),
+    ("verify", (G, DIGEST, range(10**30)), "pair (r, s) or DER"),
+    ("x25519", (RELEASED, bytes(32)), "scalar is a memoryview that has been released"),
     ("multiply", (2, b"\0"), "point at infinity"),
     ("multiply", (2, SEC1[:-1] + b"\0"), "not on the curve"),
     ("multiply", (2, b"\2" + (1).to_bytes(48, "big")), "not on the curve"),
@@ -90,7 +111,7 @@ CASES = [
     ("verify", (OFF, DIGEST, (-1, 0)), "public key is not on the curve"),
     ("verify", (G, DIGEST, (1, 1.0)), "s must be an integer"),
     ("verify", (G, DIGEST, (1, 1, 1)), "pair (r, s) or DER"),
-    ("verify", (G, DIGEST, bytes(96)), "not a DER sequence"),
+    ("verify", (G, DIGEST, bytes(64)), "has 64 bytes where r and s of P-384 have 96"),
     ("verify", (G, DIGEST, bytes.fromhex("300602010102010100")), "not a DER sequence"),
     ("x25519", (bytes(31), bytes(32)), "scalar must be 32 bytes long, not 31"),
     ("x25519", (bytes(32), bytes(33)), "u must be 32 bytes long, not 33"),
@@ -111,6 +132,35 @@ def test_refused(ecc, call, arguments, cause):
     assert not re.search(r"[0-9a-fA-F]{12}", str(caught.value))
     assert leftovers(ecc) == []
     assert ecc.mod_add(2, 3) == 5
+
+
+@pytest.mark.parametrize(("k", "point"), [(-1, G), (1.5, G), (1, OFF), (1, None), (1, b"")])
+def test_a_batch_with_a_bad_last_item_never_reaches_the_core(ecc, k, point):
+    with recorded_accesses(ecc) as log, pytest.raises(InvalidInput, match=r"\[2\]"):
+        ecc.multiply_many([1, 2, k], [G, G, point])
+    assert log == []
+
+
+@pytest.mark.parametrize(
+    ("digest", "mistake"),
+    [
+        (bytes(range(65)), "hash the message first"),
+        (b"a message of 77 bytes".ljust(77), "hash the message first"),
+        *((bytes(range(size)).hex().encode(), "not hexdigest") for size in (20, 32, 48, 64)),
+    ],
+)
+def test_what_is_no_digest_brings_a_warning_at_the_callers_line(ecc, digest, mistake):
+    with pytest.warns(UserWarning, match=mistake) as caught:
+        signature = ecc.sign(1, digest)
+        assert ecc.verify(G, digest, signature)
+    assert [warning.filename for warning in caught] == [__file__] * 2
+    assert reference.verify(G, digest, signature)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("size", [20, 28, 32, 48, 64])
+def test_a_digest_brings_none(ecc, size):
+    assert ecc.verify(G, bytes(range(size)), ecc.sign(1, bytes(range(size))))
 
 
 @pytest.mark.parametrize("backend", ["fpga", "", "CSIM", True, ["csim"]])

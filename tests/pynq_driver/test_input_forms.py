@@ -23,12 +23,23 @@ def encoded(key, form):
     return key.public_key().public_bytes(Encoding.X962, form)
 
 
+def key_infos(key):
+    der, pem = (
+        key.public_key().public_bytes(encoding, PublicFormat.SubjectPublicKeyInfo)
+        for encoding in (Encoding.DER, Encoding.PEM)
+    )
+    saved_on_windows = b"\xef\xbb\xbf" + pem.replace(b"\n", b"\r\n")
+    return [der, pem, pem.decode(), pem.strip(), saved_on_windows, f"Zoë's key\n{pem.decode()}\n"]
+
+
 def encoded_forms(key):
     return [
         key.public_key(),
         key.public_key().public_numbers(),
         encoded(key, PublicFormat.UncompressedPoint),
         encoded(key, PublicFormat.CompressedPoint),
+        encoded(key, PublicFormat.UncompressedPoint)[1:],
+        *key_infos(key),
     ]
 
 
@@ -81,9 +92,40 @@ def test_signatures_and_digests(ecc):
     assert ecc.sign(D, memoryview(DIGEST)) == ecc.sign(D, DIGEST)
 
 
+def in_a_row(signature, curve="P-384"):
+    return b"".join(half.to_bytes(int(curve[2:]) // 8, "big") for half in signature)
+
+
+def test_r_and_s_in_a_row(ecc, curve):
+    Q, (r, s) = reference.multiply(D, curve=curve), reference.sign(D, DIGEST, 99, curve)
+    assert ecc.verify(Q, DIGEST, in_a_row((r, s), curve), curve) is True
+    for wrong in ((s, r), (0, 0)):
+        assert ecc.verify(Q, DIGEST, in_a_row(wrong, curve), curve) is False
+
+
+def test_bytes_that_read_both_as_der_and_in_a_row(ecc):
+    """Any (r, s) is valid under some key, if r is the x of a point."""
+    n, p, e = reference.order(), reference.prime(), int.from_bytes(DIGEST, "big")
+    b = reference.generator().y ** 2 - reference.generator().x ** 3 + 3 * reference.generator().x
+    answers = {}
+    for offset in range(20):
+        short = (2**356 + (offset << 100), 2**356 + 1)
+        data = utils.encode_dss_signature(*short)
+        assert len(data) == 96
+        long = (int.from_bytes(data[:48], "big"), int.from_bytes(data[48:], "big"))
+        for form, (r, s) in {"DER": short, "in a row": long}.items():
+            R = (r, pow(r**3 - 3 * r + b, (p + 1) // 4, p))
+            if form not in answers and reference.is_on_curve(R):
+                w = pow(r, -1, n)
+                Q = reference.muladd(s * w, R, -e * w, reference.generator())
+                answers[form] = ecc.verify(Q, DIGEST, data), ecc.verify(Q, DIGEST[::-1], data)
+    assert answers == {"DER": (True, False), "in a row": (True, False)}
+
+
 def test_x25519_keys(ecc):
     ours, theirs = x25519.X25519PrivateKey.generate(), x25519.X25519PrivateKey.generate()
-    assert ecc.x25519(ours, theirs.public_key()) == theirs.exchange(ours.public_key())
+    for form in (theirs.public_key(), *key_infos(theirs)):
+        assert ecc.x25519(ours, form) == theirs.exchange(ours.public_key())
 
 
 @pytest.mark.parametrize(
@@ -125,6 +167,7 @@ def test_without_cryptography(ecc, monkeypatch):
     for name in [name for name in sys.modules if name.partition(".")[0] == "cryptography"]:
         monkeypatch.setitem(sys.modules, name, None)
     assert ecc.verify(whole, DIGEST, ecc.sign(gmpy2.mpz(D), DIGEST))
+    assert ecc.verify(whole[1:], DIGEST, in_a_row(ecc.sign(D, DIGEST)))
     with pytest.raises(InvalidInput, match="must be a pair"):
         ecc.multiply(1, object())
     with pytest.raises(ImportError, match="need the `cryptography` package"):

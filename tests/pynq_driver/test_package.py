@@ -1,7 +1,10 @@
 """The package, installed away from the checkout."""
 
 import email
+import itertools
 import os
+import platform
+import runpy
 import subprocess
 import sys
 import venv
@@ -13,8 +16,10 @@ import pytest
 from packaging.requirements import Requirement
 
 from pynq_ecc import reference
+from pynq_ecc._device import board
 
 ROOT = Path(__file__).resolve().parents[2]
+KERNELS = {"5.15.19-xilinx-v2022.1": True, "6.8.0-1015-aws": False, "6.6.31+rpt-rpi-v8": False}
 MULTIPLY = "import pynq_ecc; print(pynq_ecc.__file__, pynq_ecc.connect().multiply(5).x)"
 
 
@@ -67,15 +72,28 @@ def test_the_wheel_for_a_board_is_pure_and_upgrades_nothing(tmp_path, emulator):
     assert suffixes == {".py", ".typed", ".hwh", ".json", ".ipynb"}
     declared = email.message_from_bytes(metadata).get_all("Requires-Dist")
     requirements = [Requirement(line) for line in declared]
-    for machine in ("armv7l", "aarch64"):
-        board = {"platform_machine": machine, "extra": ""}
-        needed = [str(r) for r in requirements if not r.marker or r.marker.evaluate(board)]
-        assert needed == ["numpy"]
+    for machine, (kernel, is_board) in itertools.product(("armv7l", "aarch64"), KERNELS.items()):
+        where = {"platform_machine": machine, "platform_release": kernel, "extra": ""}
+        needed = [r for r in requirements if not r.marker or r.marker.evaluate(where)]
+        if is_board:
+            assert list(map(str, needed)) == ["numpy"]
+        else:
+            assert {r.name for r in needed} == {"cryptography", "gmpy2", "numpy"}
 
     folder = tmp_path / "board"
     install_beside_numpy(wheel, folder)
     output = run(folder / "bin/pynq-ecc", "selftest", cwd=folder, PYNQ_ECC_DEVICE=emulator.device)
     assert "selftest passed" in output
+
+
+@pytest.mark.parametrize("zynq", [False, True])
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_only_a_zynq_builds_without_the_simulation(monkeypatch, kernel, zynq):
+    monkeypatch.setattr(platform, "machine", lambda: "aarch64")
+    monkeypatch.setattr(platform, "release", lambda: kernel)
+    monkeypatch.setattr(board, "is_zynq", lambda: zynq)
+    hook = runpy.run_path(ROOT / "pynq_driver/wheel_hook.py")
+    assert hook["_is_for_a_board"]() == (zynq or KERNELS[kernel])
 
 
 @pytest.mark.slow

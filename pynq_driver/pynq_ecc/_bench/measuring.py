@@ -12,6 +12,7 @@ from .._device.bus import indices_of
 from .._device.core import fault
 from .._ecc.accelerator import Accelerator
 from .._ecc.examples import examples
+from .._ecc.plain_inputs import MOST_ITEMS
 from .._errors import InvalidInput
 from .._spec.curve_names import field_curve
 from .._spec.curves import CURVES
@@ -138,8 +139,12 @@ def time_software(
 
 def checked_batch(batch: object) -> int:
     """Return a batch size as an `int`."""
-    if isinstance(batch, bool) or not isinstance(batch, Integral) or int(batch) < 1:
-        raise InvalidInput("the batch size must be a whole number from 1")
+    if (
+        isinstance(batch, bool)
+        or not isinstance(batch, Integral)
+        or not 0 < int(batch) <= MOST_ITEMS
+    ):
+        raise InvalidInput(f"the batch size must be a whole number from 1 to {MOST_ITEMS:,}")
     return int(batch)
 
 

@@ -5,9 +5,7 @@ version reads. Anything else needs a new `VERSION`, and the old ones must still 
 """
 
 import json
-import os
 import platform
-import secrets
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
@@ -16,10 +14,13 @@ from pathlib import Path
 from typing import Any
 
 from .._errors import InvalidInput
+from .._files import MOST_JSON_BYTES, JsonFormat, read_file, replace_file
+from .._files import FilePath as FilePath
 from .._paths import CHECKOUT, PACKAGE
 
 FORMAT = "pynq-ecc-bench"
 VERSION = 1
+_FILE = JsonFormat(FORMAT, VERSION, "`pynq-ecc bench` or `make bench`")
 
 SIMULATED = "simulated"
 ESTIMATED = "estimated"
@@ -28,8 +29,6 @@ PUBLISHED = "published"
 ON_BOARD = "measured on a board"
 ON_HOST = "measured on this host"
 LABELS = (SIMULATED, ESTIMATED, MODELLED, PUBLISHED, ON_BOARD, ON_HOST)
-
-FilePath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -87,36 +86,12 @@ def save(results: Results, path: FilePath) -> None:
     lines = ",\n".join(f"  {json.dumps(asdict(figure))}" for figure in results.figures)
     text = head.removesuffix("\n}") + f',\n "figures": [\n{lines}\n ]\n}}\n'
     _parse(text.encode(), f"what was to be saved as {path}")
-    try:
-        _replace(Path(path), text)
-    except OSError as error:
-        raise InvalidInput(f"cannot write {path}: {error.strerror}") from None
-
-
-def _replace(path: Path, text: str) -> None:
-    if path.exists() and not path.is_file():  # a pipe or a device must stay what it is
-        path.write_text(text)
-        return
-    target = Path(os.path.realpath(path))
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{secrets.token_hex(8)}.draft")
-    try:
-        with draft.open("x") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    replace_file(path, text.encode())
 
 
 def load(path: FilePath) -> Results:
     """Read saved results, or raise an `InvalidInput` that says what is wrong with the file."""
-    try:
-        data = Path(path).read_bytes()
-    except OSError as error:
-        raise InvalidInput(f"cannot read {path}: {error.strerror}") from None
-    return _parse(data, str(path))
+    return _parse(read_file(path, MOST_JSON_BYTES), str(path))
 
 
 def load_shipped() -> Results:
@@ -125,21 +100,8 @@ def load_shipped() -> Results:
 
 
 def _parse(data: bytes, name: str) -> Results:
+    document = _FILE.parse(data, name)
     try:
-        document = json.loads(data)  # from bytes, json copes with a byte-order mark and UTF-16
-    except (ValueError, RecursionError) as error:
-        raise InvalidInput(f"{name} is not JSON: {error}") from None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise InvalidInput(f"{name} was not saved by `pynq-ecc bench` or `make bench`")
-    version = document.get("version")
-    if type(version) is int and version > VERSION:
-        raise InvalidInput(
-            f"{name} has format version {version}, and this release reads up to {VERSION}: "
-            "upgrade pynq-ecc"
-        )
-    try:
-        if isinstance(version, bool) or version != VERSION:
-            raise ValueError("`version` must be a whole number from 1")
         if not isinstance(document.get("figures"), list):
             raise ValueError("`figures` must be a list")
         figures = (_figure(saved, number) for number, saved in enumerate(document["figures"], 1))

@@ -59,6 +59,13 @@ def _show_servers() -> None:
         _show("servers", "none running" if os.geteuid() == 0 else "none seen; root sees them all")
 
 
+def _local_time(seconds: int) -> str:
+    try:
+        return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(seconds))
+    except (OverflowError, OSError, ValueError):  # any user's program may have written it
+        return "at an unknown time"
+
+
 def _show_server(server: ProgramCounters) -> None:
     _show("server", f"{server.program}, pid {server.pid}")
     _show("policy", server.policy + (", hardened" if server.hardened else ""))
@@ -74,5 +81,5 @@ def _show_server(server: ProgramCounters) -> None:
     _show("faults", f"{server.faults} ({server.denied} operations denied)")
     if server.policy == "check":
         _show("differences", server.differences)
-    when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(server.last_error_time))
+    when = _local_time(server.last_error_time)
     _show("last error", f"{server.last_error} ({when})" if server.last_error else "none")

@@ -1,14 +1,20 @@
 """Find the overlay's files, and read the clock that it was built for."""
 
+import math
 import os
 from pathlib import Path
 from xml.etree import ElementTree
 
 from .._errors import DeviceError, InvalidInput
+from .._files import MIB, check_size, read_file
 from .._paths import CHECKOUT
 
 INSTALLED = Path("/usr/local/share/pynq-ecc")
 _FILE_NAME = "pynq_ecc.bit"
+
+# PYNQ reads both files whole.
+MOST_BITSTREAM_BYTES = 128 * MIB
+MOST_HANDOFF_BYTES = 16 * MIB
 
 # The frequency that Vivado closed timing at: on a Zynq-7000, and on a Zynq UltraScale+.
 _CLOCK_PARAMETERS = ("PCW_ACT_FPGA0_PERIPHERAL_FREQMHZ", "PSU__CRL_APB__PL0_REF_CTRL__ACT_FREQMHZ")
@@ -35,13 +41,17 @@ def designed_clock_mhz(bitstream: Path) -> float | None:
     """Return the fabric clock that the .hwh beside a bitstream states, if it states one."""
     if not bitstream.is_file():
         raise InvalidInput(f"the bitstream {bitstream} does not exist")
+    check_size(bitstream.stat().st_size, MOST_BITSTREAM_BYTES, bitstream)
     handoff = bitstream.with_suffix(".hwh")
+    if not handoff.exists():
+        raise InvalidInput(f"{handoff} is missing: copy it along with the bitstream")
+    data = read_file(handoff, MOST_HANDOFF_BYTES)
     try:
-        for parameter in ElementTree.parse(handoff).iter("PARAMETER"):
+        for parameter in ElementTree.fromstring(data).iter("PARAMETER"):
             if parameter.get("NAME") in _CLOCK_PARAMETERS:
-                return float(parameter.get("VALUE", ""))
-    except FileNotFoundError:
-        raise InvalidInput(f"{handoff} is missing: copy it along with the bitstream") from None
-    except (OSError, ElementTree.ParseError, ValueError) as error:
+                if not 0 < (mhz := float(parameter.get("VALUE", ""))) < math.inf:
+                    raise ValueError(f"it states a clock of {mhz:g} MHz")
+                return mhz
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise InvalidInput(f"cannot read {handoff}: {error}") from None
     return None

@@ -5,12 +5,16 @@ import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from .._spec.counters import NAME, RECORD, VERSION
 
 _FORMAT = struct.Struct("<" + "".join(RECORD.values()))
+# Fields are only ever appended. Those that an older program's record lacks read as zero.
+_RELEASED_BYTES = 632
+MOST_RECORDS = 16  # of one process, which has one for each copy of the library
 _PROC = Path("/proc")
 _READ_ATTEMPTS = 10
 
@@ -57,11 +61,13 @@ def _text(field: bytes) -> str:
 
 def _parse(pid: int, descriptor: Path) -> ProgramCounters | None:
     record = _read_settled(descriptor)
-    if len(record) != _FORMAT.size:
+    if len(record) < _RELEASED_BYTES:
         return None
     values: dict[str, Any] = {
         name: _text(value) if isinstance(value, bytes) else value
-        for name, value in zip(RECORD, _FORMAT.unpack(record), strict=True)
+        for name, value in zip(
+            RECORD, _FORMAT.unpack(record.ljust(_FORMAT.size, b"\0")), strict=True
+        )
     }
     if values.pop("version") != VERSION:
         return None
@@ -90,6 +96,6 @@ def all_counters() -> list[ProgramCounters]:
     """Return every record, each under the lowest pid that holds it. Only root sees all of them."""
     found: dict[int, ProgramCounters] = {}
     for pid in sorted(int(entry.name) for entry in _PROC.glob("[0-9]*")):
-        for inode, stats in _records(pid):
+        for inode, stats in islice(_records(pid), MOST_RECORDS):
             found.setdefault(inode, stats)
     return list(found.values())

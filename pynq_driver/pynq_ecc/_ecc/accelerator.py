@@ -31,8 +31,9 @@ class _PointRequest(NamedTuple):
 class Accelerator:
     """Elliptic-curve operations on the core. Threads and forked children may share one.
 
-    An integer may be an `int` or a gmpy2 or numpy integer. A point may be `(x, y)`, SEC1 bytes or
-    a `cryptography` public key. A private key may be an integer or a `cryptography` private key.
+    An integer may be an `int` or a gmpy2 or numpy integer. A point may be `(x, y)`, a
+    `cryptography` public key, or encoded: SEC1, x and y in a row, DER or PEM.
+    A private key may be an integer or a `cryptography` private key.
     `curve` is "P-384" or "P-256", in any usual spelling; the `mod_*` calls also take "Curve25519".
 
     Every call raises `InvalidInput` for a bad argument and `DeviceError` for a missing, hung or
@@ -91,7 +92,8 @@ class Accelerator:
             None is the point at infinity.
         """
         domain = nist_curve(curve)
-        return self._product(self._prepare(k, "k", point, "the point", domain), domain)
+        factor, base = plain.scalar(k, "k", domain), _base(point, "the point", domain, keys.point)
+        return self._product(self._prepare(factor, base, domain), domain)
 
     def multiply_many(
         self,
@@ -101,26 +103,29 @@ class Accelerator:
     ) -> list[Point | None]:
         """Return `multiply(k, point)` for each pair of items.
 
-        The next operands are prepared while the core works, and other clients get their turn
-        between items. Afterwards `last_cycles` is the total.
+        Every item is checked before any runs. The next request is packed while the core works, and
+        other clients get their turn between items. Afterwards `last_cycles` is the total.
 
         Parameters
         ----------
         scalars : list or array of integers
+            At most 1,000,000.
         points : list or array of points, optional
             As many as there are scalars. Without it, each scalar multiplies the generator.
         """
         domain = nist_curve(curve)
-        factors = plain.items(scalars, "scalars")
-        bases = (
-            [Omitted.GENERATOR] * len(factors) if points is None else plain.items(points, "points")
-        )
-        if len(factors) != len(bases):
-            raise InvalidInput(f"there are {len(factors)} scalars but {len(bases)} points")
-        waiting = (
-            self._prepare(k, f"scalars[{index}]", base, f"points[{index}]", domain)
-            for index, (k, base) in enumerate(zip(factors, bases, strict=True))
-        )
+        factors = [
+            plain.scalar(k, f"scalars[{index}]", domain)
+            for index, k in enumerate(plain.items(scalars, "scalars"))
+        ]
+        bases: list[Any] = [Omitted.GENERATOR] * len(factors)
+        if points is not None:
+            given = plain.matching_items(points, "points", len(factors), "scalars")
+            bases = [
+                _base(each, f"points[{index}]", domain, keys.point_on_curve)
+                for index, each in enumerate(given)
+            ]
+        waiting = (self._prepare(k, base, domain) for k, base in zip(factors, bases, strict=True))
         ready: list[_PointRequest] = []
 
         def prepare_next() -> None:
@@ -184,7 +189,8 @@ class Accelerator:
         ----------
         d : private key
         digest : bytes
-            The hash of the message. Bytes beyond the curve's size do not count.
+            The hash of the message. Bytes beyond the curve's size do not count. More than 64 bytes,
+            or hexadecimal text, bring a warning.
         """
         domain = nist_curve(curve)
         private = keys.private_key(d, "d", domain)
@@ -208,31 +214,20 @@ class Accelerator:
             The public key. An invalid one raises `InvalidInput`.
         digest : bytes
             The hash of the message.
-        signature : (r, s) or DER bytes
+        signature : (r, s), DER bytes, or r and s in a row
             A wrong signature gives False, and so does r or s out of range.
         """
         domain = nist_curve(curve)
         key = keys.point(point, "the public key", domain)
         hashed = leftmost_bits(plain.digest_bytes(digest), domain)
-        # What does not fit the buffer goes as 0, so that the core still judges the key.
-        r, s = (half if 0 <= half < 1 << domain.bits else 0 for half in keys.signature(signature))
-        request = self._core.request(
-            layout.VERIFY, domain, x=key.x, y=key.y, scalar=r, scalar2=s, digest=hashed
-        )
-        response = self._run_on_points(
-            _PointRequest(request, {"the public key": key}), domain, Status.SIGNATURE_RANGE
-        )
-        in_range = 0 < r < domain.n and 0 < s < domain.n
-        valid = in_range and response.x == r
-        if in_range != (response.status == Status.OK) or response.y != valid:
-            raise fault("the core and the driver disagree about the signature")
-        return valid
+        readings = keys.signatures(signature, domain)
+        return any(self._verify(key, hashed, each, domain) for each in readings)
 
     def x25519(self, scalar: Any, u: Any) -> bytes:
         """Return X25519(scalar, u) of RFC 7748.
 
-        Each argument is 32 bytes or a `cryptography` X25519 key. A point of low order, which gives
-        an all-zero secret, raises `InvalidInput`.
+        Each argument is 32 bytes or a `cryptography` X25519 key, and `u` may be DER or PEM. A
+        point of low order, which gives an all-zero secret, raises `InvalidInput`.
         """
         request = self._core.request(
             layout.X25519,
@@ -268,16 +263,26 @@ class Accelerator:
         request = self._core.request(operation, domain, **operands)
         return _reduced(self._run(request, checked=checked).x, domain.p)
 
-    def _prepare(
-        self, k: object, k_name: str, point: object, point_name: str, curve: Curve
-    ) -> _PointRequest:
-        factor = plain.scalar(k, k_name, curve)
-        if point is Omitted.GENERATOR:
-            request = self._core.request(layout.MULTIPLY_BASE, curve, scalar=factor)
-            return _PointRequest(request, {})
-        base = keys.point(point, point_name, curve)
-        request = self._core.request(layout.MULTIPLY, curve, scalar=factor, x=base.x, y=base.y)
-        return _PointRequest(request, {point_name: base})
+    def _prepare(self, k: int, base: Point | Omitted, curve: Curve) -> _PointRequest:
+        if base is Omitted.GENERATOR:
+            return _PointRequest(self._core.request(layout.MULTIPLY_BASE, curve, scalar=k), {})
+        request = self._core.request(layout.MULTIPLY, curve, scalar=k, x=base.x, y=base.y)
+        return _PointRequest(request, {"the point": base})
+
+    def _verify(self, key: Point, hashed: int, signature: tuple[int, int], curve: Curve) -> bool:
+        # What does not fit the buffer goes as 0, so that the core still judges the key.
+        r, s = (half if 0 <= half < 1 << curve.bits else 0 for half in signature)
+        request = self._core.request(
+            layout.VERIFY, curve, x=key.x, y=key.y, scalar=r, scalar2=s, digest=hashed
+        )
+        response = self._run_on_points(
+            _PointRequest(request, {"the public key": key}), curve, Status.SIGNATURE_RANGE
+        )
+        in_range = 0 < r < curve.n and 0 < s < curve.n
+        valid = in_range and response.x == r
+        if in_range != (response.status == Status.OK) or response.y != valid:
+            raise fault("the core and the driver disagree about the signature")
+        return valid
 
     def _run_on_points(
         self,
@@ -298,6 +303,12 @@ class Accelerator:
 
     def _product(self, job: _PointRequest, curve: Curve) -> Point | None:
         return _point_in(self._run_on_points(job, curve), curve)
+
+
+def _base(
+    value: object, name: str, curve: Curve, read: Callable[[object, str, Curve], Point]
+) -> Point | Omitted:
+    return Omitted.GENERATOR if value is Omitted.GENERATOR else read(value, name, curve)
 
 
 def _reduced(result: int, modulus: int, least: int = 0) -> int:

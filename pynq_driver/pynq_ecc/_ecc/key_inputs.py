@@ -4,6 +4,7 @@
 """
 
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -13,17 +14,51 @@ from .._spec.curve_names import curve_called
 from .._spec.curves import CURVE25519, NIST_CURVES, Curve
 from .plain_inputs import as_bytes, as_pair, integer, wrong_type
 
+MOST_ENCODED_BYTES = 1 << 16  # of a key or a signature
 _X25519_BYTES = CURVE25519.bits // 8
+_PEM = b"-----BEGIN "
+_DER_SEQUENCE = b"\x30"
+
+
+def _cryptography(module: str) -> Any:
+    try:
+        return import_module(f"cryptography.{module}")
+    except ImportError as error:
+        raise ImportError(
+            "compressed points, PEM and DER need the `cryptography` package: "
+            "install it, or pass (x, y) and (r, s)"
+        ) from error
 
 
 def _asymmetric(module: str) -> Any:
+    return _cryptography(f"hazmat.primitives.asymmetric.{module}")
+
+
+def _encoded(value: object, name: str) -> bytes | None:
+    """Return bytes or PEM text as bytes, or None if the value is neither."""
+    if isinstance(value, str) and _PEM.decode() in value[:MOST_ENCODED_BYTES]:
+        value = value[: MOST_ENCODED_BYTES + 1].encode(errors="replace")
+    data = as_bytes(value, name, MOST_ENCODED_BYTES)
+    if data is not None and len(data) > MOST_ENCODED_BYTES:
+        raise InvalidInput(f"{name} is longer than the limit of {MOST_ENCODED_BYTES:,} bytes")
+    return data
+
+
+def _has_key_info(data: bytes) -> bool:
+    return _PEM in data or data.startswith(_DER_SEQUENCE)
+
+
+def _public_key(data: bytes, name: str) -> Any:
+    """Return the key in a SubjectPublicKeyInfo."""
+    loaders = _cryptography("hazmat.primitives.serialization")
+    form = "PEM" if _PEM in data else "DER"
     try:
-        return import_module(f"cryptography.hazmat.primitives.asymmetric.{module}")
-    except ImportError as error:
-        raise ImportError(
-            "compressed points and DER signatures need the `cryptography` package: "
-            "install it, or pass (x, y) and (r, s)"
-        ) from error
+        return getattr(loaders, f"load_{form.lower()}_public_key")(data)
+    except (ValueError, _cryptography("exceptions").UnsupportedAlgorithm):
+        raise InvalidInput(
+            f"{name} is not a valid public key (SubjectPublicKeyInfo) in {form}. "
+            "Load a private key or a certificate with `cryptography` first"
+        ) from None
 
 
 def _is_a(value: object, module: str, *classes: str) -> bool:
@@ -72,7 +107,7 @@ def private_key(value: Any, name: str, curve: Curve) -> int:
 
 
 def lies_on(candidate: Point, curve: Curve) -> bool:
-    """Say whether a point is on a curve. This only explains a refusal: the core is the judge."""
+    """Say whether a point is on a curve. The core checks that too, whatever this says."""
     x, y = candidate
     in_field = 0 <= x < curve.p and 0 <= y < curve.p
     return in_field and (x**3 - 3 * x + curve.coefficient - y * y) % curve.p == 0
@@ -95,20 +130,36 @@ def _sec1_length(prefix: bytes, curve: Curve) -> int | None:
     return coordinates and 1 + coordinates * curve.bits // 8
 
 
-def _decode_sec1(data: bytes, name: str, curve: Curve) -> tuple[int, int]:
+def _halves(data: bytes) -> tuple[int, int]:
+    middle = len(data) // 2
+    return int.from_bytes(data[:middle], "big"), int.from_bytes(data[middle:], "big")
+
+
+def _is_bare_point(data: bytes, curve: Curve) -> bool:
+    return len(data) in (curve.bits // 4, _sec1_length(data[:1], curve))
+
+
+def _decode_point(data: bytes, name: str, curve: Curve) -> Any:
+    """Return (x, y) or a key. No two forms have the same length, on either curve."""
+    if _is_bare_point(data, curve):
+        return _halves(data) if len(data) % 2 == 0 else _decode_sec1(data, name, curve)
+    for other in NIST_CURVES:
+        if _is_bare_point(data, other):
+            raise _other_curve(name, other.name, curve)
+    if _has_key_info(data):
+        return _public_key(data, name)
+    if data == b"\0":
+        raise InvalidInput(f"{name} is the point at infinity")
     size = curve.bits // 8
-    if len(data) != _sec1_length(data[:1], curve):
-        for other in NIST_CURVES:
-            if len(data) == _sec1_length(data[:1], other):
-                raise _other_curve(name, other.name, curve)
-        if data == b"\0":
-            raise InvalidInput(f"{name} is the point at infinity")
-        raise InvalidInput(
-            f"{name} is not a SEC1 point of {curve.name}: that is 04 and {2 * size} bytes, or 02 "
-            f"or 03 and {size} bytes. Load PEM and DER keys with `cryptography` first"
-        )
+    raise InvalidInput(
+        f"{name} is not a SEC1 point of {curve.name} (04 and {2 * size} bytes, or 02 or 03 and "
+        f"{size}), nor x and y in {2 * size} bytes, nor a public key in DER, or PEM in ASCII"
+    )
+
+
+def _decode_sec1(data: bytes, name: str, curve: Curve) -> tuple[int, int]:
     if data[0] == 4:
-        return int.from_bytes(data[1:-size], "big"), int.from_bytes(data[-size:], "big")
+        return _halves(data[1:])
     ec = _asymmetric("ec")
     try:
         key = ec.EllipticCurvePublicKey.from_encoded_point(
@@ -123,14 +174,16 @@ def _decode_sec1(data: bytes, name: str, curve: Curve) -> tuple[int, int]:
 def _coordinates(value: Any, name: str, curve: Curve) -> tuple[object, object]:
     if (pair := as_pair(value)) is not None:
         return pair
-    if (data := as_bytes(value)) is not None:
-        return _decode_sec1(data, name, curve)
+    if (data := _encoded(value, name)) is not None:
+        value = _decode_point(data, name, curve)
+        if isinstance(value, tuple):
+            return value
     _refuse_key_on_other_curve(value, name, curve)
     if _is_a(value, "ec", "EllipticCurvePublicKey"):
         value = value.public_numbers()
     if _is_a(value, "ec", "EllipticCurvePublicNumbers"):
         return value.x, value.y
-    raise wrong_type(name, "a pair (x, y), SEC1 bytes or an elliptic-curve public key", value)
+    raise wrong_type(name, "a pair (x, y), bytes, PEM text or an elliptic-curve public key", value)
 
 
 def point(value: object, name: str, curve: Curve) -> Point:
@@ -144,23 +197,46 @@ def point(value: object, name: str, curve: Curve) -> Point:
     return result
 
 
-def signature(value: object) -> tuple[int, int]:
-    """Return r and s, whatever their range."""
+def point_on_curve(value: object, name: str, curve: Curve) -> Point:
+    """Return a point that the core will take. A batch must know that before it begins."""
+    result = point(value, name, curve)
+    if not lies_on(result, curve):
+        raise off_curve(result, name, curve)
+    return result
+
+
+def _has_der_lengths(data: bytes) -> bool:
+    """Say whether bytes have the outline of a short sequence of two integers."""
+    second = data[4 + data[3] :]
+    outline = (*data[:3], *second[:2])
+    return outline == (*_DER_SEQUENCE, len(data) - 2, 2, 2, len(second) - 2)
+
+
+def signatures(value: object, curve: Curve) -> list[tuple[int, int]]:
+    """Return r and s, whatever their range. Rare bytes read both as DER and as r and s in a row."""
     if (pair := as_pair(value)) is not None:
-        return integer(pair[0], "r"), integer(pair[1], "s")
-    data = as_bytes(value)
+        return [(integer(pair[0], "r"), integer(pair[1], "s"))]
+    data = _encoded(value, "signature")
     if data is None:
-        raise wrong_type("signature", "a pair (r, s) or DER bytes", value)
-    try:
-        r, s = _asymmetric("utils").decode_dss_signature(data)
-    except ValueError:
-        raise InvalidInput("signature is not a DER sequence of two integers") from None
-    return r, s
+        raise wrong_type("signature", "a pair (r, s) or DER or raw bytes", value)
+    size = curve.bits // 4
+    readings = [_halves(data)] if len(data) == size else []
+    if not readings or _has_der_lengths(data):
+        with suppress(ValueError):
+            readings.insert(0, _asymmetric("utils").decode_dss_signature(data))
+    if not readings:
+        raise InvalidInput(
+            f"signature is not a DER sequence of two integers, and has {len(data)} bytes where "
+            f"r and s of {curve.name} have {size}"
+        )
+    return readings
 
 
 def x25519_operand(value: Any, name: str, secret: bool) -> int:
     """Return RFC 7748's scalar or u as a little-endian integer, neither clamped nor masked."""
-    data = as_bytes(value)
+    data = _encoded(value, name)
+    if not secret and data and len(data) > _X25519_BYTES and _has_key_info(data):
+        value, data = _public_key(data, name), None
     if data is None:
         _refuse_key_on_other_curve(value, name, CURVE25519)
         kind = "X25519PrivateKey" if secret else "X25519PublicKey"

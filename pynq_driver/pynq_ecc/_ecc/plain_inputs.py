@@ -1,13 +1,23 @@
 """Integers, bytes and sequences as users bring them. Errors name the argument, never its value."""
 
 import operator
+import re
+import sys
+import warnings
 from collections.abc import Iterable, Mapping, Sequence, Set
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from .._errors import InvalidInput
 from .._spec.curves import Curve
+
+MOST_ITEMS = 1_000_000  # of any batch
+_LONGEST_DIGEST = 64
+# Of SHA-1, SHA-224 and SHA-256 as text. A longer hash's is cut to one byte past the limit.
+_HEX_LENGTHS = (40, 56, 64, _LONGEST_DIGEST + 1)
+_HEX_DIGITS = re.compile(rb"[0-9a-fA-F]+")
 
 
 def wrong_type(name: str, expected: str, value: object) -> InvalidInput:
@@ -44,40 +54,81 @@ def scalar(value: object, name: str, curve: Curve) -> int:
     return number
 
 
-def as_bytes(value: object) -> bytes | None:
-    """Return the bytes of a bytes-like value, or None if it is something else."""
-    if isinstance(value, bytes | bytearray | memoryview):
-        return bytes(value)
-    if isinstance(value, np.ndarray) and value.dtype == np.uint8 and value.ndim == 1:
-        return value.tobytes()
-    return None
+def _check_open(value: object, name: str) -> None:
+    if isinstance(value, memoryview):
+        try:
+            memoryview(value)
+        except ValueError:
+            raise InvalidInput(f"{name} is a memoryview that has been released") from None
+
+
+def as_bytes(value: object, name: str = "an argument", most: int = sys.maxsize) -> bytes | None:
+    """Return the bytes of a bytes-like value, or None if it is something else.
+
+    A value of more than `most` bytes is cut short, though never to `most` or fewer.
+    """
+    _check_open(value, name)
+    is_array = isinstance(value, np.ndarray) and value.dtype == np.uint8 and value.ndim == 1
+    if not (is_array or isinstance(value, bytes | bytearray | memoryview)):
+        return None
+    with memoryview(value) as view:  # type: ignore[arg-type]
+        return bytes(view if view.nbytes <= most else view[: most + 1])
 
 
 def digest_bytes(value: object) -> bytes:
-    """Return a hash's output."""
-    data = as_bytes(value)
+    """Return a hash's output. Warn the caller's caller if it looks like something else."""
+    data = as_bytes(value, "digest", _LONGEST_DIGEST)
     if data is None:
         raise wrong_type("digest", "bytes, such as hashlib.sha384(message).digest()", value)
     if not data:
         raise InvalidInput("digest is empty")
+    if len(data) in _HEX_LENGTHS and _HEX_DIGITS.fullmatch(data):
+        mistake = "digest is hexadecimal text: pass digest(), not hexdigest()"
+    elif len(data) > _LONGEST_DIGEST:
+        mistake = (
+            f"digest is longer than any hash ({_LONGEST_DIGEST} bytes): hash the message first"
+        )
+    else:
+        return data
+    warnings.warn(f"{mistake}. Only its first 48 bytes count, or 32 on P-256", stacklevel=3)
     return data
 
 
 def as_pair(value: object) -> tuple[object, object] | None:
     """Return the two items of a tuple, list or array, or None if it is not such a pair."""
     if isinstance(value, np.ndarray):
-        value = value.tolist()
+        value = value.tolist() if value.shape == (2,) else None
     if isinstance(value, str | bytes | bytearray | memoryview) or not isinstance(value, Sequence):
         return None
-    return (value[0], value[1]) if len(value) == 2 else None
+    first = list(islice(value, 3))
+    return (first[0], first[1]) if len(first) == 2 else None
 
 
-def items(value: object, name: str) -> list[Any]:
-    """Return the items of a list, array or other ordered collection."""
+def _first_items(value: object, name: str, count: int) -> list[Any]:
+    _check_open(value, name)
+    if isinstance(value, memoryview):
+        value = np.asarray(value)
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
     if isinstance(value, str | bytes | bytearray | Set | Mapping) or not isinstance(
         value, Iterable
     ):
         raise wrong_type(name, "a list or array", value)
-    return list(value)
+    return list(islice(value, count))
+
+
+def items(value: object, name: str) -> list[Any]:
+    """Return the items of a batch: a list, array or other ordered collection."""
+    found = _first_items(value, name, MOST_ITEMS + 1)
+    if len(found) > MOST_ITEMS:
+        raise InvalidInput(f"{name} has more than {MOST_ITEMS:,} items: split the batch")
+    return found
+
+
+def matching_items(value: object, name: str, count: int, others: str) -> list[Any]:
+    """Return the items that go with `count` others. Of an endless iterator it takes one more."""
+    found = _first_items(value, name, count + 1)
+    if len(found) != count:
+        number = "more" if len(found) > count else len(found)
+        raise InvalidInput(f"there are {count} {others} but {number} {name}")
+    return found

@@ -1,13 +1,16 @@
 """The result of a storm, and the JSON file that keeps it."""
 
 import json
-import math
+import sys
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any
+
+from .._errors import InvalidInput
+from .._files import MOST_JSON_BYTES, FilePath, JsonFormat, read_file, replace_file
 
 FORMAT = "pynq-ecc-storm"
 VERSION = 1
+_FILE = JsonFormat(FORMAT, VERSION, "`make storm`")
 
 
 @dataclass(frozen=True)
@@ -45,36 +48,30 @@ class Storm:
         return len(self.rounds[0].seconds)
 
 
-def write_storm(storm: Storm, path: Path) -> None:
-    """Save a run."""
+def write_storm(storm: Storm, path: FilePath) -> None:
+    """Save a run. An earlier file stays whole until the new one is."""
     document = {"format": FORMAT, "version": VERSION, **asdict(storm)}
     for saved, each in zip(document["rounds"], storm.rounds, strict=True):
         saved["last_client_seconds"] = each.last_client_seconds
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(document, indent=1) + "\n")
+    data = (json.dumps(document, indent=1) + "\n").encode()
+    _parse(data, f"what was to be saved as {path}")
+    replace_file(path, data)
 
 
-def read_storm(path: str | Path) -> Storm:
-    """Load a saved run, or raise a `ValueError` that says what is wrong with the file."""
-    try:
-        # From bytes, json copes with a byte-order mark and with UTF-16.
-        document = json.loads(Path(path).read_bytes())
-    except ValueError as error:
-        raise ValueError(f"{path} is not JSON: {error}") from None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise ValueError(f"{path} was not saved by `make storm`")
-    if document.get("version") != VERSION:
-        raise ValueError(
-            f"{path} has format version {document.get('version')!r}, "
-            f"and this release reads version {VERSION}"
-        )
+def read_storm(path: FilePath) -> Storm:
+    """Load a saved run, or raise an `InvalidInput` that says what is wrong with the file."""
+    return _parse(read_file(path, MOST_JSON_BYTES), str(path))
+
+
+def _parse(data: bytes, name: str) -> Storm:
+    document = _FILE.parse(data, name)
     try:
         rounds = [_read_round(saved) for saved in _field(document, "rounds", list)]
         if len({len(each.seconds) for each in rounds}) != 1:
             raise ValueError("it needs at least one round, and as many clients in each")
         return Storm(_field(document, "server", str), _field(document, "simulated", bool), rounds)
     except ValueError as error:
-        raise ValueError(f"{path} is damaged: {error}") from None
+        raise InvalidInput(f"{name} is damaged: {error}") from None
 
 
 def _read_round(saved: object) -> Round:
@@ -84,8 +81,8 @@ def _read_round(saved: object) -> Round:
     return Round(_field(saved, "name", str), seconds, _field(saved, "server_memory_kb", int | None))
 
 
-def _is_duration(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < math.inf
+def _is_duration(value: Any) -> bool:
+    return type(value) in (int, float) and 0 <= value <= sys.float_info.max
 
 
 def _field(saved: object, name: str, kind: Any) -> Any:

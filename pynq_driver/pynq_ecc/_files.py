@@ -1,0 +1,92 @@
+"""Reading a file of a limited size, and replacing one without losing it."""
+
+import json
+import os
+import secrets
+import shutil
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ._errors import InvalidInput
+
+FilePath = str | os.PathLike[str]
+
+MIB = 1 << 20
+# A hundred times the largest that we write, and what a board's memory can parse.
+MOST_JSON_BYTES = 8 * MIB
+
+
+def check_size(size: int, most: int, name: FilePath) -> None:
+    """Raise `InvalidInput` if a file is past its limit."""
+    if size > most:
+        raise InvalidInput(f"{name} is larger than the limit of {most / MIB:g} MiB for such a file")
+
+
+def _failure(action: str, path: FilePath, error: Exception) -> InvalidInput:
+    return InvalidInput(f"cannot {action} {path}: {getattr(error, 'strerror', None) or error}")
+
+
+def read_file(path: FilePath, most: int) -> bytes:
+    """Return a file's bytes. An endless one, such as /dev/zero, is refused like a large one."""
+    try:
+        with Path(path).open("rb") as file:
+            data = file.read(most + 1)
+    except (OSError, ValueError) as error:
+        raise _failure("read", path, error) from None
+    check_size(len(data), most, path)
+    return data
+
+
+def replace_file(path: FilePath, data: bytes) -> None:
+    """Write a file. An earlier one stays whole until the new one is, and passes on its mode."""
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            Path(path).write_bytes(data)  # a pipe or a device must stay what it is
+        else:
+            _replace(Path(os.path.realpath(path)), data)
+    except (OSError, ValueError) as error:
+        raise _failure("write", path, error) from None
+
+
+def _replace(target: Path, data: bytes) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{secrets.token_hex(8)}.draft")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+class JsonFormat(NamedTuple):
+    """A kind of JSON file that users keep. It begins with its `format` and its `version`."""
+
+    name: str
+    version: int
+    saved_by: str
+
+    def parse(self, data: bytes, name: FilePath) -> dict[str, Any]:
+        """Return the document, or raise `InvalidInput` unless it is of this format."""
+        check_size(len(data), MOST_JSON_BYTES, name)
+        try:
+            document = json.loads(data)  # from bytes, json copes with a byte-order mark and UTF-16
+        except RecursionError:
+            raise InvalidInput(f"{name} is not JSON that we write: it nests too deeply") from None
+        except ValueError as error:
+            raise InvalidInput(f"{name} is not JSON: {error}") from None
+        if not isinstance(document, dict) or document.get("format") != self.name:
+            raise InvalidInput(f"{name} was not saved by {self.saved_by}")
+        version = document.get("version")
+        if type(version) is int and version > self.version:
+            raise InvalidInput(
+                f"{name} has format version {version}, and this release reads up to "
+                f"{self.version}: upgrade pynq-ecc"
+            )
+        if isinstance(version, bool) or version not in range(1, self.version + 1):
+            raise InvalidInput(f"{name} is damaged: `version` must be a whole number from 1")
+        return document

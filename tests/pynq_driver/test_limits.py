@@ -1,0 +1,153 @@
+"""Past each stated limit comes a refusal, within a cap on memory and processor time."""
+
+import os
+import resource
+import subprocess
+
+import pytest
+
+from pynq_ecc import InvalidInput, reference
+from pynq_ecc._device.bitstreams import designed_clock_mhz
+from pynq_ecc._ecc.plain_inputs import MOST_ITEMS, items
+from pynq_ecc._files import read_file, replace_file
+from pynq_ecc._vpn.storm_results import Round, Storm, read_storm, write_storm
+from tests.pynq_driver.processes import PATIENCE, python
+
+REFUSALS = {
+    "ecc.multiply_many([1, 2, 3], repeat(G))": "3 scalars but more points",
+    "ecc.multiply_many(repeat(1))": "more than 1,000,000 items",
+    "ecc.multiply_many(range(10**30))": "more than 1,000,000 items",
+    "ecc.multiply_many(endless)": "more than 1,000,000 items",
+    "ecc.multiply_many([1] * 100_000 + [-1], [G] * 100_001)": "scalars[100000] is out of range",
+    "ecc.multiply(1, endless)": "limit of 65,536 bytes",
+    "ecc.multiply(1, np.broadcast_to(1, (2, 10**12)))": "must be a pair",
+    "ecc.verify(G, b'digest', endless)": "limit of 65,536 bytes",
+    "ecc.x25519(bytes(32), endless)": "limit of 65,536 bytes",
+    "ecc.sign(1, endless)": "longer than any hash",
+    "measure(ecc, 'P-384', 'multiply', 10**12)": "from 1 to 1,000,000",
+    "load('/dev/zero')": "limit of 8 MiB",
+    "load('huge.bit')": "limit of 8 MiB",
+    "load('crowded.json')": "was not saved by",
+    "load('deep.json')": "nests too deeply",
+    "read_storm('/dev/zero')": "limit of 8 MiB",
+    "read_storm('deep.json')": "nests too deeply",
+    "designed_clock_mhz(Path('huge.bit'))": "limit of 128 MiB",
+    "designed_clock_mhz(Path('endless.bit'))": "limit of 16 MiB",
+    "designed_clock_mhz(Path('entities.bit'))": "cannot read entities.hwh",
+    "read_handoff(Path('endless.hwh'))": "limit of 64 MiB",
+    "read_synthesis(Path('/dev/zero'))": "limit of 64 MiB",
+    "read_header(Path('/dev/zero'), 'top')": "limit of 64 MiB",
+    "check_slack(Path('/dev/zero'), 100)": "limit of 64 MiB",
+}
+TRY_EACH = """
+    import sys, warnings
+    from itertools import repeat
+    from pathlib import Path
+    import numpy as np
+    from flow.support.errors import BuildError
+    from flow.vendor.handoff import read_handoff
+    from flow.vendor.register_map import read_header
+    from flow.vendor.synthesis_report import read_synthesis
+    from flow.vendor.timing import check_slack
+    from pynq_ecc import InvalidInput, connect, reference
+    from pynq_ecc._bench.measuring import measure
+    from pynq_ecc._bench.results import load
+    from pynq_ecc._device.bitstreams import designed_clock_mhz
+    from pynq_ecc._vpn.storm_results import read_storm
+
+    ecc, G, endless = connect(), reference.generator(), np.broadcast_to(np.uint8(1), 10**12)
+    warnings.simplefilter("error", UserWarning)
+    for call in sys.argv[1:]:
+        try:
+            print("accepted", eval(call))
+        except (InvalidInput, BuildError, UserWarning) as refusal:
+            print(repr(refusal))
+"""
+
+
+def capped():
+    resource.setrlimit(resource.RLIMIT_DATA, (400 << 20, 400 << 20))
+    resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+
+
+@pytest.fixture(scope="module")
+def answers(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("limits")
+    for name in ("huge", "endless", "entities"):
+        (folder / f"{name}.bit").touch()
+    os.truncate(folder / "huge.bit", 1 << 32)
+    (folder / "endless.hwh").symlink_to("/dev/zero")
+    levels = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
+    (folder / "entities.hwh").write_text(f'<!DOCTYPE a [<!ENTITY e0 "x">{levels}]><a>&e12;</a>')
+    (folder / "deep.json").write_text("[" * 10**5 + "]" * 10**5)
+    (folder / "crowded.json").write_text("[" + "{}," * (8 * 2**20 // 3 - 2) + "{}]")
+    done = subprocess.run(
+        [*python(TRY_EACH), *REFUSALS],
+        cwd=folder,
+        env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+        preexec_fn=capped,
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return dict(zip(REFUSALS, done.stdout.splitlines(), strict=True))
+
+
+@pytest.mark.parametrize("call", REFUSALS)
+def test_refused_under_the_cap(answers, call):
+    assert REFUSALS[call] in answers[call]
+
+
+def test_what_is_just_within_a_limit_is_taken(tmp_path):
+    assert len(items(range(MOST_ITEMS), "scalars")) == MOST_ITEMS
+    (tmp_path / "file").write_bytes(b"four")
+    assert read_file(tmp_path / "file", 4) == b"four"
+    with pytest.raises(InvalidInput, match="larger than the limit"):
+        read_file(tmp_path / "file", 3)
+
+
+@pytest.mark.slow
+def test_a_batch_of_a_hundred_thousand(ecc):
+    products = ecc.multiply_many(range(1, 100_001), curve="P-256")
+    G = reference.generator("P-256")
+    assert products == [G] + [reference.add(each, G, "P-256") for each in products[:99_999]]
+
+
+@pytest.mark.parametrize("clock", ["0", "-100", "nan", "inf", "fast"])
+def test_a_handoff_with_no_real_clock(tmp_path, clock):
+    (tmp_path / "a.bit").touch()
+    parameter = f'<PARAMETER NAME="PCW_ACT_FPGA0_PERIPHERAL_FREQMHZ" VALUE="{clock}"/>'
+    (tmp_path / "a.hwh").write_text(f"<EDKSYSTEM>{parameter}</EDKSYSTEM>")
+    with pytest.raises(InvalidInput, match=r"cannot read .*a\.hwh"):
+        designed_clock_mhz(tmp_path / "a.bit")
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        "write_storm(Storm('new', True, [Round('connect', [1.0] * 350)]), path)",
+        "write_whole(path, bytes(2000))",
+    ],
+)
+def test_a_save_that_runs_out_of_room_leaves_the_earlier_file(tmp_path, save):
+    earlier = Storm("earlier", True, [Round("connect", [1.0])])
+    write_storm(earlier, tmp_path / "storm.json")
+    script = f"""
+        import pathlib, resource
+        from flow.support.files import write_whole
+        from pynq_ecc._vpn.storm_results import Round, Storm, write_storm
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+        path = pathlib.Path("storm.json")
+        {save}
+    """
+    done = subprocess.run(python(script), cwd=tmp_path, capture_output=True, text=True)
+    assert "File too large" in done.stderr
+    assert list(map(read_storm, tmp_path.iterdir())) == [earlier]
+
+
+def test_a_replaced_file_stays_private(tmp_path):
+    path = tmp_path / "file"
+    path.touch(mode=0o600)
+    replace_file(path, b"new")
+    assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", 0o600)
