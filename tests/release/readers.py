@@ -9,7 +9,7 @@ import shutil
 from dataclasses import asdict
 from unittest import mock
 
-from flow.checks import faults
+from flow.checks import campaign
 from flow.synthesis import yosys
 from pynq_ecc._bench import results
 from pynq_ecc._device.counters import read_counters
@@ -47,4 +47,4 @@ def synthesis(path, scratch):
 
 def fault_table(path, section):
     """Return a section as `make faults` prints it, which is all that reads a fault report."""
-    return "\n".join(faults._table(section, json.loads(path.read_text())[section]))
+    return "\n".join(campaign._table(section, json.loads(path.read_text())[section]))
