@@ -76,12 +76,15 @@ def _parse(data: bytes, name: str) -> Storm:
 
 def _read_round(saved: object) -> Round:
     seconds = _field(saved, "seconds", list)
-    if not seconds or not all(each is None or _is_duration(each) for each in seconds):
+    if not seconds or not all(each is None or _is_amount(each) for each in seconds):
         raise ValueError("`seconds` must list a time or null for each client")
-    return Round(_field(saved, "name", str), seconds, _field(saved, "server_memory_kb", int | None))
+    memory = _field(saved, "server_memory_kb", int | float | None)
+    if not (memory is None or _is_amount(memory)):
+        raise ValueError("`server_memory_kb` must be a size or null")
+    return Round(_field(saved, "name", str), seconds, None if memory is None else round(memory))
 
 
-def _is_duration(value: Any) -> bool:
+def _is_amount(value: Any) -> bool:
     return type(value) in (int, float) and 0 <= value <= sys.float_info.max
 
 

@@ -33,6 +33,11 @@ def test_a_version_1_file_is_read_however_it_was_saved(tmp_path, encoding):
     assert read_storm(str(path)) == STORM
 
 
+def test_a_whole_number_may_have_a_point(tmp_path):
+    (tmp_path / "storm.json").write_text(VERSION_1.replace("900", "900.0"))
+    assert repr(read_storm(tmp_path / "storm.json")) == repr(STORM)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
@@ -42,8 +47,11 @@ def test_a_version_1_file_is_read_however_it_was_saved(tmp_path, encoding):
         ('"rounds"', '"phases"', "`rounds` is missing"),
         ("[0.5, 2.25]", '[0.5, "2.25"]', "a time or null"),
         ("[0.5, 2.25]", "[0.5, NaN]", "a time or null"),
+        ("0.5", "9" * 400, "a time or null"),
+        ("900", "NaN", "a size or null"),
         ("[0.5, 2.25]", "[0.5]", "as many clients in each"),
     ],
+    ids=lambda text: text[:20],
 )
 def test_a_damaged_file_is_refused_by_name(tmp_path, old, new, message):
     path = tmp_path / "storm.json"
