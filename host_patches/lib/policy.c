@@ -128,8 +128,14 @@ bool pynq_ecc_is_enabled(const pynq_ecc_context* context) {
   return context->settings.policy != PYNQ_ECC_OFF;
 }
 
+static _Thread_local bool software_is_excused;
+
+void pynq_ecc_excuse_software(bool excused) {
+  software_is_excused = excused;
+}
+
 static pynq_ecc_decision do_without_core(pynq_ecc_context* context) {
-  if (!is_required(context)) return PYNQ_ECC_USE_SOFTWARE;
+  if (!is_required(context) || software_is_excused) return PYNQ_ECC_USE_SOFTWARE;
   PYNQ_ECC_COUNT(&context->report, denied, 1);
   return PYNQ_ECC_DENY;
 }

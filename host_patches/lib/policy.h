@@ -34,6 +34,9 @@ bool pynq_ecc_begin(pynq_ecc_context* context, pynq_ecc_line_writer* writer);
 /* Tell whether the policy sends work to the core, so that an adapter can skip preparing a call. */
 bool pynq_ecc_is_enabled(const pynq_ecc_context* context);
 
+/* While this is set, even policy `require` lets this thread do without a core that is down. */
+void pynq_ecc_excuse_software(bool excused);
+
 /* Run and count a call, in the mode of the settings. */
 pynq_ecc_decision pynq_ecc_offload(pynq_ecc_context* context, pynq_ecc_call* call);
 

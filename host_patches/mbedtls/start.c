@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "pynq_ecc.h"
+#include "pynq_ecc_reload.h"
 
 static pynq_ecc_context context;
 static pthread_once_t started = PTHREAD_ONCE_INIT;
@@ -27,6 +28,10 @@ int pynq_ecc_start(pynq_ecc_logger* logger) {
 
 void pynq_ecc_log_totals(void) {
   pynq_ecc_report_totals(&context.report);
+}
+
+void pynq_ecc_set_loading_key(bool is_loading) {
+  pynq_ecc_excuse_software(is_loading);
 }
 
 pynq_ecc_context* pynq_ecc_shim(void) {
