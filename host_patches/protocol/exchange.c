@@ -170,7 +170,7 @@ static void forget_results(pynq_ecc_call* call) {
 static void abandon(const exchange* bus) {
   if (identify(bus) != PYNQ_ECC_NO_FAULT || !keeps_turn(bus)) return;
   wipe(bus, PYNQ_ECC_REQUEST_BEGIN, PYNQ_ECC_REQUEST_END);
-  wipe(bus, PYNQ_ECC_RESPONSE_BEGIN, PYNQ_ECC_RESPONSE_END);
+  if (keeps_turn(bus)) wipe(bus, PYNQ_ECC_RESPONSE_BEGIN, PYNQ_ECC_RESPONSE_END);
 }
 
 static pynq_ecc_outcome exchange_once(const pynq_ecc_host* host, pynq_ecc_call* call) {

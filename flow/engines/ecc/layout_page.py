@@ -116,7 +116,7 @@ A client can be stopped between any two words, and wake in the middle of another
 that. The rest of its request can land under the other's tag, and the rest of its wipe can leave zeros with a right sum.
 So there are two rules:
 
-- **Look at the clock** before you write the request, before you start the core, and after you have read the response.
+- **Look at the clock** before you write or wipe a section, before you start the core, and after you have read the response.
   If a lease has gone by since you began your last renewal, write nothing more and trust nothing. Queue again, and
   repeat the call with a fresh tag.
 - **Run each call once more for every write-locked ticket that you passed**, and accept only answers that are intact and

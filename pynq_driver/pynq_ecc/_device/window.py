@@ -43,8 +43,8 @@ _ABANDON_SECONDS = 1.0
 
 _DESCRIPTION = indices_of(*DESCRIPTION)
 _RESPONSE = indices_of(*RESPONSE)
-_EVERYTHING = indices_of(*REQUEST, *RESPONSE)
-_ZEROS = np.zeros(len(_EVERYTHING), dtype=np.uint32)
+_REQUEST = indices_of(*REQUEST)
+_ZEROS = np.zeros(len(_REQUEST), dtype=np.uint32)
 _START, _IDLE = int(Control.START), int(Control.IDLE)
 _ANSWERS = (Status.OK, *INPUT_STATUSES)
 
@@ -54,7 +54,7 @@ class _Disturbed(DeviceError):
 
 
 class Window:
-    """An open register window. It moves words and judges neither operands nor statuses."""
+    """An open register window. It moves words, and leaves their meaning to its caller."""
 
     def __init__(self, device: str, board: bool = False, owned: Emulator | None = None) -> None:
         self.device = device
@@ -268,5 +268,6 @@ class Window:
             # If another overlay has arrived, the secrets went with ours and the words are its own.
             with suppress(DeviceError):
                 self._check_identity()
-                if self._has_turn():
-                    self.bus.write(_EVERYTHING, _ZEROS)
+                for section in (_REQUEST, _RESPONSE):
+                    if self._has_turn():
+                        self.bus.write(section, _ZEROS[: len(section)])

@@ -141,21 +141,32 @@ def test_require_goes_on_beside_a_stopped_client_and_names_it_once(adapter):
     assert done.stderr.count(f"process {pid} is stopped") == 1
 
 
-@pytest.mark.parametrize(
-    "script",
-    [
-        'exec "$@" <&- >&-',
-        'exec "$@" <&- 2>&-',
-        'exec "$@" <&- >&- 2>&-',
-        'ulimit -f 0; exec "$@"',
-        'ulimit -f 0; exec "$@" 2>log',
-    ],
-)
-def test_closed_streams_and_a_limit_on_files_harm_nothing(adapter, tmp_path, script):
+def is_unharmed(program, script, folder):
     with Emulator() as core:
         words = map_words(core.device)
         settings = environment(policy="require", device=core.device)
-        command = ["sh", "-c", script, "sh", adapter, "8", "8"]
-        done = subprocess.run(command, env=settings, capture_output=True, text=True, cwd=tmp_path)
-    assert (done.returncode, done.stdout) == (0, "" if " >&-" in script else "9 9 ")
-    assert is_wiped(words) and not words[1:BUFFER].any()
+        command = ["sh", "-c", script, "sh", program, *4 * ["8"]]  # it prints two words
+        done = subprocess.run(command, env=settings, capture_output=True, text=True, cwd=folder)
+    ran = (done.returncode, done.stdout) == (0, "" if " >&-" in script else 4 * "9 ")
+    return ran and is_wiped(words) and not words[1:BUFFER].any()
+
+
+CLOSED = ('exec "$@" <&- >&-', 'exec "$@" <&- 2>&-', 'exec "$@" <&- >&- 2>&-')
+LIMITED = ('ulimit -f 0; exec "$@"', 'ulimit -f 0; exec "$@" 2>log')
+
+
+@pytest.mark.parametrize("script", [*CLOSED, *LIMITED])
+def test_closed_streams_and_a_limit_on_files_harm_nothing(adapter, tmp_path, script):
+    assert is_unharmed(adapter, script, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("script", "good", "bad"),
+    [(CLOSED[0], 'open("/", O_PATH | O_CLOEXEC)', "-1"), (LIMITED[0], "SIGXFSZ, ", "")],
+)
+def test_that_check_fails_without_each_precaution(tmp_path, script, good, bad):
+    planted, program = tmp_path / "process.c", tmp_path / "adapter"
+    planted.write_text((library.LIBRARY / "process.c").read_text().replace(good, bad))
+    inputs = (Path(__file__).with_name("adapter.c"), planted, library.archive("native"))
+    run(["gcc", *library.flags("native"), *inputs, "-pthread", "-o", program])
+    assert not is_unharmed(program, script, tmp_path)

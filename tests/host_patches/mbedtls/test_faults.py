@@ -3,15 +3,18 @@
 import os
 import signal
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
+from pynq_ecc._connect import open_device
 from pynq_ecc._device.emulator import Emulator
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.backends import TIMEOUTS
 from pynq_ecc._spec.layout import Status
-from tests.conformance.relay import get, is_wiped, put, put_results
+from tests.conformance.relay import get, is_wiped, map_words, put, put_results
+from tests.conformance.sleepers import child
 from tests.host_patches.mbedtls.programs import HW_ACCEL_FAILED, Client
 from tests.host_patches.mbedtls.samples import DIGEST, KEY, agree, await_return, times_generator
 
@@ -155,3 +158,16 @@ def test_a_program_that_closes_our_descriptor_gets_the_core_back(core):
             time.sleep(0.2)
         assert "closed our descriptor" in client.log
         assert "the core is back" in client.log
+
+
+def test_the_first_probe_gets_its_turn_among_busy_batches(core):
+    words = map_words(core.device)
+    with Client(core.device) as client, open_device(core.device) as ecc, ExitStack() as batches:
+        client("start")
+        flipping("identity")(words)
+        assert agree(client) == HW_ACCEL_FAILED
+        flipping("identity")(words)
+        for _ in range(4):
+            batches.enter_context(child(lambda: ecc.multiply_many(range(1, 10_000))))
+        time.sleep(1.1)  # the shortest pause
+        assert agree(client) is True
