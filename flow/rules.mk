@@ -1,5 +1,6 @@
 .PHONY: program rtl synth emulators emulator-csim emulator-rtl core-test-setup docs
 
+OF_CIPHER := $(filter cipher,$(CONFIG))
 KERNELS := $(wildcard hls/ecc/*.hpp hls/common/*.hpp hls/open/*.h) hls/ecc/pynq_ecc.cpp
 PROGRAM_SOURCES := $(wildcard pynq_driver/pynq_ecc/_compiler/*.py flow/engines/ecc/formulas/*.py) $(addprefix flow/engines/ecc/,program.py config.py layout_header.py kernel_headers.py) flow/support/c_text.py \
 	$(wildcard pynq_driver/pynq_ecc/_spec/*.py)
@@ -25,11 +26,11 @@ build/%/emulator/pynq-ecc-rtl: build/%/rtl/pynq_ecc_kernel.v overlays/rtl/pynq_e
 	@$(PY) -m flow.build emulator-rtl $*
 
 program: build/$(CONFIG)/program.json ## Schedule the formulas; each command's cycles go to build/<CONFIG>/program.json
-emulator-csim: build/$(CONFIG)/emulator/pynq-ecc-csim
-emulator-rtl: build/$(CONFIG)/emulator/pynq-ecc-rtl
+emulator-csim: build/$(CONFIG)/emulator/pynq-ecc-$(if $(OF_CIPHER),cipher-)csim
+emulator-rtl: build/$(CONFIG)/emulator/pynq-ecc-$(if $(OF_CIPHER),cipher-)rtl
 emulators: emulator-csim emulator-rtl ## Build both emulators
 
-rtl: build/$(CONFIG)/rtl/pynq_ecc_kernel.v ## Lower the C++ to Verilog (CONFIG=full or compact)
+rtl: build/$(CONFIG)/rtl/pynq_ecc_$(if $(OF_CIPHER),cipher,kernel).v ## Lower the C++ to Verilog (CONFIG=full or compact; cipher for the packet engine)
 
 synth: rtl ## Size the Verilog for the XC7Z020 with Yosys; fails over budget
 	@$(PY) -m flow.build synth $(CONFIG)
@@ -44,4 +45,4 @@ build/amd-headers: | $(VENV)
 test-setup: core-test-setup
 core-test-setup: build/amd-headers $(foreach config,full compact,$(addprefix build/$(config)/emulator/pynq-ecc-,csim rtl))
 	@$(NEED) iverilog libpython3-dev
-include $(wildcard flow/*/rules.mk)
+include $(wildcard flow/*/rules.mk flow/engines/*/rules.mk)

@@ -52,10 +52,11 @@ class WheelHook(BuildHookInterface):  # type: ignore[type-arg]
     def _add_simulation(self, scratch: Path, build_data: dict[str, Any]) -> None:
         if sys.platform != "linux":
             raise RuntimeError("pynq-ecc needs Linux")
-        from flow.build import build_csim
+        from flow.build import build_cipher_csim, build_csim
 
-        program = build_csim(_CONFIG, scratch)
-        build_data["force_include"][str(program)] = f"pynq_ecc/_programs/{_CONFIG}/{program.name}"
+        programs = {_CONFIG: build_csim(_CONFIG, scratch), "cipher": build_cipher_csim(scratch)}
+        for build, program in programs.items():
+            build_data["force_include"][str(program)] = f"pynq_ecc/_programs/{build}/{program.name}"
         build_data["pure_python"] = False
         build_data["tag"] = f"py3-none-linux_{platform.machine()}"
 

@@ -108,6 +108,9 @@ class Values:
             a, *others = (self.operand(text, instruction) for text in ir.split(call[2]))
             if name == "ctpop":
                 return self.builder.total([(resize((bit,), len(a)), False) for bit in a], len(a))
+            if name in ("bswap", "bitreverse"):
+                size = 8 if name == "bswap" else 1
+                return tuple(bit for at in range(len(a), 0, -size) for bit in a[at - size : at])
             if name in ("umin", "umax", "smin", "smax"):
                 predicate = name[0] + ("lt" if name.endswith("min") else "gt")
                 return self.builder.select(self._compare(predicate, a, others[0]), a, others[0])

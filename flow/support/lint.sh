@@ -20,3 +20,4 @@ sources '*.sh' | xargs -0 shellcheck .ci/run
 for config in full compact; do
   verilator --lint-only -Wall overlays/rtl/pynq_ecc_axi.v "build/$config/rtl/pynq_ecc_kernel.v"
 done
+verilator --lint-only -Wall overlays/rtl/pynq_ecc_cipher_axi.v build/cipher/rtl/pynq_ecc_cipher.v

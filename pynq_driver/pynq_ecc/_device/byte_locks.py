@@ -89,3 +89,8 @@ class DriverLock:
     def try_bytes(self, start: int, length: int) -> bool:
         """Lock some of the pair, unless it is taken."""
         return self.file.try_lock(fcntl.F_WRLCK, self._first + start, length)
+
+
+def claim_byte(descriptor: int, byte: int) -> bool:
+    """Lock a byte for as long as this open file lasts, unless another has it."""
+    return ByteLocks(descriptor, _F_OFD_SETLK).try_lock(fcntl.F_WRLCK, byte, 1)

@@ -1,4 +1,4 @@
-"""Start an emulator program, which serves a register window from shared memory."""
+"""Start the emulator programs, each of which serves an engine from shared memory."""
 
 import ctypes
 import fcntl
@@ -7,35 +7,42 @@ import select
 import subprocess
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from .._errors import DeviceError
 from .._paths import CHECKOUT, PACKAGE
 from .._spec.backends import SIMULATIONS, program_name
+from .._spec.cipher_layout import CHANNELS, emulated_base_of
 from .._spec.layout import WINDOW_BYTES
 from .descriptors import opening, uninterrupted
 
 DEVICE_VARIABLE = "PYNQ_ECC_DEVICE"
 CONFIGS = ("full", "compact")
+_CIPHER = "cipher"  # the packet engine's build
 _START_SECONDS = 30
 _MFD_CLOEXEC = 1
 _ABOVE_THE_SHELLS = 10  # a script may use descriptors up to 9 for itself
 
-_running: "weakref.WeakSet[Emulator]" = weakref.WeakSet()
+_Self = TypeVar("_Self", bound="Server")
+_running: "weakref.WeakSet[Server]" = weakref.WeakSet()
+
+
+def _program(simulation: str, build: str) -> Path:
+    name = program_name(f"{_CIPHER}-{simulation}" if build == _CIPHER else simulation)
+    if CHECKOUT:
+        return CHECKOUT / "build" / build / "emulator" / name
+    return PACKAGE / "_programs" / build / name
 
 
 def find_program(simulation: str, config: str = "full") -> Path:
     """Return the emulator program that the wheel carries or the checkout has built."""
-    name = program_name(simulation)
-    if CHECKOUT:
-        program = CHECKOUT / "build" / config / "emulator" / name
-        remedy = f"in {CHECKOUT}"
-    else:
-        program = PACKAGE / "_programs" / config / name
-        remedy = "in a checkout of pynq-ecc and use the Python in its .venv"
+    program = _program(simulation, config)
     if not program.is_file():
+        remedy = "in a checkout of pynq-ecc and use the Python in its .venv"
+        remedy = f"in {CHECKOUT}" if CHECKOUT else remedy
         target = f"emulator-{simulation}" + ("" if config == "full" else f" CONFIG={config}")
         raise DeviceError(f"the {simulation} emulator is not built: run `make {target}` {remedy}")
     return program
@@ -59,24 +66,16 @@ def simulation_behind(descriptor: int) -> str | None:
     return None
 
 
-class Emulator:
-    """A running emulator: other processes reach its window at `device`.
+class Server:
+    """A running emulator program: other processes reach its memory at `device`.
 
     It ends when it is closed or collected. If its owner is killed, it sees its standard input
     close and ends by itself. A `quiet` one does not share its owner's standard error.
     """
 
-    def __init__(
-        self,
-        simulation: str = "csim",
-        config: str = "full",
-        program: Path | None = None,
-        quiet: bool = False,
-    ) -> None:
-        program = program or find_program(simulation, config)
-        self.simulation = simulation
+    def __init__(self, program: Path, name: str, size: int, quiet: bool = False) -> None:
         try:
-            opening(partial(self._start, program, quiet))
+            opening(partial(self._start, program, name, size, quiet))
             if not self._becomes_ready():
                 raise DeviceError(f"the emulator {program} did not start")
         except BaseException:
@@ -84,10 +83,10 @@ class Emulator:
                 self.close()
             raise
 
-    def _start(self, program: Path, quiet: bool) -> None:
-        self._memory = memory = anonymous_file(program_name(self.simulation))
+    def _start(self, program: Path, name: str, size: int, quiet: bool) -> None:
+        self._memory = memory = anonymous_file(name)
         try:
-            os.ftruncate(memory, WINDOW_BYTES)
+            os.ftruncate(memory, size)
             self._process = subprocess.Popen(
                 [program, str(memory)],
                 bufsize=0,
@@ -102,6 +101,7 @@ class Emulator:
             raise DeviceError(f"cannot run the emulator {program}: {error.strerror}") from None
         self.pid = self._process.pid
         self.device = f"/proc/{os.getpid()}/fd/{memory}"
+        self.lasting_device = f"/proc/{self.pid}/fd/{memory}"  # even after its owner has gone
         self._stop = weakref.finalize(self, _stop, self._process, memory)
         _running.add(self)
 
@@ -127,7 +127,7 @@ class Emulator:
         lifeline = fcntl.fcntl(pipe, fcntl.F_DUPFD, _ABOVE_THE_SHELLS)
         far_end = os.open(f"/proc/self/fd/{lifeline}", os.O_RDONLY | os.O_NONBLOCK)
         try:
-            yield f"/proc/{self.pid}/fd/{self._memory}"
+            yield self.lasting_device
         finally:
             os.close(lifeline)
             pipe.close()
@@ -142,11 +142,69 @@ class Emulator:
         self._process.returncode = 0  # no longer this process's to wait for
         _close_pipes(self._process)
 
-    def __enter__(self) -> "Emulator":
+    def __enter__(self: _Self) -> _Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+class CipherEmulator(Server):
+    """The packet engine. Its file is the register window, and the memory of every channel."""
+
+    def __init__(
+        self, simulation: str = "csim", program: Path | None = None, quiet: bool = False
+    ) -> None:
+        program = program or find_program(simulation, _CIPHER)
+        super().__init__(program, program.name, emulated_base_of(CHANNELS), quiet)
+
+
+class Emulator(Server):
+    """The core, and as `cipher` the packet engine beside it, if there is one.
+
+    By default the full build has it wherever its program is built. The path of its file follows
+    the core's window, which is how a driver finds it.
+    """
+
+    def __init__(
+        self,
+        simulation: str = "csim",
+        config: str = "full",
+        program: Path | None = None,
+        quiet: bool = False,
+        cipher: bool | None = None,
+    ) -> None:
+        self.simulation = simulation
+        self.cipher: CipherEmulator | None = None
+        if cipher is None:
+            cipher = config == "full" and not program and _program(simulation, _CIPHER).is_file()
+        program = program or find_program(simulation, config)
+        super().__init__(program, program_name(simulation), WINDOW_BYTES, quiet)
+        try:
+            if cipher:
+                self.cipher = CipherEmulator(simulation, quiet=quiet)
+                os.pwrite(self._memory, self.cipher.lasting_device.encode(), WINDOW_BYTES)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        """End both engines and free their memory."""
+        uninterrupted(self._stop_both)
+
+    def _stop_both(self) -> None:
+        if self.cipher:
+            self.cipher._stop()
+        self._stop()
+
+    @contextmanager
+    def shared_with_children(self) -> Iterator[str]:
+        """Share both engines, and yield the core's path."""
+        with (
+            self.cipher.shared_with_children() if self.cipher else nullcontext(),
+            super().shared_with_children() as device,
+        ):
+            yield device
 
 
 def _close_pipes(process: "subprocess.Popen[bytes]") -> None:

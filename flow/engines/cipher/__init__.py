@@ -1,0 +1,1 @@
+"""The packet engine: its description, cases, proofs and fault campaign."""

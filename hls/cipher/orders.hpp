@@ -1,0 +1,73 @@
+// What the scheduler makes of a descriptor: orders for the other units, which wait in queues.
+#pragma once
+
+#include "queue.hpp"
+
+namespace cipher {
+
+using ChannelIndex = ap_uint<bits_to_hold(PYNQ_ECC_CIPHER_CHANNELS - 1)>;
+using OrderBits = ap_uint<64>;
+
+// A descriptor makes at most six orders for any one unit, so these queues cannot fill.
+constexpr int kOrderRows = 32;
+static_assert(6 * PYNQ_ECC_CIPHER_MOST_IN_FLIGHT < kOrderRows, "the queues would overflow");
+using Orders = Queue<OrderBits, kOrderRows, false>;
+
+// Some bytes of memory, which have passed the channel's bounds.
+struct Segment {
+  enum Purpose { kData, kDescriptor, kErase, kCompletion };
+  enum Refusal { kAccepted, kBadDescriptor, kOutOfBounds, kUnreadable };
+
+  OrderBits bits;
+
+  static OrderBits of(Word address, Bytes bytes, unsigned purpose, bool opens, unsigned refusal,
+                      ChannelIndex channel) {
+    return address | uint64_t(bytes) << 32 | uint64_t(purpose) << 49 | uint64_t(opens) << 51 |
+           uint64_t(refusal) << 52 | uint64_t(channel) << 54;
+  }
+
+  Word address() const { return bits_of<32>(bits, 0); }
+  Bytes bytes() const { return bits_of<17>(bits, 32); }
+  unsigned purpose() const { return bits_of<2>(bits, 49); }
+  bool opens() const { return bits[51]; }
+  unsigned refusal() const { return bits_of<2>(bits, 52); }
+  ChannelIndex channel() const { return bits_of<3>(bits, 54); }
+};
+
+// A packet's cipher and lengths.
+struct Job {
+  enum Cipher { kChaCha, kAes128, kAes192, kAes256 };
+  static_assert(PYNQ_ECC_CIPHER_AES_128_GCM == kAes128 && PYNQ_ECC_CIPHER_AES_192_GCM == kAes192 &&
+                    PYNQ_ECC_CIPHER_AES_256_GCM == kAes256 &&
+                    PYNQ_ECC_CIPHER_CHACHA20_POLY1305 == 4,
+                "two bits of the command tell the ciphers apart");
+
+  OrderBits bits;
+
+  static OrderBits of(Word command, Bytes text_bytes) {
+    return (command & 3) | ((command & PYNQ_ECC_CIPHER_OPEN) != 0) << 2 |
+           uint64_t(command >> PYNQ_ECC_CIPHER_ASSOCIATED_SHIFT) << 3 | uint64_t(text_bytes) << 19;
+  }
+
+  unsigned cipher() const { return bits_of<2>(bits, 0); }
+  bool is_chacha() const { return cipher() == kChaCha; }
+  bool opens() const { return bits[2]; }
+  Bytes associated_bytes() const { return bits_of<16>(bits, 3); }
+  Bytes text_bytes() const { return bits_of<17>(bits, 19); }
+  Bytes key_bytes() const { return cipher() == kAes128 ? 16 : cipher() == kAes192 ? 24 : 32; }
+};
+
+// How a job ended: a bit for each byte lane in which the tags agree, and one if all reads worked.
+// So no single fault makes a forgery pass, and nor does a row that has been zeroed.
+using Verdict = ap_uint<5>;
+using Verdicts = Queue<Verdict, 8, true>;
+
+inline bool tags_agree(Verdict verdict) {
+  return bits_of<4>(verdict, 0).and_reduce();
+}
+
+inline bool reads_worked(Verdict verdict) {
+  return verdict[4];
+}
+
+}  // namespace cipher

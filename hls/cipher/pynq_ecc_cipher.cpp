@@ -1,0 +1,125 @@
+// The top: one loop in which an iteration is a clock. Queues join the units:
+//
+//   scheduler -> reader -> unpacker -> aead -> writer -> sender
+//                         keystream ----^
+//
+// So the next packets are fetched, and the last one written, while one is in the cipher.
+#include "pynq_ecc_cipher.hpp"
+
+#include "aead.hpp"
+#include "next_clock.hpp"
+#include "scheduler.hpp"
+
+using namespace cipher;
+
+void pynq_ecc_cipher(hls::stream<Access>& accesses, hls::stream<Answer>& answers,
+                     hls::stream<Level>& interrupts, hls::stream<Burst>& read_bursts,
+                     hls::stream<ReadBeat>& descriptor_beats, hls::stream<ReadBeat>& read_beats,
+                     hls::stream<Burst>& write_bursts, hls::stream<WriteBeat>& write_beats,
+                     hls::stream<WriteResponse>& write_responses) {
+  // clang-format off
+#pragma HLS INTERFACE mode=axis port=accesses
+#pragma HLS INTERFACE mode=axis port=answers
+#pragma HLS INTERFACE mode=axis port=interrupts
+#pragma HLS INTERFACE mode=axis port=read_bursts
+#pragma HLS INTERFACE mode=axis port=descriptor_beats
+#pragma HLS INTERFACE mode=axis port=read_beats
+#pragma HLS INTERFACE mode=axis port=write_bursts
+#pragma HLS INTERFACE mode=axis port=write_beats
+#pragma HLS INTERFACE mode=axis port=write_responses
+#pragma HLS INTERFACE mode=ap_ctrl_none port=return
+#pragma HLS INLINE recursive
+  // clang-format on
+  static Channels channels;
+  static Scheduler scheduler;
+  static Reader reader;
+  static Unpacker unpacker;
+  static Keystream keystream;
+  static Aead aead;
+  static Writer writer;
+  static Sender sender;
+
+  static PagesOfChannels bases, sizes, rings;
+  static RoundKeys round_keys0, round_keys1, round_keys2, round_keys3;
+  static Orders reads, unpacks, jobs, writes;
+  static Orders::Rows read_rows, unpack_rows, job_rows, write_rows;
+  static Beats beats;
+  static Beats::Rows beat_rows;
+  static ReadWords words;
+  static ReadWords::Rows word_rows;
+  static KeyWords key_words;
+  static KeyWords::Rows key_word_rows;
+  static ResultWords results;
+  static ResultWords::Rows result_rows;
+  static Verdicts verdicts;
+  static Verdicts::Rows verdict_rows;
+  static WriteBursts bursts;
+  static WriteBursts::Rows burst_rows;
+  static WriteData data;
+  static WriteData::Rows data_rows;
+  static WriteStrobes strobes;
+  static WriteStrobes::Rows strobe_rows;
+
+  channels.reset();
+  scheduler.reset();
+  reader.reset();
+  unpacker.reset();
+  aead.reset();
+  writer.reset();
+  sender.reset();
+  reads.reset();
+  unpacks.reset();
+  jobs.reset();
+  writes.reset();
+  beats.reset();
+  words.reset();
+  results.reset();
+  verdicts.reset();
+  bursts.reset();
+  data.reset();
+  strobes.reset();
+
+clock:
+  do {
+#pragma HLS PIPELINE II = 1
+    // What the units offer from their registers, before they move on.
+    const auto unpacked = unpacker.unpacked;
+    const auto key_word = keystream.next;
+    const auto packed_burst = writer.packer.burst;
+    const auto packed_data = writer.packer.data();
+    const auto packed_strobes = writer.packer.strobes;
+    const Sender sender_before = sender;
+    const Sequence sequence = aead.sequence;
+
+    const auto sent = sender.clock(write_bursts, write_beats, write_responses, packed_burst.made,
+                                   bursts, data, strobes);
+    const auto written = writer.clock(writes, results, verdicts, sender_before, strobes.crowded,
+                                      sent.failed, channels.all_in_flight != 0);
+    const auto worked = aead.clock(jobs, words, key_words, results.crowded);
+    keystream.clock(sequence.idle, {jobs.front},
+                    worked.takes_word && sequence.phase == Sequence::kKey,
+                    worked.takes_word && sequence.phase == Sequence::kNonce, Word(words.front),
+                    sequence.phase > Sequence::kNonce && sequence.phase <= Sequence::kText,
+                    worked.takes_key_word, round_keys0, round_keys1, round_keys2, round_keys3);
+    const auto unpacking = unpacker.clock(unpacks, beats, words.crowded);
+    const auto beat = reader.receive(read_beats);
+    const bool reading = reader.clock(read_bursts, reads, beats.crowded, beat.made);
+    const auto ordered = scheduler.clock(descriptor_beats, channels, bases, sizes, rings);
+    channels.clock(accesses, answers, interrupts, ordered.fetch, written.retirement, bases, sizes,
+                   rings);
+
+    reads.clock(read_rows, reading, ordered.read);
+    unpacks.clock(unpack_rows, unpacking.takes_order, ordered.unpack);
+    jobs.clock(job_rows, worked.takes_job, ordered.job);
+    writes.clock(write_rows, written.takes_order, ordered.write);
+    beats.clock(beat_rows, unpacking.takes_beat, beat);
+    words.clock(word_rows, worked.takes_word, unpacked);
+    key_words.clock(key_word_rows, worked.takes_key_word, key_word,
+                    sequence.phase < Sequence::kMacKey);
+    results.clock(result_rows, written.takes_word, worked.result);
+    verdicts.clock(verdict_rows, written.takes_verdict, worked.verdict);
+    bursts.clock(burst_rows, sent.takes_burst, packed_burst);
+    data.clock(data_rows, sent.takes_beat, packed_data);
+    strobes.clock(strobe_rows, sent.takes_beat, packed_strobes);
+  } while (common::next_clock());
+}

@@ -1,0 +1,54 @@
+// A first-in, first-out queue between two units. Its rows are an array of their own, to be a RAM.
+//
+// While it is empty it walks round its rows and zeroes them, so no secret outlasts a lap.
+#pragma once
+
+#include "words.hpp"
+
+namespace cipher {
+
+// What a unit hands to a queue in a clock.
+template <class Item>
+struct Offer {
+  bool made;
+  Item item;
+};
+
+template <class Item, int kRows, bool kSecret>
+struct Queue {
+  using Rows = Item[kRows];
+  using Index = ap_uint<bits_to_hold(kRows - 1)>;
+
+  Item front;
+  bool ready;    // `front` holds the oldest item
+  bool crowded;  // three quarters of the rows were in use a clock ago
+  Index head, tail;
+
+  void reset() {
+    ready = crowded = false;
+    head = 0;
+    tail = 0;
+  }
+
+  // Pop only when it is ready, and never fill the last row. `discard` drops all that it holds.
+  void clock(Rows& rows, bool pop, const Offer<Item>& offer, bool discard = false) {
+    const bool stored = head != tail;
+    const bool advances = pop || !ready;
+    const bool walks = kSecret && !stored && !offer.made;
+    crowded = Index(tail - head) >= kRows / 4 * 3;
+
+    front = either(advances, front, rows[unsigned(head)]);
+    if (advances) ready = stored;
+    if (offer.made || walks) {
+      rows[unsigned(tail)] = either(kSecret && !offer.made, offer.item, Item(0));
+      tail = tail + 1;
+    }
+    if ((advances && stored) || walks) head = head + 1;
+    if (discard) {
+      head = tail;
+      ready = false;
+    }
+  }
+};
+
+}  // namespace cipher
