@@ -31,9 +31,7 @@ class Memory {
 
   bool is_busy() const { return reads_.size() + writes_.size() + beats_.size() != 0; }
 
-  bool answers_write(uint64_t now) {
-    return whole_writes_ != 0 && writes_[0].due <= now;
-  }
+  bool answers_write(uint64_t now) { return whole_writes_ != 0 && writes_[0].due <= now; }
 
   void clock(Streams& bus, uint64_t now) {
     serve_reads(bus, now);
@@ -113,7 +111,8 @@ class Memory {
         __atomic_store_n(word, beat.data, __ATOMIC_RELEASE);
       } else {
         for (int lane = 0; lane < 8; ++lane) {
-          if (beat.strobes >> lane & 1) reinterpret_cast<uint8_t*>(word)[lane] = beat.data >> 8 * lane;
+          if (beat.strobes >> lane & 1)
+            reinterpret_cast<uint8_t*>(word)[lane] = beat.data >> 8 * lane;
         }
       }
     }

@@ -7,7 +7,8 @@
 class Registers {
  public:
   explicit Registers(uint32_t* window) : window_(window) {
-    for (uint32_t page = 0; page < PYNQ_ECC_CIPHER_WINDOW_BYTES; page += PYNQ_ECC_CIPHER_PAGE_BYTES) {
+    for (uint32_t page = 0; page < PYNQ_ECC_CIPHER_WINDOW_BYTES;
+         page += PYNQ_ECC_CIPHER_PAGE_BYTES) {
       read(page + PYNQ_ECC_CIPHER_REGISTER_IDENTITY);
       read(page + PYNQ_ECC_CIPHER_REGISTER_VERSION);
     }

@@ -1,9 +1,9 @@
 // Serves the packet engine's registers and rings from a shared file, which is also its memory.
 //
-// Usage: PROGRAM DESCRIPTOR [WINDOW_AT RAM_ADDRESS]. With all three the file is a guest's RAM, which
-// begins at RAM_ADDRESS on the bus, and each change of the interrupt is printed. It prints `ready`
-// once the window is usable, and ends when its standard input does, so it never outlives its owner.
-// This is for development: it does nothing to protect keys.
+// Usage: PROGRAM DESCRIPTOR [WINDOW_AT RAM_ADDRESS]. With all three the file is a guest's RAM,
+// which begins at RAM_ADDRESS on the bus, and each change of the interrupt is printed. It prints
+// `ready` once the window is usable, and ends when its standard input does, so it never outlives
+// its owner. This is for development: it does nothing to protect keys.
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>

@@ -143,7 +143,8 @@ struct Aead {
     const bool moves = steps && sequence.words.any;
     const bool closes = phase == Sequence::kClose && !sequence.has_more();
     const Verdict verdict = unsigned(!read_failed) << 4 | (unsigned(differing_lanes) ^ 0xf);
-    const Output output = {conclude(job), {closes, verdict}, closes, moves && sequence.reads, moves && sequence.draws};
+    const Output output = {
+        conclude(job), {closes, verdict}, closes, moves && sequence.reads, moves && sequence.draws};
 
     ghash.clock(idle, step, mac_key);
     poly.clock(idle, step, mac_key);

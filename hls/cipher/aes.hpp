@@ -92,13 +92,15 @@ struct Aes {
   }
 
  private:
-  // Round 4 l + u + 1 is unit u's, 9 l + 2 u + 2 clocks after the entry: 22, 26 and 31 for the last.
+  // Round 4 l + u + 1 is unit u's, 9 l + 2 u + 2 clocks after the entry: 22, 26 and 31 for the
+  // last.
   void finish(bool idle, unsigned cipher) {
-    const bool ends = cipher == Job::kAes256 ? phase == 3 && entered[7]
-                                             : phase == 2 && entered[cipher == Job::kAes192 ? 6 : 5];
+    const bool ends = cipher == Job::kAes256
+                          ? phase == 3 && entered[7]
+                          : phase == 2 && entered[cipher == Job::kAes192 ? 6 : 5];
     for (int c = 0; c < kBlockWords; ++c) {
-      const Word last = either(cipher == Job::kAes192, units[1].as_last_round(c),
-                               units[3].as_last_round(c));
+      const Word last =
+          either(cipher == Job::kAes192, units[1].as_last_round(c), units[3].as_last_round(c));
       result[c] = ends || idle ? last : result[c];
     }
     unsent = ends ? 0xf : unsigned(unsent) >> 1;

@@ -26,7 +26,9 @@ struct Packer {
 
   bool busy() const { return raw_words.any; }
 
-  Offer<ap_uint<64>> data() const { return {strobes.made, uint64_t(upper_half) << 32 | lower_half}; }
+  Offer<ap_uint<64>> data() const {
+    return {strobes.made, uint64_t(upper_half) << 32 | lower_half};
+  }
 
   // While it is not busy, `start` takes the segment. Returns whether it took the word.
   bool clock(bool start, Segment segment, const Offer<Word>& word, bool has_room) {

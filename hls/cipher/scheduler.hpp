@@ -1,4 +1,5 @@
-// Takes one descriptor from each channel in turn, checks it, and gives the other units their orders.
+// Takes one descriptor from each channel in turn, checks it, and gives the other units their
+// orders.
 //
 // This is the only unit that makes an address. It walks the descriptor's buffers twice: first to
 // hold each against the channel's bounds, then to order the transfers, if none has failed.

@@ -78,10 +78,10 @@ struct Writer {
 
     const bool of_data = purpose == Segment::kData, of_cycles = completing && packer.upper;
     const Word word = of_data ? words.front : of_cycles ? cycles : completing ? Word(status) : 0;
-    const bool packed =
-        packer.clock(start, segment, {words.ready || !of_data, word}, !crowded && sender.has_room());
-    const Output output = {takes, packed && of_data, takes && erases,
-                           {completing && drained, channel}};
+    const bool packed = packer.clock(start, segment, {words.ready || !of_data, word},
+                                     !crowded && sender.has_room());
+    const Output output = {
+        takes, packed && of_data, takes && erases, {completing && drained, channel}};
 
     cycles = !engine_busy || (packed && of_cycles) ? 0 : cycles + 1;
     if (takes) {

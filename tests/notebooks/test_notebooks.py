@@ -87,11 +87,11 @@ def test_openvpn_runs_and_leaves_nothing_behind(tmp_path):
     # While the kernel lives, since its end would clean up in any case.
     leftovers = (
         "import os, psutil, tempfile\n"
-        "print([p.name() for p in psutil.Process().children(recursive=True)],"
+        "print(sorted(p.name() for p in psutil.Process().children(recursive=True)),"
         " os.listdir(tempfile.gettempdir()))"
     )
     done = run(4, folder, leftovers, TMPDIR=str(scratch))
-    assert text_of(done.cells[-1][0]).strip() == "['pynq-ecc-csim'] []"
+    assert text_of(done.cells[-1][0]).strip() == "['pynq-ecc-cipher-csim', 'pynq-ecc-csim'] []"
     assert done.plots == 3
     cells = " ".join(re.sub("<[^>]*>", " ", done.text).split())
     assert "Clients connected 3 3" in cells

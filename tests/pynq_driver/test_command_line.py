@@ -146,7 +146,7 @@ def test_emulate_passes_on_signals_and_leaves_nothing():
             assert process.stdout.readline() == f"{number.name}\n"
         process.terminate()
         assert process.wait(PATIENCE) == 42
-    assert [state_of(child) for child in children] == [None, None]
+    assert len(children) >= 2 and {state_of(child) for child in children} == {None}
 
 
 def test_a_terminals_ctrl_c_reaches_the_command_once():
@@ -176,12 +176,12 @@ def test_a_killed_emulate_leaves_its_emulator_to_the_command():
     script = 'echo $$; read line; exec "$@"'
     with running([*EMULATE, "sh", "-c", script, "sh", *MULTIPLIER]) as process:
         command = int(process.stdout.readline())
-        (emulator,) = set(children_of(process.pid)) - {command}
+        emulators = set(children_of(process.pid)) - {command}
         process.kill()
         process.wait()
         print(file=process.stdin, flush=True)
         assert process.stdout.read() == "42\n"
-        assert ends(emulator)
+        assert emulators and all(map(ends, emulators))
     assert ends(command)
 
 

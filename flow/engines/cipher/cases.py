@@ -1,4 +1,4 @@
-"""The one generator of packets: where each lies in a channel's memory, and what must become of it."""
+"""The one generator of packets: where each lies in memory, and what must become of it."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

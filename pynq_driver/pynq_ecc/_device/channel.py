@@ -13,8 +13,8 @@ from .._errors import DeviceError
 from .._spec import cipher_layout as layout
 from .._spec.backends import TIMEOUTS
 from .._spec.cipher_layout import At, Control, Register, Status
-from .._spec.slots import Completion, Descriptor
 from .._spec.layout import WINDOW_BYTES
+from .._spec.slots import Completion, Descriptor
 from .bus import fence
 from .byte_locks import claim_byte
 from .descriptors import opening, uninterrupted
@@ -164,7 +164,7 @@ def _claim(file: int) -> int:
 
 
 def open_channel(core: int) -> Channel | None:
-    """Return a channel of the engine beside the core that is open as `core`, or None without one."""
+    """Return a channel of the engine beside an open core, or None if there is no engine."""
     on_board = stat.S_ISCHR(os.fstat(core).st_mode)
     if on_board:
         path, backend = layout.DEVICE_PATH, "board"
