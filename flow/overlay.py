@@ -2,11 +2,14 @@
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 from flow.engines.ecc import vectors
 from flow.engines.ecc.config import named
 from flow.engines.ecc.stand_alone import KERNELS
+from flow.route import routed_job
+from flow.routing.overlay import build_openly
 from flow.support.engine import Engine
 from flow.support.errors import exit_on_error
 from flow.support.paths import BUILD
@@ -24,8 +27,11 @@ def _bench(core: Engine) -> vitis.Bench:
 
 def build_overlay(request: Request, build: Path) -> None:
     """Leave a checked .bit and .hwh in `build`/overlay/<board>, or neither."""
-    core = named(request.config).engine
-    take_route(request, core, _bench(core), build)
+    config = named(request.config)
+    if request.route == "nextpnr":
+        build_openly(request, config.engine, partial(routed_job, config), build)
+    else:
+        take_route(request, config.engine, _bench(config.engine), build)
 
 
 def build_hls(request: Request, build: Path) -> None:

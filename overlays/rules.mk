@@ -2,13 +2,19 @@
 
 # Variables given to make reach these programs through the environment. The first looks for AMD's
 # tools before anything long begins.
-overlay: ## Build the .bit and .hwh with AMD's tools: BOARD=pynq-z2|pynq-z1|kv260 [ROUTE=vitis|open] [CLOCK_MHZ=100]
+overlay: ## Build the .bit and .hwh: BOARD=pynq-z2|pynq-z1|kv260 [ROUTE=vitis|open|nextpnr] [CLOCK_MHZ=]
 hls: ## Simulate, synthesise and export the core in Vitis HLS; KERNEL=mod_mul|mod_add_sub|mod_halve|ladder for one report
 overlay hls:
 	@$(NEED) python3
 	@python3 -m flow.preflight $@
-	@$(MAKE) --no-print-directory $(VENV) program $(if $(filter overlay-open,$@-$(strip $(ROUTE))),rtl)
+	@$(MAKE) --no-print-directory $(VENV) program $(if $(filter hls-% overlay-vitis-,$@-$(strip $(ROUTE))-),,rtl)
+	@$(if $(filter nextpnr,$(ROUTE)),$(NEED) debian-archive-keyring)
 	@$(PY) -m flow.overlay $@
+
+# Unless CONFIG is given, nextpnr gets the most capable build that it can route.
+ifeq ($(strip $(ROUTE))-$(origin CONFIG),nextpnr-file)
+overlay: export CONFIG := compact
+endif
 
 test-setup: vendor-test-setup
 vendor-test-setup: program rtl

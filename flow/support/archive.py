@@ -2,6 +2,7 @@
 
 import platform
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from flow.support.errors import BuildError
@@ -63,6 +64,39 @@ def _source_line(architecture: str) -> str:
     return f"deb [arch={architecture} signed-by={keyring}] {mirror} {codename} main\n"
 
 
+def download_packages(
+    names: Sequence[str],
+    source_line: str,
+    architecture: str,
+    scratch: Path,
+    with_dependencies: bool,
+) -> list[Path]:
+    """Fetch packages of one source into an emptied folder. apt keeps its lists beside that."""
+    state = scratch.parent
+    shutil.rmtree(scratch, ignore_errors=True)
+    for folder in (scratch / "partial", state / "lists/partial", state / "no-parts"):
+        folder.mkdir(parents=True, exist_ok=True)
+    (state / "sources.list").write_text(source_line)
+    (state / "apt.conf").write_text(_PRIVATE_SETTINGS)
+    options = {
+        "APT::Architecture": architecture,
+        "APT::Architectures": architecture,
+        "Dir::Etc::sourcelist": state / "sources.list",
+        "Dir::Etc::sourceparts": state / "no-parts",
+        "Dir::State::lists": state / "lists",
+        "Dir::State::status": "/dev/null",
+        "Dir::Cache": state,
+        "Dir::Cache::archives": scratch,
+        "Debug::NoLocking": "true",  # the lock is the system's, and needs root
+    }
+    apt: list[str | Path] = ["apt-get", "-qq", "-c", state / "apt.conf"]
+    apt += [f"-o{option}={value}" for option, value in options.items()]
+    run([*apt, "--error-on=any", "update"])
+    closure = ["install", "--download-only", "--no-install-recommends"]
+    run([*apt, *(closure if with_dependencies else ["download"]), *names], scratch)
+    return sorted(scratch.glob("*.deb"))
+
+
 def unpack_package(name: str, architecture: str, *, with_dependencies: bool = False) -> Path:
     """Return a folder with the files of an ARM package. It needs no root and installs nothing."""
     state = BUILD / "packages" / architecture
@@ -72,28 +106,10 @@ def unpack_package(name: str, architecture: str, *, with_dependencies: bool = Fa
             return unpacked
         say(f"Fetching {name} for {architecture}")
         scratch = state / "scratch"
-        shutil.rmtree(scratch, ignore_errors=True)
-        for folder in (scratch / "partial", state / "lists/partial", state / "no-parts"):
-            folder.mkdir(parents=True, exist_ok=True)
-        (state / "sources.list").write_text(_source_line(architecture))
-        (state / "apt.conf").write_text(_PRIVATE_SETTINGS)
-        options = {
-            "APT::Architecture": architecture,
-            "APT::Architectures": architecture,
-            "Dir::Etc::sourcelist": state / "sources.list",
-            "Dir::Etc::sourceparts": state / "no-parts",
-            "Dir::State::lists": state / "lists",
-            "Dir::State::status": "/dev/null",
-            "Dir::Cache": state,
-            "Dir::Cache::archives": scratch,
-            "Debug::NoLocking": "true",  # the lock is the system's, and needs root
-        }
-        apt: list[str | Path] = ["apt-get", "-qq", "-c", state / "apt.conf"]
-        apt += [f"-o{option}={value}" for option, value in options.items()]
-        run([*apt, "--error-on=any", "update"])
-        closure = ["install", "--download-only", "--no-install-recommends"]
-        run([*apt, *(closure if with_dependencies else ["download"]), name], scratch)
-        for package in sorted(scratch.glob("*.deb")):
+        source_line = _source_line(architecture)
+        for package in download_packages(
+            [name], source_line, architecture, scratch, with_dependencies
+        ):
             run(["dpkg-deb", "--extract", package, scratch / "files"])
         (scratch / "files").rename(unpacked)
     return unpacked

@@ -17,6 +17,7 @@ mypy
 imports=$(lint-imports --no-cache) || { echo "$imports" >&2; exit 1; }
 sources '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format --dry-run --Werror
 sources '*.sh' | xargs -0 shellcheck .ci/run
+verilator --lint-only -Wall overlays/rtl/gp_adapter.v
 for config in full compact; do
   verilator --lint-only -Wall overlays/rtl/pynq_ecc_axi.v "build/$config/rtl/pynq_ecc_kernel.v"
 done

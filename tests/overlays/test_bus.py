@@ -1,55 +1,20 @@
 """The AXI4-Lite shell around the generated kernel, in Icarus, which simulates unknown values."""
 
-import contextlib
 import re
-from pathlib import Path
-from xml.etree import ElementTree
 
 import pytest
-from cocotb_tools.runner import get_runner
 
 from flow.engines.ecc.config import FULL, SHELL
 from pynq_ecc._spec.layout import BUFFER_OFFSET, BUFFER_WORDS, WINDOW_BYTES
+from tests.overlays import simulation
 
-SCENARIOS = re.findall(
-    r"@scenario\nasync def (\w+)", Path(__file__).with_name("scenarios.py").read_text()
-)
+SCENARIOS = simulation.scenarios_of("scenarios")
 
 
 def simulate(shell, folder, only=None):
-    """Return each scenario's failure, or None."""
-    runner = get_runner("icarus")
-    runner.build(
-        sources=[shell, FULL.kernel_verilog],
-        hdl_toplevel="pynq_ecc_axi",
-        build_dir=folder,
-        timescale=("1ns", "1ps"),
-    )
-    results = folder / "results.xml"
-    # Under pytest the runner exits if a scenario fails. The file says which.
-    with contextlib.suppress(SystemExit), pytest.MonkeyPatch.context() as patch:
-        # Not as tests.overlays.scenarios: outside pytest, `tests` is a package that pynq installs.
-        patch.syspath_prepend(Path(__file__).parent)
-        runner.test(
-            test_module="scenarios",
-            hdl_toplevel="pynq_ecc_axi",
-            testcase=only,
-            results_xml=str(results),
-            log_file=folder / "simulation.log",
-            extra_env={"PROGRAM_JSON": str(FULL.directory / "program.json")},
-        )
-    assert results.exists(), (folder / "simulation.log").read_text()
-    return {
-        case.get("name"): next(
-            (
-                f"{each.attrib}: see {folder / 'simulation.log'}"
-                for each in case
-                if each.tag in ("failure", "error", "skipped")
-            ),
-            None,
-        )
-        for case in ElementTree.parse(results).iter("testcase")
-    }
+    program = {"PROGRAM_JSON": str(FULL.directory / "program.json")}
+    sources = [shell, FULL.kernel_verilog]
+    return simulation.simulate(sources, "pynq_ecc_axi", "scenarios", folder, only, program)
 
 
 @pytest.fixture(scope="module")

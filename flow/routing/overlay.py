@@ -1,0 +1,58 @@
+"""An overlay from a routed design, with no AMD tool."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+
+from flow.routing import bitstream, handoff, report
+from flow.routing.nextpnr import Job
+from flow.routing.timing import Timing
+from flow.support.engine import Engine
+from flow.support.errors import BuildError
+from flow.support.steps import say
+from flow.vendor.request import CLOCK_RANGE_MHZ, Request
+from flow.vendor.vivado import publish, withdraw
+
+# Added to the slowest path, for the clock's jitter and for what the open delay tables leave out.
+MARGIN = 0.15
+
+
+def clock_divisor(request: Request, timing: Timing) -> int:
+    """Return what to divide the board's PLL by, for a clock that the routing supports."""
+    pll_mhz = request.board.pll_mhz
+    assert pll_mhz
+    if timing.hold_ns < 0:
+        raise BuildError(
+            f"Negative slack: hold is missed by {-timing.hold_ns:g} ns, which a slower clock does "
+            "not cure.",
+            "use ROUTE=open, or another CONFIG.",
+        )
+    asked, least = (
+        round(pll_mhz / request.clock_mhz),
+        math.ceil(pll_mhz / timing.mhz * (1 + MARGIN)),
+    )
+    most_mhz = pll_mhz / least
+    if most_mhz < CLOCK_RANGE_MHZ[0] or (request.clock_is_named and asked < least):
+        raise BuildError(
+            f"The routing gives {timing.mhz} MHz, so with its margin it supports {most_mhz:.1f} "
+            f"and not {request.clock_mhz:g}.",
+            f"leave CLOCK_MHZ out, or give one from {CLOCK_RANGE_MHZ[0]} to that.",
+        )
+    return max(asked, least)
+
+
+def build_openly(request: Request, engine: Engine, route: Callable[[], Job], build: Path) -> None:
+    """Leave a checked .bit and .hwh in `build`/overlay/<board>, or neither."""
+    board, output = request.board, build / "overlay" / request.board.name
+    assert board.pll_mhz
+    withdraw(engine, output)
+    job = route()
+    divisor = clock_divisor(request, report.timing(job, report.ROUTED))
+    say("Making the bitstream, checking its DSP slices and block RAMs, and reading it back")
+    bits, described = bitstream.assemble(job), job.work / "overlay.hwh"
+    window = range(board.address, board.address + engine.shell.window_bytes)
+    ip_type = f"xilinx.com:module_ref:{engine.shell_module}:1.0"
+    described.write_text(handoff.render(f"{engine.top}_0", ip_type, window, board.pll_mhz, divisor))
+    publish(engine, bits, described, output)
+    say(f"The overlay is in {output}: CONFIG={engine.name} at {board.pll_mhz / divisor:.1f} MHz")
+    print("This route is experimental, and no board has loaded its work. Run `pynq-ecc selftest`.")

@@ -1,0 +1,93 @@
+"""What a placed or routed design comes to: its clock, its size, and where the time goes."""
+
+import re
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from flow.routing.nextpnr import Job
+from flow.routing.timing import CLOCK_PIN, Pin, Timing
+
+PLACED, ROUTED = "placed", "routed"
+_LISTED = 12
+
+# A wire before routing: fitted to the routed compact build, as docs/routing.md describes.
+_DEDICATED_PS = 30
+_FIRST_PS = 514
+_PS_A_STEP = 20
+_CASCADE = re.compile(r"CIN$|[ABP]CIN\d")
+_WITHIN_A_SLICE = re.compile(r"(S\d|DI\d|D|0|1)$")
+
+
+def steps(job: Job, sink: Pin) -> int | None:
+    """Return a wire's length in columns and half rows, or None if it needs no routing."""
+    source_site, site = (
+        job.places[pin[0]].partition(".")[0] for pin in (job.graph.driver[sink], sink)
+    )
+    if _CASCADE.match(sink[1]) or (source_site == site and _WITHIN_A_SLICE.match(sink[1])):
+        return None
+    (x0, y0), (x1, y1) = (map(int, re.findall(r"\d+", each)[:2]) for each in (source_site, site))
+    return abs(x1 - x0) + 2 * abs(y1 - y0)
+
+
+def _estimated_wires(job: Job) -> Callable[[Pin], int]:
+    def wire_ps(sink: Pin) -> int:
+        if CLOCK_PIN.match(sink[1]):
+            return 0
+        length = steps(job, sink)
+        return _DEDICATED_PS if length is None else round(_FIRST_PS + _PS_A_STEP * length)
+
+    return wire_ps
+
+
+def timing(job: Job, stage: str) -> Timing:
+    """Time a job that has reached a stage."""
+    if stage == PLACED:
+        return job.graph.analyse(_estimated_wires(job))
+    delays = {(cell, pin): ps for cell, pin, ps in job.routed()["delays"]}
+    return job.graph.analyse(delays.__getitem__)
+
+
+def _utilisation(job: Job) -> dict[str, dict[str, float]]:
+    def count(pattern: str) -> int:
+        return len({found[0] for bel in job.places.values() if (found := re.match(pattern, bel))})
+
+    used = {
+        "slice": (count(r".*/SLICE_\w+"), 13_300),
+        "lut": (count(r".*\.[A-D](?=[56]LUT)"), 53_200),
+        "ff": (count(r".*\.[A-D]5?FF"), 106_400),
+        "dsp": (count(r".*/DSP48_.*"), 220),
+        "bram36": (count(r".*/RAMB36_.*") + count(r".*/RAMB18_.*") / 2, 140),
+    }
+    return {name: {"used": taken, "of": there} for name, (taken, there) in used.items()}
+
+
+def figures(job: Job, stage: str) -> dict[str, Any]:
+    """Return the findings as they go into route.json."""
+    timed = timing(job, stage)
+    fan_outs = list(job.graph.fan_outs())[:_LISTED]
+    return {
+        "stage": stage,
+        "mhz": timed.mhz,
+        "hold_ns": timed.hold_ns if stage == ROUTED else None,
+        "tools": job.tools.versions,
+        "utilisation": _utilisation(job),
+        "paths": [asdict(path) for path in timed.paths[: 4 * _LISTED]],
+        "fan_outs": [{"source": name, "pins": pins, "nets": nets} for name, pins, nets in fan_outs],
+    }
+
+
+def as_text(found: dict[str, Any]) -> str:
+    """Return the findings for a terminal."""
+    used = (f"{n['used']:,g} of {n['of']:,} {name}" for name, n in found["utilisation"].items())
+    lines = [f"Used: {', '.join(used)}", "", "     ns  in wires  wires  from -> to"]
+    lines += [
+        "{ns:7.2f} {wire_ns:9.2f} {wires:6}  {start} -> {end}".format_map(path)
+        for path in found["paths"][:_LISTED]
+    ]
+    lines += ["", "fan-out  nets that wide  source"]
+    lines += [f"{n['pins']:7,} {n['nets']:15}  {n['source']}" for n in found["fan_outs"]]
+    if "congestion" in found:
+        lines += ["", "contested wires  wanted by the nets of"]
+        lines += [f"{wires:15,}  {name}" for name, wires in found["congestion"].items()]
+    return "\n".join([*lines, "", f"{found['mhz']} MHz (estimated by nextpnr, {found['stage']})"])

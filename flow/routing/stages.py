@@ -1,0 +1,45 @@
+"""Take an engine that Yosys has mapped as far as a placement, a routing or a bitstream."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from flow.routing import report
+from flow.routing.nextpnr import Congested, Job
+from flow.routing.toolchain import fetch
+from flow.support.engine import Engine
+from flow.support.paths import write_if_changed
+from flow.synthesis.yosys import inputs_digest
+
+_CONGESTED_LISTED = 8
+
+
+def open_job(engine: Engine) -> Job:
+    """Return the job of an engine that `flow.synthesis.yosys.size` has just mapped."""
+    mapped = engine.directory / "synth" / "netlist.json"
+    return Job(mapped, engine.shell_module, engine.directory / "route", fetch())
+
+
+def advance(engine: Engine, job: Job, stage: str, path: Path) -> dict[str, Any]:
+    """Go on to a stage, and print and save its report. A placement's is kept if routing fails."""
+
+    def save(found: dict[str, Any]) -> dict[str, Any]:
+        about = {"version": 1, "kind": "estimated", "config": engine.name}
+        found = {**about, "inputs_sha256": inputs_digest(engine), **found}
+        write_if_changed(path, json.dumps(found, indent=1) + "\n")
+        return found
+
+    path.unlink(missing_ok=True)
+    job.place()
+    found = save(report.figures(job, report.PLACED))
+    if stage == report.ROUTED:
+        print(f"    {found['mhz']} MHz, estimated from the placement", flush=True)
+        try:
+            job.route()
+        except Congested:
+            contested = dict(job.congestion().most_common(_CONGESTED_LISTED))
+            print(report.as_text(save({**found, "congestion": contested})))
+            raise
+        found = save(report.figures(job, report.ROUTED))
+    print(report.as_text(found))
+    return found

@@ -1,0 +1,164 @@
+"""A small design through the real tools, from Verilog to an overlay, with planted defects."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from pynq.pl_server.embedded_device import bit2bin, parse_bit_header
+
+from flow.engines.ecc.config import COMPACT
+from flow.routing import bitstream, fasm, hard_blocks, report, stages, timing
+from flow.routing.overlay import MARGIN, build_openly
+from flow.support.engine import Shell
+from flow.support.errors import BuildError
+from flow.synthesis import yosys
+from flow.vendor.handoff import read_handoff
+from flow.vendor.request import read_request
+
+pytestmark = pytest.mark.slow
+
+SOURCE = Path(__file__).with_name("small_engine.v")
+
+
+def mapped(folder, defines=""):
+    shell = folder / SOURCE.name
+    shell.write_text(defines + SOURCE.read_text())
+    engine = replace(COMPACT.engine, shell=Shell(shell, 0x2000), directory=folder / "small")
+    engine.kernel_verilog.parent.mkdir(parents=True)
+    engine.kernel_verilog.touch()
+    yosys.size(engine, folder / "synth.json")
+    return engine
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("a 'b $c")
+
+
+@pytest.fixture(scope="module")
+def engine(folder):
+    return mapped(folder, "`define SLOW\n")
+
+
+@pytest.fixture(scope="module")
+def placed(engine, folder):
+    found = stages.advance(engine, stages.open_job(engine), "placed", folder / "route.json")
+    assert not (engine.directory / "route" / "routing.log").exists()
+    return found, (engine.directory / "route" / "placed.json").stat().st_mtime_ns
+
+
+@pytest.fixture(scope="module")
+def job(engine, folder, placed):
+    job = stages.open_job(engine)
+    stages.advance(engine, job, "routed", folder / "route.json")
+    return job
+
+
+def overlay(engine, job, build, **variables):
+    request = read_request("overlay", {"BOARD": "pynq-z1", "ROUTE": "nextpnr", **variables})
+    build_openly(request, engine, lambda: job, build)
+    return build / "overlay" / "pynq-z1" / "pynq_ecc.bit"
+
+
+def test_routing_resumes_from_the_placement_and_bears_out_its_estimate(job, folder, placed):
+    estimate, written = placed
+    routed = json.loads((folder / "route.json").read_text())
+    assert (estimate["stage"], routed["stage"]) == ("placed", "routed")
+    assert (job.work / "placed.json").stat().st_mtime_ns == written
+    assert estimate["mhz"] == pytest.approx(routed["mhz"], rel=0.2)
+    assert routed["utilisation"]["dsp"]["used"] == 4
+    assert routed["hold_ns"] > 0 and routed["fan_outs"][0]["pins"] > 30
+
+
+def test_the_planted_path_through_three_dsp_slices_is_seen(job, tmp_path):
+    slowest = report.timing(job, "routed").paths[0]
+    assert slowest.start.startswith("DSP slice") and slowest.end == "product"
+    assert slowest.ns - slowest.wire_ns > 3 * 3.6
+
+    without = mapped(tmp_path)
+    found = stages.advance(without, stages.open_job(without), "placed", tmp_path / "route.json")
+    assert found["paths"][0]["ns"] < slowest.ns / 2
+
+
+def test_a_block_without_timing_is_refused(job):
+    class NoTables:
+        lut_memory = timing.BlockDelays()
+
+        def of(self, cell):
+            return timing.BlockDelays() if cell.type == "DSP48E1" else None
+
+    with pytest.raises(BuildError, match="no timing for the pin"):
+        timing.Graph((job.work / "placed.sdf").read_text(), job.cells, NoTables())
+
+
+def test_pynq_reads_the_overlay(engine, job, tmp_path):
+    made = overlay(engine, job, tmp_path)
+    header = parse_bit_header(made.read_bytes())
+    assert header["part"] == "xc7z020clg400-1" and "/" not in header["design"]
+    assert len(bit2bin(made.read_bytes())) == int(header["length"]) > 4_000_000
+    clock = read_handoff(made.with_suffix(".hwh")).clock
+    supported = report.timing(job, "routed").mhz / (1 + MARGIN)
+    assert 1000 / clock.divisor <= supported < 1000 / (clock.divisor - 1)
+
+    with pytest.raises(BuildError, match="and not 100"):
+        overlay(engine, job, tmp_path, CLOCK_MHZ="100")
+    assert list(made.parent.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "left_out", ["INMODE1.DSP_GND", "ZIS_OPMODE_INVERTED[6]", "AREG_1", "BRAM36_READ_WIDTH_A_1"]
+)
+def test_what_nextpnr_leaves_out_is_needed(job, monkeypatch, left_out):
+    mend = hard_blocks.mended
+
+    def without(features, wanted):
+        return {each for each in mend(features, wanted) if left_out not in each}
+
+    monkeypatch.setattr(hard_blocks, "mended", without)
+    with pytest.raises(BuildError, match=r"hard blocks differ.* lacks"):
+        bitstream.assemble(job)
+
+
+@pytest.mark.parametrize(
+    ("kind", "parameter", "value", "pattern"),
+    [
+        ("DSP48E1", "MREG", "1", "should not have .*ZMREG"),
+        ("RAMB36E1", "READ_WIDTH_A", "10010", "lacks .*READ_WIDTH_A_9"),
+        ("RAMB36E1", "INIT_7F", "10", r"lacks \S+Y1.INIT_3F\[128\]"),
+        ("RAMB36E1", "INIT_A", "1", "uses INIT_A"),
+        ("RAMB36E1", "RAM_EXTENSION_A", "LOWER", "uses RAM_EXTENSION_A"),
+    ],
+)
+def test_a_block_that_is_not_the_netlists_fails(job, monkeypatch, kind, parameter, value, pattern):
+    for cell in job.cells.values():
+        if cell.type == kind:
+            monkeypatch.setitem(cell.parameters, parameter, value)
+    with pytest.raises(BuildError, match=pattern):
+        bitstream.assemble(job)
+
+
+def test_a_bit_that_is_lost_on_the_way_to_the_file_fails(job, monkeypatch):
+    frames = fasm.as_frames
+    monkeypatch.setattr(fasm, "as_frames", lambda bits: frames(sorted(bits)[1:]))
+    with pytest.raises(BuildError, match="reads back with 1 of its bits missing, and 0"):
+        bitstream.assemble(job)
+
+
+def test_unknown_and_contradictory_features_fail(job):
+    database = fasm.Database(job.tools.xray, job.tools.tile_grid)
+    half = "BRAM_L_X6Y0.RAMB18_Y0"
+    assert len(database.bits([f"{half}.READ_WIDTH_A_9"])) == 2
+    with pytest.raises(BuildError, match="does not know"):
+        database.bits([f"{half}.READ_WIDTH_A_7"])
+    with pytest.raises(BuildError, match="exclude each other"):
+        database.bits([f"{half}.READ_WIDTH_A_9", f"{half}.READ_WIDTH_A_18"])
+
+
+def test_a_router_that_gives_up_leaves_the_placements_report(job, engine, tmp_path, monkeypatch):
+    monkeypatch.setattr("flow.routing.nextpnr.is_hopeless", lambda overused: True)
+    (job.work / "routed.stamp").unlink()
+    with pytest.raises(BuildError, match=r"does not route: .* after 1 rounds"):
+        stages.advance(engine, job, "routed", tmp_path / "route.json")
+    found = json.loads((tmp_path / "route.json").read_text())
+    assert found["stage"] == "placed" and min(found["congestion"].values()) > 0
