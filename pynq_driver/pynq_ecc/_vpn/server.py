@@ -22,6 +22,8 @@ _LOOPBACK = "127.0.0.1"
 # Below the ports that the kernel hands to clients, so none can take ours during a restart.
 _PORTS = range(20000, 32000)
 _START_SECONDS = 60
+_OF_CERTIFICATES = "the certificates' curve"
+_REFUSED = "TLS_ERROR"
 
 
 class Server:
@@ -32,7 +34,8 @@ class Server:
     policy : one of `POLICIES`; "off" is plain mbedTLS.
     certificates : one of `KEY_KINDS`.
     tls : one of `TLS_VERSIONS`.
-    groups : the `tls-groups` line, or None for OpenVPN's default.
+    groups : the `tls-groups` line, or None for OpenVPN's default. By default the certificates'
+        curve, without which TLS 1.2 refuses them, and P-384 with RSA.
     options : further lines of the config.
     environment : further variables, such as `PYNQ_ECC_DEVICE`.
     command : what runs OpenVPN, if not the build that `find_openvpn` finds.
@@ -44,7 +47,7 @@ class Server:
         certificates: str = "P-384",
         tls: str = "1.3",
         *,
-        groups: str | None = "secp384r1",
+        groups: str | None = _OF_CERTIFICATES,
         options: Sequence[str] = (),
         environment: Mapping[str, str] | None = None,
         command: Command | None = None,
@@ -52,6 +55,8 @@ class Server:
         if policy not in POLICIES:
             raise ValueError(f"policy must be one of {', '.join(POLICIES)}, not {policy!r}")
         pki = make_pki(certificates)
+        if groups == _OF_CERTIFICATES:
+            groups = "secp256r1" if certificates == "P-256" else "secp384r1"
         self._address = (_LOOPBACK, free_port())
         self._client_config = client_config(pki.client)
         self._config = server_config(
@@ -101,19 +106,25 @@ class Server:
         options: Sequence[str] = (),
     ) -> list[float]:
         """Connect `count` clients at once, end them, and return the seconds that each took."""
+        refusals = len(self.process.times_of(_REFUSED))
 
         def watch(connected: int) -> None:
             self.check_running()
             if progress:
                 progress(connected)
+            # A refused client hears nothing, and would try again until the time is up.
+            if connected < count and len(self.process.times_of(_REFUSED)) > refusals:
+                raise VpnError(f"the server refused a handshake:\n{self.process.tail()}")
 
         with self.start_clients(count, command, options) as clients:
             times = clients.wait_connected(timeout, progress=watch)
             if None in times:
+                lost = clients.processes[times.index(None)]
+                fate = f"did not connect in {timeout:g} s" if lost.running else "ended unconnected"
                 raise VpnError(
-                    f"{times.count(None)} of {count} clients did not connect in {timeout:g} s.\n"
+                    f"{times.count(None)} of {count} clients {fate}.\n"
                     f"The server's log ends:\n{self.process.tail()}\n"
-                    f"A client's log ends:\n{clients.processes[times.index(None)].tail()}"
+                    f"A client's log ends:\n{lost.tail()}"
                 )
         return [seconds for seconds in times if seconds is not None]
 

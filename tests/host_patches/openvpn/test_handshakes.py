@@ -23,8 +23,7 @@ def split(server):
 @pytest.mark.parametrize("tls", TLS_VERSIONS)
 @pytest.mark.parametrize("certificates", KEY_KINDS)
 def test_every_multiplication_runs_on_the_core(core, certificates, tls, client):
-    groups = "secp256r1" if certificates == "P-256" else "secp384r1"
-    with Server("require", certificates, tls, groups=groups) as server:
+    with Server("require", certificates, tls) as server:
         server.connect(command=client)
         expected = KEY_EXCHANGE if certificates == "RSA-2048" else WITH_ECDSA
         assert split(server) == (expected, 0)

@@ -70,9 +70,22 @@ def test_bad_arguments(scratch, arguments, error, message):
     assert not list(scratch.iterdir())
 
 
+def test_a_refused_client_is_reported_at_once():
+    server = Server("off", "P-256", "1.2", groups="secp384r1")
+    with server, pytest.raises(VpnError, match=r"(?s)refused a handshake.*TLS_ERROR"):
+        server.connect(2, timeout=30)
+
+
+def test_a_client_that_has_ended_is_not_said_to_have_timed_out():
+    with Server("off") as server, pytest.raises(VpnError, match="1 of 1 clients ended unconnected"):
+        server.connect(command=["true"])
+
+
 def test_a_failed_connection_shows_both_logs():
-    with Server("off", groups="secp521r1") as server:
-        with pytest.raises(VpnError, match=r"(?s)1 of 1 clients.*server's log.*client's log"):
-            server.connect(timeout=0.5)
+    with Server("off") as server:
+        with pytest.raises(
+            VpnError, match=r"(?s)1 of 1 clients did not.*server's log.*client's log"
+        ):
+            server.connect(timeout=0.5, command=["sh", "-c", "exec sleep 60"])
         with pytest.raises(ValueError, match="whole number from 1"):
             server.connect(0)
