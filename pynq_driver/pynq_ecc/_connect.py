@@ -1,6 +1,7 @@
 """Choose a back-end and open the core on it."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from ._device import board
@@ -15,7 +16,16 @@ from ._spec.backends import SIMULATIONS
 BACKENDS = ("board", *SIMULATIONS)
 
 
-def open_window(backend: str | None) -> Window:
+def _private_window(simulation: str) -> Window:
+    emulator = Emulator(simulation)
+    try:
+        return Window(emulator.device, owned=emulator)
+    except BaseException:
+        emulator.close()
+        raise
+
+
+def open_window(backend: str | None, emulate: Callable[[str], Window] = _private_window) -> Window:
     """Open the window of a back-end, or of the one that the environment and the machine imply."""
     if backend is not None and not (isinstance(backend, str) and backend in BACKENDS):
         raise InvalidInput(f"backend must be None or one of {', '.join(map(repr, BACKENDS))}")
@@ -27,12 +37,7 @@ def open_window(backend: str | None) -> Window:
             raise DeviceError(f"{error} (named by {DEVICE_VARIABLE})") from None
     if backend == "board" or (backend is None and board.is_zynq()):
         return Window(board.find_device(), board=True)
-    emulator = Emulator(backend or "csim")
-    try:
-        return Window(emulator.device, owned=emulator)
-    except BaseException:
-        emulator.close()
-        raise
+    return emulate(backend or "csim")
 
 
 def checked_mode(hardened: object) -> bool:

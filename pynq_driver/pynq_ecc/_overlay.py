@@ -4,18 +4,24 @@ import math
 import os
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pynq
 
 from ._connect import checked_mode, open_core, open_window
 from ._device import board, emulated_device
 from ._device.bitstreams import designed_clock_mhz, find_bitstream
+from ._device.emulator import Emulator
 from ._device.window import Window
 from ._ecc.accelerator import Accelerator
 from ._ecc.plain_inputs import wrong_type
 from ._errors import DeviceError, InvalidInput
 
 _CLOCK_TOLERANCE = 0.01
+
+# A process's overlays share an emulator, as they would an FPGA. Each run of a notebook's first
+# cell would otherwise add one, since widgets keep the earlier overlay alive.
+_emulators: WeakKeyDictionary[Window, Emulator] = WeakKeyDictionary()
 
 
 class EccDriver(Accelerator, pynq.DefaultIP):  # type: ignore[misc]
@@ -69,7 +75,7 @@ class EccOverlay(pynq.Overlay):  # type: ignore[misc]
         if not isinstance(bitfile_name, str | os.PathLike | None):
             raise wrong_type("bitfile_name", "a path", bitfile_name)
         self._hardened = checked_mode(hardened)
-        self._window = open_window(backend)
+        self._window = open_window(backend, _shared_window)
         self._on_board = self._window.backend == "board"
         try:
             if self._on_board:
@@ -78,7 +84,7 @@ class EccOverlay(pynq.Overlay):  # type: ignore[misc]
             if download:
                 self.download()
         except BaseException:
-            self._window.close()
+            _close(self._window)
             raise
 
     def _read_design(self, name: str | os.PathLike[str] | None, options: dict[str, Any]) -> None:
@@ -126,10 +132,29 @@ class EccOverlay(pynq.Overlay):  # type: ignore[misc]
         self._window.load(configure, test=lambda: open_core(self._window, self._hardened))
 
     def free(self) -> None:
-        """Give up the device, and end a private emulator. A board keeps its bitstream."""
-        self._window.close()
+        """Give up the device, and end an emulator that no other overlay uses.
+
+        A board keeps its bitstream.
+        """
+        _close(self._window)
         if self.dtbo:
             self.remove_dtbo()
+
+
+def _shared_window(simulation: str) -> Window:
+    running = [each for each in _emulators.values() if each.running]
+    emulator = next((each for each in running if each.simulation == simulation), None)
+    emulator = emulator or Emulator(simulation)
+    window = Window(emulator.device)
+    _emulators[window] = emulator
+    return window
+
+
+def _close(window: Window) -> None:
+    window.close()
+    emulator = _emulators.pop(window, None)
+    if emulator and emulator not in _emulators.values():
+        emulator.close()
 
 
 def _reach_pynq(forget_design: bool) -> None:

@@ -1,10 +1,15 @@
 """EccOverlay through the real pynq package: on the emulator, and on a model of a board."""
 
+import gc
 import math
+import os
+import signal
 from collections import defaultdict
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import numpy as np
+import psutil
 import pynq
 import pytest
 
@@ -94,9 +99,38 @@ def test_on_a_laptop():
     assert 0 < len(log) - log.count("poll") <= 12
     assert overlay.ecc.mmio.read(4 * int(word_of("identity"))) == IDENTITY
     assert "core" in overlay.ip_dict._repr_json_()[0]  # what a notebook shows
-    pid = window_of(overlay.ecc).owned.pid
     overlay.free()
+
+
+def test_overlays_share_an_emulator_which_ends_with_the_last(monkeypatch):
+    def emulators():
+        return {child.pid for child in psutil.Process().children() if "csim" in child.name()}
+
+    monkeypatch.setattr("pynq_ecc._overlay._emulators", WeakKeyDictionary())
+    gc.collect()  # earlier tests' overlays
+    before = emulators()
+    # Not the last to be loaded, which pynq.Clocks keeps.
+    dropped, first, second = EccOverlay().ecc, EccOverlay(), EccOverlay(hardened=True)
+    (pid,) = emulators() - before
+    first.free()
+    first.free()
+    assert second.ecc.mod_mul(6, 7) == 42
+    second.free()
+    gc.collect()
+    assert dropped.mod_mul(6, 7) == 42
+    del dropped
+    gc.collect()
     assert state_of(pid) is None
+
+    crashed = EccOverlay()
+    (pid,) = emulators() - before
+    os.kill(pid, signal.SIGKILL)
+    os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+    again = EccOverlay()
+    assert again.ecc.mod_mul(6, 7) == 42
+    again.free()
+    crashed.free()
+    assert emulators() <= before
 
 
 @pytest.mark.parametrize("vlnv", [OPEN_ROUTE, VITIS_ROUTE])

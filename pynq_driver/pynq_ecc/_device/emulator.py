@@ -112,6 +112,11 @@ class Server:
         waiting.register(output)
         return bool(waiting.poll(1000 * _START_SECONDS)) and output.readline() == b"ready\n"
 
+    @property
+    def running(self) -> bool:
+        """Whether it is alive, and still this process's own."""
+        return self._process.poll() is None
+
     def close(self) -> None:
         """End the emulator and free its memory."""
         uninterrupted(self._stop)
