@@ -23,9 +23,6 @@ class Run:
         specs = KernelSpecManager(kernel_dirs=[])
         kernel = AsyncKernelManager(kernel_spec_manager=specs)
         client = NotebookClient(notebook, km=kernel, timeout=240)
-        # To imitate an Output widget, nbclient sends on the socket that it is waiting on, and can
-        # then sleep through the kernel's reply. Without that, `interact` prints into its cell.
-        client.comm_open_handlers.clear()
         environment = {**os.environ, **variables}
         environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         client.execute(cwd=folder, env=environment, cleanup_kc=True)
@@ -33,6 +30,8 @@ class Run:
         saved = notebook.metadata.get("widgets", {})
         models = saved.get("application/vnd.jupyter.widget-state+json", {}).get("state", {})
         self.widgets = list(models.values())
+        # To imitate one, nbclient sends on the socket that it is waiting on, and may never wake.
+        assert "OutputModel" not in {widget["model_name"] for widget in self.widgets}
         self.cells = [cell.outputs for cell in notebook.cells if cell.cell_type == "code"]
         self.outputs = [output for cell in self.cells for output in cell]
 
@@ -45,7 +44,8 @@ class Run:
 
     @property
     def plots(self):
-        in_widgets = sum(w["model_name"] == "ImageModel" and "buffers" in w for w in self.widgets)
+        images = (w for w in self.widgets if w["model_name"] == "ImageModel")
+        in_widgets = sum(bool(buffer["data"]) for w in images for buffer in w.get("buffers", []))
         return in_widgets + sum("image/png" in output.get("data", {}) for output in self.outputs)
 
     @property

@@ -1,8 +1,10 @@
 """Every notebook, executed from top to bottom."""
 
 import json
+import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import nbformat
@@ -10,6 +12,21 @@ import psutil
 import pytest
 
 from tests.notebooks.running import NOTEBOOKS, ROOT, Run, text_of
+
+# Makes every choice of each `show_plot`, which says nothing unless one fails.
+EVERY_CHOICE = """
+import gc, itertools
+from pynq_ecc.notebooks._choice import ChoicePanel
+pictures = set()
+for panel in [each for each in gc.get_objects() if type(each) is ChoicePanel]:
+    lists = panel.lists.values()
+    for indices in itertools.product(*(range(len(each.options)) for each in lists)):
+        for each, index in zip(lists, indices):
+            each.index = index
+        assert not panel.message.value, panel.message.value
+        pictures.add(bytes(panel.picture.value))
+print(len(pictures), "different pictures")
+"""
 
 
 def run(number, folder, *extra, **variables):
@@ -66,8 +83,37 @@ def test_first_steps(tmp_path):
     assert [done.text.count(secret) for secret in secrets] == [1] * 6  # our own cell's
 
 
+def test_first_steps_again_with_multiples_of_the_order(tmp_path):
+    load, multiply, check, refuse = (
+        cell.source for cell in nbformat.read(NOTEBOOKS[0], 4).cells[:8] if cell.cell_type == "code"
+    )
+    again = [
+        "\n".join([load, re.sub("^k = .*", f"k = {k}", multiply), check, refuse])
+        for k in ("0", "reference.order()")
+    ]
+    children = "import psutil; print(sorted(p.name() for p in psutil.Process().children()))"
+    # The collector must not be what ends an emulator: widgets keep an earlier `ecc` alive.
+    done = run(1, tmp_path, f"earlier = ecc; {children}", *again, children)
+    assert done.text.count("point at infinity") == 2
+    assert done.text.count(f"{real_cycles():,} cycles, which") == 3
+    assert done.text.count("gmpy2 agrees") == done.text.count("Refused:") == 3
+    before, after = (text_of(done.cells[place][0]) for place in (-4, -1))
+    assert after == before and "pynq-ecc-csim" in after
+
+
+def test_nbconvert_executes_a_notebook_with_controls(tmp_path):
+    command = ["jupyter", "nbconvert", "--execute", "--to", "html", "--output-dir", tmp_path]
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = {**os.environ, "PATH": path, "JUPYTER_DATA_DIR": str(tmp_path / "data")}
+    subprocess.run([*command, NOTEBOOKS[1]], env=environment, check=True, timeout=240)
+    page = (tmp_path / "2_inside_the_core.html").read_text()
+    assert page.count(f": {real_cycles():,} cycles") == 4
+    assert page.count('"model_name": "ImageModel"') == 2
+
+
 def test_inside_the_core(tmp_path):
-    done = run(2, tmp_path)
+    done = run(2, tmp_path, EVERY_CHOICE)
+    assert "4 different pictures" in done.text
     assert done.plots == 2
     assert done.text.count(f": {real_cycles():,} cycles") == 4
 
@@ -90,7 +136,8 @@ def test_openvpn_runs_and_leaves_nothing_behind(tmp_path):
         "print(sorted(p.name() for p in psutil.Process().children(recursive=True)),"
         " os.listdir(tempfile.gettempdir()))"
     )
-    done = run(4, folder, leftovers, TMPDIR=str(scratch))
+    done = run(4, folder, EVERY_CHOICE, leftovers, TMPDIR=str(scratch))
+    assert "4 different pictures" in done.text
     assert text_of(done.cells[-1][0]).strip() == "['pynq-ecc-cipher-csim', 'pynq-ecc-csim'] []"
     assert done.plots == 3
     cells = " ".join(re.sub("<[^>]*>", " ", done.text).split())
@@ -104,7 +151,8 @@ def test_openvpn_runs_and_leaves_nothing_behind(tmp_path):
 
 
 def test_design_flow(tmp_path):
-    done = run(5, tmp_path)
+    done = run(5, tmp_path, EVERY_CHOICE)
+    assert "2 different pictures" in done.text
     assert done.plots == 3
     trials = re.findall(r"(\w+)_step: k·P in ([\d,]+) cycles \(simulated\); (.*)", done.text)
     cycles = {name: int(count.replace(",", "")) for name, count, _ in trials}

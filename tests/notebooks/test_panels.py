@@ -1,5 +1,10 @@
 """The controls, used as a person would use them."""
 
+import re
+import tempfile
+from itertools import product
+
+import psutil
 import pytest
 
 import pynq_ecc
@@ -7,6 +12,7 @@ from pynq_ecc import notebooks
 from pynq_ecc._bench import results as results_file
 from pynq_ecc._connect import open_device
 from pynq_ecc._device.emulator import Emulator
+from pynq_ecc._ecc.accelerator import Accelerator
 from pynq_ecc.notebooks._benchmark import BenchmarkPanel
 from pynq_ecc.notebooks._openvpn import OpenVpnPanel
 
@@ -25,6 +31,11 @@ def panel(ecc, tmp_path, monkeypatch):
     return panel
 
 
+def press(panel, button):
+    button.click()
+    panel.wait()
+
+
 def legend(chart):
     return [text.get_text() for text in chart.axes[0].get_legend().get_texts()]
 
@@ -32,9 +43,9 @@ def legend(chart):
 def test_runs_add_up_and_are_saved_without_the_emulators_speed(panel):
     panel.operation.value = "sign"
     panel.curve.value = "P-256"
-    panel.run.click()
+    press(panel, panel.run)
     panel.curve.value = "Curve25519"
-    panel.run.click()
+    press(panel, panel.run)
     assert panel.bar.value == panel.bar.max
     panel.save.click()
     saved = results_file.load("benchmark-1.json")
@@ -46,11 +57,11 @@ def test_runs_add_up_and_are_saved_without_the_emulators_speed(panel):
     assert len(labels) == 4
 
 
-def test_saving_replaces_only_the_panels_own_file(panel, ecc, tmp_path):
+def test_saving_replaces_no_file(panel, ecc, tmp_path):
     panel.save.click()
     assert "nothing to save" in panel.message.value
     panel.operation.value = "mod_add"
-    panel.run.click()
+    press(panel, panel.run)
     (tmp_path / "notes").write_text("mine")
     for name, answer in (
         ("notes", "exists already"),
@@ -72,28 +83,104 @@ def test_the_compact_core_offers_what_it_has_and_its_loss_is_shown():
         panel = BenchmarkPanel(compact)
         assert panel.curve.options == ("P-384",)
         assert "sign" not in panel.operation.options
-    panel.run.click()
+    press(panel, panel.run)
     assert "closed" in panel.message.value
     assert not panel.run.disabled
 
 
-def test_rsa_certificates_leave_the_core_two_multiplications(ecc):
+def test_no_save_loses_an_earlier_one(panel, tmp_path):
+    panel.operation.value = "mod_add"
+    press(panel, panel.run)
+    panel.save.click()
+    panel.save.click()  # a double click
+    first = (tmp_path / "benchmark-1.json").read_bytes()
+    panel.clear.click()
+    panel.operation.value = "mod_sub"
+    press(panel, panel.run)
+    panel.save.click()
+    press(panel, panel.run)
+    panel.file.value = "benchmark-1.json"
+    panel.save.click()
+    assert "exists already" in panel.message.value
+    assert (tmp_path / "benchmark-1.json").read_bytes() == first
+    assert results_file.load("benchmark-2.json").select("cycles", operation="mod_sub")
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_every_operation_on_offer_runs_and_gets_the_bars_that_the_notebook_describes(
+    panel, monkeypatch
+):
+    charts = []
+    monkeypatch.setattr(panel, "draw", charts.append)  # rendering takes most of the time
+    tried = set()
+    for curve in panel.curve.options:
+        panel.curve.value = curve
+        for operation in panel.operation.options:
+            panel.operation.value = operation
+            panel.clear.click()
+            press(panel, panel.run)
+            assert f"{operation} on {curve}</b>, every answer right" in panel.message.value
+            bars = " ".join(legend(charts[-1]))
+            in_software = not operation.startswith("mod_")
+            assert bars.count("Cortex-A9") == 2 * in_software, (curve, operation)
+            assert ("OpenSSL, called" in bars) == (in_software and operation != "muladd")
+            tried.add((curve, operation))
+    assert {("P-256", "sign"), ("P-384", "muladd"), ("Curve25519", "mod_inv")} < tried
+
+
+def test_every_batch_size_on_offer_runs(panel, monkeypatch):
+    monkeypatch.setattr(panel, "draw", lambda chart: None)
+    panel.operation.value = "mod_add"
+    for batch in panel.batch.options:
+        panel.batch.value = batch
+        press(panel, panel.run)
+        assert f"<b>{batch:,} &times;" in panel.message.value
+
+
+def test_a_run_leaves_the_cells_cycle_count_alone(panel, ecc):
+    ecc.mod_add(1, 2)
+    cycles = ecc.last_cycles
+    press(panel, panel.run)
+    assert "every answer right" in panel.message.value and ecc.last_cycles == cycles
+
+
+def test_every_kind_of_handshake_on_offer_connects(ecc):
     panel = OpenVpnPanel(ecc)
-    panel.clients.value, panel.certificates.value, panel.tls.value = 1, "RSA-2048", "1.2"
-    panel.connect.click()
-    assert "ECDHE-RSA" in panel.message.value
-    (row,) = (row for row in panel.message.value.split("<tr>") if "ns on the core" in row)
-    assert ">2<" in row and ">0<" in row
+    panel.clients.value = panel.clients.min
+    choices = list(product(panel.certificates.options, panel.tls.options))
+    assert ("P-256", "1.2") in choices
+    for certificates, tls in choices:
+        panel.certificates.value, panel.tls.value = certificates, tls
+        press(panel, panel.connect)
+        text = " ".join(re.sub("<[^>]*>", " ", panel.message.value).split())
+        count = 2 if "RSA" in certificates else 7
+        assert f"TLSv{tls}" in text
+        assert f"on the core {count} 0" in text and f"in software 0 {count}" in text
+
+
+def test_the_most_clients_on_offer_connect_and_a_stop_leaves_nothing(ecc, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    children = psutil.Process().children()
+    panel = OpenVpnPanel(ecc)
+    panel.clients.value, panel.certificates.value = panel.clients.max, "P-256"
+    press(panel, panel.connect)
+    assert panel.message.value.count(f">{panel.clients.max}<") == 2
+
+    panel.clients.value = 5
+    panel.bar.observe(lambda change: change.new and panel.stop.click(), "value")
+    press(panel, panel.connect)
+    assert panel.message.value.startswith("Stopped")
+    assert psutil.Process().children() == children and not list(tmp_path.iterdir())
 
 
 def test_a_board_is_announced_and_shows_its_wall_clock(ecc, panel, monkeypatch):
     """The emulator stands in for a board here, by its name alone."""
     shown = []
-    monkeypatch.setattr(type(ecc), "backend", "board")
+    monkeypatch.setattr(Accelerator, "backend", "board")
     monkeypatch.setattr("IPython.display.display", shown.append)
     notebooks.show_platform(ecc)
     assert "This is a board" in shown[0].data
-    panel.run.click()
+    press(panel, panel.run)
     assert "a second (measured on a board)" in panel.message.value
     panel.save.click()
     labels = legend(notebooks.plot_benchmark("benchmark-1.json"))

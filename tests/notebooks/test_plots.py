@@ -52,6 +52,18 @@ def test_a_handshakes_parts_add_up_to_the_benchmarks_total(tls):
     assert drawn == pytest.approx(sorted(1000 * total.value for total in totals))
 
 
+@pytest.mark.parametrize("tls", ["1.2", "1.3"])
+def test_a_handshakes_time_is_split_by_kind_of_work(tls):
+    axes = notebooks.plot_handshake_time(tls).axes[0]
+    widths = {bars.get_label(): [bar.get_width() for bar in bars] for bars in axes.containers}
+    curves, rsa, hashing, rest = (
+        widths[f"ARM: {kind}"] for kind in ("curves", "RSA", "hashing", "the rest")
+    )
+    # ECDSA without the core and with it, then RSA likewise.
+    assert curves[0] > 10 * (hashing[0] + rest[0]) and curves[1] < min(hashing[1], rest[1])
+    assert rsa[:2] == [0, 0] and rsa[2] > curves[2] > hashing[2] > 0
+
+
 def test_a_storm_says_whose_clock_it_shows(tmp_path):
     example = notebooks.plot_storm().axes[0]
     assert "not the hardware's" in example.get_title() and "Emulator" in example.get_xlabel()

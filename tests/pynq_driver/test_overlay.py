@@ -104,7 +104,7 @@ def test_on_a_laptop():
 
 def test_overlays_share_an_emulator_which_ends_with_the_last(monkeypatch):
     def emulators():
-        return {child.pid for child in psutil.Process().children() if "csim" in child.name()}
+        return {each.pid for each in psutil.Process().children() if each.name() == "pynq-ecc-csim"}
 
     monkeypatch.setattr("pynq_ecc._overlay._emulators", WeakKeyDictionary())
     gc.collect()  # earlier tests' overlays

@@ -4,6 +4,7 @@ A `plot_*` function returns a matplotlib figure, and a `show_*` function display
 """
 
 from ._benchmark import plot_benchmark, show_benchmark
+from ._choice import show_plot
 from ._handshakes import plot_clients, plot_handshake_time, plot_storm
 from ._openvpn import show_openvpn
 from ._platform import show_platform
@@ -20,4 +21,5 @@ __all__ = [
     "show_benchmark",
     "show_openvpn",
     "show_platform",
+    "show_plot",
 ]

@@ -1,8 +1,9 @@
 """The interactive benchmark, and the plot of its results against software."""
 
 import os
+import re
 from html import escape
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 import ipywidgets as widgets
@@ -11,9 +12,9 @@ from .._bench import measuring
 from .._bench import results as results_file
 from .._bench.results import FilePath, Results
 from .._ecc.accelerator import Accelerator
-from .._errors import DeviceError, InvalidInput
+from .._errors import InvalidInput
 from ._chart import BLUE, GREY, ORANGE, RED, SKY, Chart, legend_below, new_chart
-from ._panel import Panel
+from ._panel import RunPanel
 from ._platform import checked_core
 
 _BATCHES = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
@@ -82,24 +83,22 @@ def _subject(figure: results_file.Figure) -> _Subject:
     return figure.of.get("curve", ""), figure.of.get("operation", "")
 
 
-class BenchmarkPanel(Panel):
-    """Keeps the latest measurement of each operation."""
+class BenchmarkPanel(RunPanel):
+    """Keeps the latest measurement of each operation, and never writes over a file."""
 
     def __init__(self, ecc: Accelerator) -> None:
-        super().__init__((InvalidInput, DeviceError, OSError))
-        self._ecc = ecc
+        super().__init__()
+        # With a `last_cycles` of its own, since cells may use `ecc` during a run.
+        self._ecc = Accelerator(ecc._core)
         self._offered = measuring.operations(ecc)
         self._measured: dict[_Subject, list[results_file.Figure]] = {}
-        self._own_files: set[Path] = set()
+        self._saved_in: set[Path] = set()
         curves = list(dict.fromkeys(curve for curve, _ in self._offered))
         self.curve = widgets.Dropdown(description="Curve", options=curves)
         self.operation = widgets.Dropdown(description="Operation")
-        self.batch = widgets.SelectionSlider(description="Batch size", options=_BATCHES, value=10)
-        names = (f"benchmark-{number}.json" for number in count(1))
-        unused = next(name for name in names if not Path(name).exists())
-        self.file = widgets.Text(unused, description="File")
-        self.picture = widgets.Image(format="png", layout={"display": "none"})
-        self.run = self.button("Run", self._run, "primary")
+        self.batch = widgets.Dropdown(description="Batch size", options=_BATCHES, value=10)
+        self.file = widgets.Text(_unused("benchmark-1.json"), description="File")
+        self.run = self.run_button("Run", self._measure)
         self.clear = self.button("Clear", self._clear)
         self.save = self.button("Save", self._save)
         self.curve.observe(lambda _: self._offer_operations(), "value")
@@ -109,13 +108,13 @@ class BenchmarkPanel(Panel):
         """Display the panel, with a first measurement."""
         self.show(
             [self.curve, self.operation],
-            [self.batch, self.run, self.clear],
+            [self.batch, self.run, self.stop, self.clear],
             [self.bar],
             [self.file, self.save],
             [self.message],
             [self.picture],
         )
-        self.perform(self._run)
+        self.perform_in_cell(self._measure)
 
     def _offer_operations(self) -> None:
         chosen = self.operation.value
@@ -128,7 +127,7 @@ class BenchmarkPanel(Panel):
     def _results(self) -> Results:
         return results_file.of_this_run(f for each in self._measured.values() for f in each)
 
-    def _run(self) -> str:
+    def _measure(self) -> str:
         curve, operation, batch = self.curve.value, self.operation.value, self.batch.value
         core = measuring.measure(
             self._ecc, curve, operation, batch, lambda done, _: self.progress(done, 2 * batch)
@@ -138,8 +137,7 @@ class BenchmarkPanel(Panel):
         )
         self.progress(1, 1)
         self._measured[curve, operation] = core + software
-        self.picture.value = _plot(self._results()).png()
-        self.picture.layout.display = None
+        self._show_changes()
         found = {figure.quantity: figure for figure in core}
         cycles, time = found["cycles"], found["core_time"]
         text = (
@@ -153,19 +151,37 @@ class BenchmarkPanel(Panel):
 
     def _clear(self) -> str:
         self._measured.clear()
-        self.picture.layout.display = "none"
+        self._show_changes()
         self.progress(0, 1)
         return ""
+
+    def _show_changes(self) -> None:
+        self.draw(_plot(self._results()) if self._measured else None)
+        self._saved_in.clear()
+        self.file.value = _unused(self.file.value)
 
     def _save(self) -> str:
         if not self._measured:
             raise InvalidInput("there is nothing to save: press Run first")
         if not self.file.value.strip():
             raise InvalidInput("type the name of a file")
-        # Path.expanduser would raise for a name such as ~draft.json.
-        path = Path(os.path.expanduser(self.file.value.strip())).absolute()  # noqa: PTH111
-        if path.exists() and path not in self._own_files:
+        path = _path(self.file.value)
+        if not os.path.lexists(path):
+            results_file.save(self._results(), path)
+            self._saved_in.add(path)
+        elif path not in self._saved_in:
             raise InvalidInput(f"{path} exists already: choose another name")
-        results_file.save(self._results(), path)
-        self._own_files.add(path)
         return f"Saved in <code>{escape(str(path))}</code>."
+
+
+def _path(name: str) -> Path:
+    # Path.expanduser would raise for a name such as ~draft.json.
+    return Path(os.path.expanduser(name.strip())).absolute()  # noqa: PTH111
+
+
+def _unused(name: str) -> str:
+    """Return a typed name, or if a file has it, the next: a.json gives a-2.json, then a-3.json."""
+    stem, suffix = os.path.splitext(name.strip())  # noqa: PTH122 (the name stays as it was typed)
+    stem = re.sub(r"-\d{1,3}$", "", stem)
+    names = chain([name], (f"{stem}-{number}{suffix}" for number in count(2)))
+    return next(each for each in names if not os.path.isfile(_path(each)))  # noqa: PTH113

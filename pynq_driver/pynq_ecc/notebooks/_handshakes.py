@@ -5,7 +5,7 @@ from pathlib import Path
 from .._bench import results as results_file
 from .._bench.results import FilePath
 from .._errors import InvalidInput
-from ._chart import BLUE, GREEN, GREY, RED, Chart, legend_below, new_chart
+from ._chart import BLUE, GREEN, GREY, ORANGE, PINK, RED, Chart, legend_below, new_chart
 
 _EXAMPLE_STORM = Path(__file__).with_name("storm.json")
 _CASES = {
@@ -14,41 +14,47 @@ _CASES = {
     "RSA-2048\nwithout the core": {"certificates": "RSA-2048", "system": "mbedTLS"},
     "RSA-2048\nwith the core": {"certificates": "RSA-2048", "system": "core"},
 }
+_WORK = {"curves": RED, "RSA": PINK, "hashing": ORANGE, "the rest": GREY}
 
 
-def _saved(quantity: str, tls: str) -> list[float]:
+def _saved(quantity: str, tls: str, **of: str) -> list[float]:
     """Return a figure of the saved `make bench` run for each case."""
     results = results_file.load_shipped()
     versions = sorted({figure.of["tls"] for figure in results.select(quantity)})
     if tls not in versions:
         raise InvalidInput(f"tls must be one of {', '.join(map(repr, versions))}")
-    return [results.value(quantity, tls=tls, **case) for case in _CASES.values()]
+    return [results.value(quantity, tls=tls, **case, **of) for case in _CASES.values()]
 
 
 def plot_handshake_time(tls: str = "1.3") -> Chart:
     """Plot where a server's modelled handshake time goes, for TLS "1.2" or "1.3"."""
     totals = _saved("handshake_time", tls)
-    parts = (
-        ("ARM instructions, at 650 MHz", RED, "handshake_instructions", 1 / 650e6),
-        ("Core cycles, at 100 MHz", BLUE, "handshake_cycles", 1 / 100e6),
-        ("Bus words, 0.3 µs each", GREEN, "handshake_words", 0.3e-6),
-    )
+    parts = [
+        (kind, f"ARM: {kind}", colour, _saved("handshake_work", tls, work=kind), 1 / 650e6)
+        for kind, colour in _WORK.items()
+    ]
+    parts += [
+        ("core", "Core cycles, at 100 MHz", BLUE, _saved("handshake_cycles", tls), 1 / 100e6),
+        ("bus", "Bus words, 0.3 µs each", GREEN, _saved("handshake_words", tls), 0.3e-6),
+    ]
     title = f"The server's time for one TLS {tls} handshake on a Zynq-7020 (modelled)"
-    chart, axes = new_chart(title, "Time (ms)", "Certificates", 4.2)
+    chart, axes = new_chart(title, "Time (ms), with the ARM at 650 MHz", "Certificates", 5.0)
     ends = [0.0] * len(_CASES)
-    shares = []
-    for label, colour, quantity, seconds_each in parts:
-        widths = [1000 * seconds_each * number for number in _saved(quantity, tls)]
-        bars = axes.barh(list(_CASES), widths, 0.65, ends, color=colour, label=label)
-        shares.append([f"{label.split()[0]} {width:.2f}" for width in widths])
+    shares: list[list[str]] = [[] for _ in _CASES]
+    for name, label, colour, numbers, seconds_each in parts:
+        widths = [1000 * seconds_each * number for number in numbers]
+        bars = axes.barh(list(_CASES), widths, 0.5, ends, color=colour, label=label)
+        for share, width in zip(shares, widths, strict=True):
+            share += [f"{name} {width:.2f}"] if width else []
         ends = [end + width for end, width in zip(ends, widths, strict=True)]
     labels = [f"{1000 * total:.1f} ms" for total in totals]
     for row in range(1, len(totals), 2):
-        labels[row] += f", {totals[row - 1] / totals[row]:.1f} times faster\n"
-        labels[row] += " + ".join(share[row] for share in shares)
-    axes.bar_label(bars, labels, padding=4)
-    axes.set_xlim(0, 1.25 * max(ends))
-    axes.invert_yaxis()
+        labels[row] += f", {totals[row - 1] / totals[row]:.1f} times faster"
+    axes.bar_label(bars, labels, padding=4, weight="bold")
+    for row, share in enumerate(shares):
+        axes.text(0.005 * max(ends), row + 0.3, " + ".join(share), va="top", fontsize=9)
+    axes.set_xlim(0, 1.15 * max(ends))
+    axes.set_ylim(len(_CASES) - 0.35, -0.45)
     legend_below(axes, columns=3)
     return chart
 

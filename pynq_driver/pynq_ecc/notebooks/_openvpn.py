@@ -7,7 +7,7 @@ import ipywidgets as widgets
 from .._bench.measuring import MODELLED_CLOCK_MHZ
 from .._device.emulator import DEVICE_VARIABLE
 from .._ecc.accelerator import Accelerator
-from ._panel import Panel, table
+from ._panel import RunPanel, table
 from ._platform import checked_core
 
 _POLICIES = {"With the core": "require", "Without": "off"}
@@ -23,13 +23,13 @@ def show_openvpn(ecc: Accelerator) -> None:
     OpenVpnPanel(checked_core(ecc)).start()
 
 
-class OpenVpnPanel(Panel):
+class OpenVpnPanel(RunPanel):
     """Shows what the server itself counted."""
 
     def __init__(self, ecc: Accelerator) -> None:
         from .. import _vpn
 
-        super().__init__((_vpn.VpnError, OSError))
+        super().__init__((_vpn.VpnError,))
         self._server = _vpn.Server
         self._ecc = ecc
         self._cipher_suite = ""
@@ -37,14 +37,17 @@ class OpenVpnPanel(Panel):
         self.clients = widgets.IntSlider(3, min=1, max=_MOST_CLIENTS, description="Clients")
         self.certificates = widgets.Dropdown(description="Certificates", options=_vpn.KEY_KINDS)
         self.tls = widgets.Dropdown(description="TLS", options=_vpn.TLS_VERSIONS, value="1.3")
-        self.connect = self.button("Connect", self._compare, "primary")
+        self.connect = self.run_button("Connect", self._compare)
 
     def start(self) -> None:
         """Display the panel, with a first comparison."""
         self.show(
-            [self.certificates, self.tls], [self.clients, self.connect], [self.bar], [self.message]
+            [self.certificates, self.tls],
+            [self.clients, self.connect, self.stop],
+            [self.bar],
+            [self.message],
         )
-        self.perform(self._compare)
+        self.perform_in_cell(self._compare)
 
     def _compare(self) -> str:
         settings = self.clients.value, self.certificates.value, self.tls.value
