@@ -14,8 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from .._errors import InvalidInput
-from .._files import MOST_JSON_BYTES, JsonFormat, read_file, replace_file
-from .._files import FilePath as FilePath
+from .._files import MOST_JSON_BYTES, FilePath, JsonFormat, read_file, replace_file
 from .._paths import CHECKOUT, PACKAGE
 
 FORMAT = "pynq-ecc-bench"
