@@ -21,6 +21,7 @@ _SYSTEMS = {
     CORE: ("mbedTLS with the core", "#0b6bcb"),
 }
 _NAMES = {"multiply": "k·P", "multiply_base": "k·G", "ecdh": "ECDH", "x25519": "X25519"}
+_NAMES |= {"rsa_private": "private", "rsa_public": "public"}
 _PHASES = {
     "ladder": "#0b6bcb",
     "table": "#6db3f2",

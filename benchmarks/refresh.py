@@ -17,7 +17,7 @@ from . import hardware, model, publish
 from .arm.instructions import CountError
 from .steps import WITH_THE_CORE, all_steps
 
-_FOR_COUNTING = ("arm-benchmarks", "emulator-csim")
+_NEEDED = ("arm-benchmarks", "emulator-csim")
 # Keys of `of` that describe a figure, and may differ in the one that replaces it.
 _NOTES = ("version", "key_exchange")
 
@@ -44,7 +44,7 @@ def with_part_renewed(saved: Results, part: str) -> Results:
     if not steps:
         known = sorted({name for step in all_steps() for name in step.parts})
         raise BuildError(f"there is no part {part!r}.", f"give PART= one of {', '.join(known)}.")
-    run(["make", "CONFIG=full", *_FOR_COUNTING], ROOT)
+    run(["make", "CONFIG=full", *(["emulator-rtl"] if part == "cycles" else _NEEDED)], ROOT)
     for step in steps:
         if obstacle := step.obstacle():
             raise BuildError(f"cannot renew {part}: {obstacle}.")

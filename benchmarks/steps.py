@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
+from flow.engines.ecc.config import FULL
 from pynq_ecc._bench.results import Figure
 
 from . import batches, hardware, software
@@ -59,10 +60,14 @@ def all_steps() -> list[Step]:
     batching = "Running multiply_many on the C simulation: two minutes"
     return [
         *(
-            Step(f"Running the {config.name} build's Verilog", partial(hardware.cycles, config))
+            Step(
+                f"Running the {config.name} build's Verilog",
+                partial(hardware.cycles, config),
+                ("cycles",) if config == FULL else (),
+            )
             for config in hardware.BUILDS
         ),
-        Step("Splitting the cycles by phase", hardware.phases),
+        Step("Splitting the cycles by phase", hardware.phases, ("cycles",)),
         Step("Timing OpenSSL on this host", software.on_this_host, ("host",)),
         *_calls(),
         *_handshakes(),

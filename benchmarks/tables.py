@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from flow.engines.ecc.config import COMPACT, FULL
 from pynq_ecc._bench.results import PUBLISHED, Results
+from pynq_ecc._spec.rsa_keys import EXAMPLE_NAMES
 
 from .arm.servers import SERVERS, STOCK
 from .hardware import BUILDS, PROFILED
@@ -50,10 +51,21 @@ def cycles(results: Results) -> Table:
     columns = [(FULL, curve) for curve in ("P-384", "P-256", "Curve25519")] + [(COMPACT, "P-384")]
     rows = [["Operation", *(f"{curve}, {config.name}" for config, curve in columns)]]
     for operation in _distinct(results, "cycles", "operation", system=CORE):
+        if operation.startswith("rsa_"):
+            continue
         cells = (
             _cell(results, "cycles", build=config.name, curve=curve, operation=operation)
             for config, curve in columns
         )
+        rows.append([f"`{operation}`", *cells])
+    return rows
+
+
+def rsa_cycles(results: Results) -> Table:
+    rows = [["Operation", *EXAMPLE_NAMES]]
+    for operation in ("rsa_private", "rsa_public"):
+        of = {"build": FULL.name, "operation": operation}
+        cells = (_cell(results, "cycles", 1, curve=name, **of) for name in EXAMPLE_NAMES)
         rows.append([f"`{operation}`", *cells])
     return rows
 
@@ -192,7 +204,7 @@ def peers(results: Results) -> Table:
 TABLES: dict[str, Callable[[Results], Table]] = {
     table.__name__: table
     for table in (
-        *(targets, cycles, builds, phases, parts),
+        *(targets, cycles, rsa_cycles, builds, phases, parts),
         *(instructions, times, servers, handshakes, work, batches, peers),
     )
 }

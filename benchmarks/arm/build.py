@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from flow.support import c_text
 from flow.support.archive import unpack_package
 from flow.support.errors import exit_on_error
 from flow.support.running import run
@@ -30,9 +31,18 @@ def _build_plugin() -> None:
     compile_program("native", PLUGIN, "-shared", "-fPIC", api, _HERE / "counter_plugin.c")
 
 
+def _write_rsa_key() -> None:
+    """Every run takes the same key, since making one costs far more than using it, and varies."""
+    pem, der = OUTPUT / "rsa_key.pem", OUTPUT / "rsa_key.der"
+    run(["openssl", "genrsa", "-out", pem, "2048"])
+    run(["openssl", "rsa", "-in", pem, "-outform", "DER", "-out", der])
+    key = c_text.array("unsigned char RSA_KEY[]", map(str, der.read_bytes()))
+    (OUTPUT / "rsa_key.h").write_text(c_text.header("benchmarks.arm.build", [key]))
+
+
 def _build_operations(library: str, *arguments: str | Path) -> None:
     sources = (_HERE / "operation_main.c", _HERE / f"operation_{library}.c")
-    compile_program("armhf", OUTPUT / f"{library}-armhf", *sources, *arguments)
+    compile_program("armhf", OUTPUT / f"{library}-armhf", f"-I{OUTPUT}", *sources, *arguments)
 
 
 def main() -> None:
@@ -43,6 +53,7 @@ def main() -> None:
         return
     _build_plugin()
     stock_root()
+    _write_rsa_key()
     ours = mbedtls.prefix("armhf")
     _build_operations("mbedtls", f"-I{ours / 'include'}", ours / "lib/libmbedcrypto.a")
     # The static library, since QEMU can name only the program's own functions.

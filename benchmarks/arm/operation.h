@@ -3,6 +3,8 @@
 #ifndef BENCHMARKS_ARM_OPERATION_H
 #define BENCHMARKS_ARM_OPERATION_H
 
+#include <stddef.h>
+
 enum curve { P384, P256 };
 
 const char* library_version(void);
@@ -19,6 +21,11 @@ void muladd(void);
 void sign(void);
 void verify(void);
 void x25519(void);
+
+// Loads an RSA private key from DER. Its operations have no padding.
+void prepare_rsa(const unsigned char* key, size_t length);
+void rsa_private(void);
+void rsa_public(void);
 
 void require(int condition, const char* what);
 #define REQUIRE(condition) require(!!(condition), #condition)

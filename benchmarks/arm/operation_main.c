@@ -5,15 +5,21 @@
 #include <string.h>
 
 #include "operation.h"
+#include "rsa_key.h"
 
 static const struct {
   const char* name;
   void (*run)(void);
 } OPERATIONS[] = {
-    {"multiply", multiply}, {"multiply_base", multiply_base},
-    {"ecdh", ecdh},         {"muladd", muladd},
-    {"sign", sign},         {"verify", verify},
+    {"multiply", multiply},
+    {"multiply_base", multiply_base},
+    {"ecdh", ecdh},
+    {"muladd", muladd},
+    {"sign", sign},
+    {"verify", verify},
     {"x25519", x25519},
+    {"rsa_private", rsa_private},
+    {"rsa_public", rsa_public},
 };
 
 void require(int condition, const char* what) {
@@ -32,7 +38,11 @@ int main(int argc, char** argv) {
     }
   }
   require(run != NULL, "the operation is a known one");
-  prepare(strcmp(argv[1], "P-384") == 0 ? P384 : P256);
+  if (strcmp(argv[1], "RSA-2048") == 0) {
+    prepare_rsa(RSA_KEY, sizeof RSA_KEY);
+  } else {
+    prepare(strcmp(argv[1], "P-384") == 0 ? P384 : P256);
+  }
 
   for (long repeats = atol(argv[3]); repeats > 0; repeats--) {
     run();

@@ -1,6 +1,7 @@
 #include <mbedtls/build_info.h>
 #include <mbedtls/ecdh.h>
 #include <mbedtls/ecdsa.h>
+#include <mbedtls/pk.h>
 #include <sys/random.h>
 
 #include "operation.h"
@@ -11,6 +12,8 @@ static mbedtls_ecp_point public_key, peer, product;
 static mbedtls_mpi private_key, x25519_key, r, s, secret;
 static unsigned char digest[48];
 static size_t digest_bytes;
+static mbedtls_pk_context rsa;
+static unsigned char rsa_input[256], rsa_output[256];
 
 static int draw(void* context, unsigned char* bytes, size_t count) {
   (void)context;
@@ -73,4 +76,18 @@ void verify(void) {
 
 void x25519(void) {
   REQUIRE(mbedtls_ecp_mul(&montgomery, &product, &x25519_key, &peer, draw, NULL) == 0);
+}
+
+void prepare_rsa(const unsigned char* key, size_t length) {
+  mbedtls_pk_init(&rsa);
+  REQUIRE(mbedtls_pk_parse_key(&rsa, key, length, NULL, 0, draw, NULL) == 0);
+  REQUIRE(draw(NULL, rsa_input + 1, sizeof rsa_input - 1) == 0);
+}
+
+void rsa_private(void) {
+  REQUIRE(mbedtls_rsa_private(mbedtls_pk_rsa(rsa), draw, NULL, rsa_input, rsa_output) == 0);
+}
+
+void rsa_public(void) {
+  REQUIRE(mbedtls_rsa_public(mbedtls_pk_rsa(rsa), rsa_input, rsa_output) == 0);
 }

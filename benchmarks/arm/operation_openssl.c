@@ -2,6 +2,7 @@
 #include <openssl/ec.h>
 #include <openssl/evp.h>
 #include <openssl/rand.h>
+#include <openssl/rsa.h>
 
 #include "operation.h"
 
@@ -12,6 +13,7 @@ static BN_CTX* scratch;
 static EVP_PKEY_CTX *signer, *verifier, *ecdh_agreement, *x25519_agreement;
 static unsigned char digest[48], signature[128];
 static size_t digest_bytes, signature_bytes;
+static unsigned char rsa_input[256], rsa_output[256];
 
 const char* library_version(void) {
   return OPENSSL_VERSION_TEXT;
@@ -86,4 +88,24 @@ void verify(void) {
 
 void x25519(void) {
   derive(x25519_agreement);
+}
+
+void prepare_rsa(const unsigned char* der, size_t length) {
+  EVP_PKEY* key = d2i_PrivateKey(EVP_PKEY_RSA, NULL, &der, (long)length);
+  REQUIRE(key && (signer = EVP_PKEY_CTX_new(key, NULL)) &&
+          (verifier = EVP_PKEY_CTX_new(key, NULL)));
+  REQUIRE(EVP_PKEY_sign_init(signer) == 1 && EVP_PKEY_verify_recover_init(verifier) == 1);
+  REQUIRE(EVP_PKEY_CTX_set_rsa_padding(signer, RSA_NO_PADDING) == 1);
+  REQUIRE(EVP_PKEY_CTX_set_rsa_padding(verifier, RSA_NO_PADDING) == 1);
+  REQUIRE(RAND_bytes(rsa_input + 1, sizeof rsa_input - 1) == 1);
+}
+
+void rsa_private(void) {
+  size_t length = sizeof rsa_output;
+  REQUIRE(EVP_PKEY_sign(signer, rsa_output, &length, rsa_input, sizeof rsa_input) == 1);
+}
+
+void rsa_public(void) {
+  size_t length = sizeof rsa_output;
+  REQUIRE(EVP_PKEY_verify_recover(verifier, rsa_output, &length, rsa_input, sizeof rsa_input) == 1);
 }

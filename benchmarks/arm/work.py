@@ -11,7 +11,7 @@ HELPERS = (
 )
 _KINDS = {
     "curves": re.compile(r"ecp_|ecdsa|ecdh"),
-    "RSA": re.compile(r"(^|_)rsa_"),
+    "RSA": re.compile(r"(^|_)rsa_|power_of_two|shift_in_a_word"),
     "hashing": re.compile(r"sha\d|md5|_md_|hash|hmac|psa_mac_|hkdf|key_derivation|_prf"),
 }
 REST = "the rest"

@@ -116,7 +116,7 @@ pynq_ecc_outcome pynq_ecc_test_core(visit* self, pynq_ecc_call* call) {
   const pynq_ecc_host host = host_for(self);
   if (!pynq_ecc_passes_known_answer_test(&host, call) && !explain(self, call))
     return PYNQ_ECC_FAILED;
-  for (unsigned code = 0; code < PYNQ_ECC_CURVE_COUNT; code++) {
+  for (unsigned code = 0; code <= PYNQ_ECC_RSA_CURVE_CODE; code++) {
     call->curves |= (uint32_t)pynq_ecc_has_curve(host.words, code) << code;
   }
   return PYNQ_ECC_DONE;

@@ -24,11 +24,11 @@ static pynq_ecc_countdown for_lock(const pynq_ecc_device* device, pynq_ecc_patie
 static void describe(const pynq_ecc_window* window, const pynq_ecc_call* test,
                      pynq_ecc_description* description) {
   char curves[64] = "";
-  for (unsigned code = 0; code < PYNQ_ECC_CURVE_COUNT; code++) {
+  for (unsigned code = 0; code <= PYNQ_ECC_RSA_CURVE_CODE; code++) {
     if ((test->curves >> code & 1) == 0) continue;
     const size_t used = strlen(curves);
     snprintf(curves + used, sizeof curves - used, "%s%s", used > 0 ? ", " : "",
-             pynq_ecc_curves[code].name);
+             code == PYNQ_ECC_RSA_CURVE_CODE ? "RSA" : pynq_ecc_curves[code].name);
   }
   snprintf(description->text, sizeof description->text, "%.160s (%s; %s)", window->path,
            window->backend->name, curves);

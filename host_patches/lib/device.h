@@ -16,7 +16,7 @@ typedef struct {
 } pynq_ecc_device;
 
 typedef struct {
-  char text[256]; /* such as "/dev/uio0 (board; P-384, P-256, Curve25519)" */
+  char text[256]; /* such as "/dev/uio0 (board; P-384, P-256, Curve25519, RSA)" */
 } pynq_ecc_description;
 
 typedef enum {

@@ -1,33 +1,96 @@
 """Generate the headers that give the protocol and the library the specification."""
 
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from flow.engines.ecc import layout_header
 from flow.support import c_text
 from flow.support.c_text import array, braced, literal
 from flow.support.paths import write_if_changed
-from pynq_ecc._spec import backends, counters, layout, locks
+from pynq_ecc._spec import backends, counters, layout, locks, rsa
 from pynq_ecc._spec.curves import CURVES
 from pynq_ecc._spec.known_answers import OPENING_TEST
 
 PROTOCOL_LICENCE = "/* SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only */\n"
+_RSA_CONSTANTS = "CURVE_CODE USUAL_EXPONENT EXPONENT_BITS FEWEST_BITS"
 
 
 def _number(value: int) -> str:
     return braced(c_text.limbs(value, 32, layout.NUMBER_WORDS))
 
 
-def _tables() -> list[str]:
+def _operands() -> list[layout.Field]:
     taken = {name for operation in layout.OPERATIONS for name in operation.fields(hardened=True)}
-    operands = [field for field in layout.REQUEST if field.name in taken]
+    return [field for field in layout.REQUEST if field.name in taken]
 
-    def mask(names: tuple[str, ...]) -> str:
-        return literal(sum(1 << i for i, field in enumerate(operands) if field.name in names))
+
+def _operation(inputs: Sequence[Collection[str]], hardens: bool, blinded: bool) -> str:
+    """Return a `pynq_ecc_operation`, given its inputs by default and when hardened."""
+    masks = (
+        sum(1 << i for i, field in enumerate(_operands()) if field.name in names)
+        for names in inputs
+    )
+    return braced(braced(*map(literal, masks)), literal(hardens), literal(blinded))
+
+
+def _rsa_tables() -> list[str]:
+    parts = layout.RSA_REQUEST
+
+    def size_row(size: rsa.Size) -> str:
+        codes = (
+            braced(*(literal(rsa.Command(private, size, any_e).code) for any_e in (False, True)))
+            for private in (False, True)
+        )
+        bits = map(literal, (size.modulus_bits, size.prime_bits, size.constant_bits))
+        return braced(*bits, braced(*codes))
+
+    def command_row(command: rsa.Command) -> str:
+        inputs = [each.short_inputs for each in (command, replace(command, hardened=True))]
+        operation = _operation(inputs, command.private, command.private)
+        limbs = braced(*(literal(command.limbs.get(field.name, 0)) for field in parts))
+        rest = map(literal, (command.size.modulus_limbs, command.private))
+        return f"[{command.code}] = {braced(operation, limbs, *rest)}"
+
+    constants = {
+        **{name: getattr(rsa, name) for name in _RSA_CONSTANTS.split()},
+        "size_count": len(rsa.SIZES),
+        "part_count": len(parts),
+        "most_bytes": max(size.modulus_bits for size in rsa.SIZES) // 8,
+        "most_limbs": max(size.modulus_limbs for size in rsa.SIZES),
+        "begin": parts[0].offset,
+        "end": parts[-1].end,
+        "result_at": layout.RSA_RESULT.offset,
+    }
+    names = ", ".join(field.name.removeprefix("rsa_") for field in parts)
+    plain = (command for command in rsa.COMMANDS if not command.hardened)
+    return [
+        *c_text.defines("PYNQ_ECC_RSA_", constants),
+        "typedef struct { pynq_ecc_number limb[PYNQ_ECC_RSA_MOST_LIMBS]; } pynq_ecc_long_number;",
+        "typedef union {",
+        f"  struct {{ pynq_ecc_long_number {names}; }};",
+        "  pynq_ecc_long_number all[PYNQ_ECC_RSA_PART_COUNT];",
+        "} pynq_ecc_rsa_parts;",
+        array("uint16_t pynq_ecc_rsa_offsets[]", (literal(field.offset) for field in parts)),
+        "/* `codes` are its commands: by whether they are private, then take any exponent. */",
+        "typedef struct {",
+        "  uint16_t modulus_bits, prime_bits, constant_bits, codes[2][2];",
+        "} pynq_ecc_rsa_size;",
+        array("pynq_ecc_rsa_size pynq_ecc_rsa_sizes[]", map(size_row, rsa.SIZES)),
+        "typedef struct {",
+        "  pynq_ecc_operation operation;",
+        "  uint8_t limbs[PYNQ_ECC_RSA_PART_COUNT], result_limbs; bool is_private;",
+        "} pynq_ecc_rsa_command;",
+        array("pynq_ecc_rsa_command pynq_ecc_rsa_commands[]", map(command_row, plain)),
+    ]
+
+
+def _tables() -> list[str]:
+    operands = _operands()
 
     def operation_row(operation: layout.Operation) -> str:
-        inputs = braced(mask(operation.fields(False)), mask(operation.fields(True)))
-        flags = map(literal, (operation.hardens, operation.blinded))
-        return f"[{operation.code}] = {braced(inputs, *flags)}"
+        inputs = operation.fields(False), operation.fields(True)
+        return f"[{operation.code}] = {_operation(inputs, operation.hardens, operation.blinded)}"
 
     curve_rows = (
         f"[{curve.code}] = "
@@ -60,6 +123,7 @@ def _tables() -> list[str]:
         "  const char* name; unsigned bytes; pynq_ecc_number n, gx, gy;",
         "} pynq_ecc_curve;",
         array("pynq_ecc_curve pynq_ecc_curves[]", curve_rows),
+        *_rsa_tables(),
     ]
 
 

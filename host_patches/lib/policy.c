@@ -145,6 +145,22 @@ static pynq_ecc_decision handle_fault(pynq_ecc_context* context, const pynq_ecc_
   return do_without_core(context);
 }
 
+pynq_ecc_decision pynq_ecc_report_fault(pynq_ecc_context* context, const char* cause) {
+  pynq_ecc_reason reason;
+  pynq_ecc_fail(&reason, "%s", cause);
+  return handle_fault(context, &reason);
+}
+
+static void count_work(const pynq_ecc_report* report, const pynq_ecc_call* call) {
+  if (call->rsa) {
+    PYNQ_ECC_COUNT(report, rsa_operations, 1);
+    return;
+  }
+  const bool twofold =
+      call->operation == PYNQ_ECC_OP_MULADD || call->operation == PYNQ_ECC_OP_VERIFY;
+  PYNQ_ECC_COUNT(report, multiplications, twofold ? 2 : 1);
+}
+
 pynq_ecc_decision pynq_ecc_offload(pynq_ecc_context* context, pynq_ecc_call* call) {
   if (!pynq_ecc_is_enabled(context) || !is_available(context)) return do_without_core(context);
   const pynq_ecc_report* const report = &context->report;
@@ -157,9 +173,7 @@ pynq_ecc_decision pynq_ecc_offload(pynq_ecc_context* context, pynq_ecc_call* cal
   PYNQ_ECC_COUNT(report, calls, 1);
   PYNQ_ECC_COUNT(report, cycles, call->cycles);
   if (outcome == PYNQ_ECC_REFUSED_INPUT) return PYNQ_ECC_BAD_INPUT;
-  const bool twofold =
-      call->operation == PYNQ_ECC_OP_MULADD || call->operation == PYNQ_ECC_OP_VERIFY;
-  PYNQ_ECC_COUNT(report, multiplications, twofold ? 2 : 1);
+  count_work(report, call);
   return context->settings.policy == PYNQ_ECC_CHECK ? PYNQ_ECC_COMPARE : PYNQ_ECC_USE_RESULT;
 }
 
@@ -184,12 +198,17 @@ static const char* name_in_log(unsigned operation) {
   }
 }
 
-void pynq_ecc_report_difference(pynq_ecc_context* context, const pynq_ecc_call* call) {
+void pynq_ecc_report_difference_in(pynq_ecc_context* context, const char* work, const char* on) {
   pynq_ecc_reason reason;
-  pynq_ecc_fail(&reason, "the core and software differ in %s on %s; using software's result",
-                name_in_log(call->operation), pynq_ecc_curves[call->curve].name);
+  pynq_ecc_fail(&reason, "the core and software differ in %s on %s; using software's result", work,
+                on);
   PYNQ_ECC_COUNT(&context->report, differences, 1);
   warn(&context->report, &reason);
+}
+
+void pynq_ecc_report_difference(pynq_ecc_context* context, const pynq_ecc_call* call) {
+  pynq_ecc_report_difference_in(context, name_in_log(call->operation),
+                                pynq_ecc_curves[call->curve].name);
 }
 
 void pynq_ecc_count_software(pynq_ecc_context* context, unsigned multiplications, bool offered) {

@@ -1,4 +1,4 @@
-/* When to use the core, and what to do without it. This is all that an adapter needs.
+/* When to use the core, and what to do without it. With rsa.h, this is all that an adapter needs.
  *
  * An adapter begins one context. For each operation it fills in a call, offloads it, and acts on
  * the decision. Whatever it then multiplies in software, for any reason, it counts. */
@@ -46,6 +46,10 @@ pynq_ecc_decision pynq_ecc_dispute_refusal(pynq_ecc_context* context, const pynq
 
 /* Count and log that software's result is not the call's. */
 void pynq_ecc_report_difference(pynq_ecc_context* context, const pynq_ecc_call* call);
+
+/* The same two for rsa.h, which keeps no call: the log gets these words. */
+pynq_ecc_decision pynq_ecc_report_fault(pynq_ecc_context* context, const char* cause);
+void pynq_ecc_report_difference_in(pynq_ecc_context* context, const char* work, const char* on);
 
 /* Count multiplications done in software. `offered` tells whether they were meant for the core. */
 void pynq_ecc_count_software(pynq_ecc_context* context, unsigned multiplications, bool offered);

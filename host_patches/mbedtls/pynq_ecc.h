@@ -7,7 +7,7 @@
 extern "C" {
 #endif
 
-/* Takes one line, without a newline. It must not call mbedTLS's elliptic-curve functions. */
+/* Takes one line, without a newline. It must not call mbedTLS's elliptic-curve or RSA functions. */
 typedef void pynq_ecc_logger(int is_warning, const char* line);
 
 /* Read the PYNQ_ECC_* variables, open the core, and log which device is in use. Call it before a

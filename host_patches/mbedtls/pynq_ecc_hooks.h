@@ -4,6 +4,7 @@
 #define PYNQ_ECC_HOOKS_H
 
 #include "mbedtls/ecp.h"
+#include "mbedtls/rsa.h"
 
 #ifdef MBEDTLS_ECP_RESTARTABLE
 #error "The pynq-ecc core runs an operation whole: turn MBEDTLS_ECP_RESTARTABLE off."
@@ -19,6 +20,13 @@
       ret = offloaded;                    \
       goto cleanup;                       \
     }                                     \
+  } while (0)
+
+/* For a function that has nothing to clean up yet. */
+#define PYNQ_ECC_TRY_FIRST(hook)                          \
+  do {                                                    \
+    const int offloaded = (hook);                         \
+    if (offloaded != PYNQ_ECC_DECLINED) return offloaded; \
   } while (0)
 
 /* R = m P. mbedTLS has checked m. */
@@ -40,5 +48,23 @@ int pynq_ecc_sign(mbedtls_ecp_group* group, mbedtls_mpi* r, mbedtls_mpi* s, cons
 /* mbedTLS has checked the range of r and s. */
 int pynq_ecc_verify(mbedtls_ecp_group* group, const unsigned char* hash, size_t hash_length,
                     const mbedtls_ecp_point* Q, const mbedtls_mpi* r, const mbedtls_mpi* s);
+
+typedef int pynq_ecc_generator(void* state, unsigned char* bytes, size_t count);
+
+/* mbedTLS has checked the key's form, and that there is a generator. It holds no lock. */
+int pynq_ecc_rsa_public_hook(mbedtls_rsa_context* key, const unsigned char* input,
+                             unsigned char* output);
+int pynq_ecc_rsa_private_hook(mbedtls_rsa_context* key, pynq_ecc_generator* generator,
+                              void* generator_state, const unsigned char* input,
+                              unsigned char* output);
+
+/* mbedTLS has accepted the input of an RSA operation, and is about to exponentiate. */
+void pynq_ecc_rsa_runs_in_software(void);
+
+#if defined(__arm__) && defined(__ARM_NEON)
+#define PYNQ_ECC_NEON_SHA512
+void pynq_ecc_sha512_block(uint64_t state[8], const unsigned char block[128],
+                           const uint64_t constants[80]);
+#endif
 
 #endif

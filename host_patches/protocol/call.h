@@ -30,12 +30,19 @@ typedef enum {
   PYNQ_ECC_WRONG_ANSWER, /* to the known-answer test */
 } pynq_ecc_fault;
 
+/* An RSA call's long numbers, which are too large for every call to carry. */
+typedef struct {
+  pynq_ecc_rsa_parts in;
+  pynq_ecc_long_number result;
+} pynq_ecc_rsa_numbers;
+
 /* It holds secrets: declare it as a PYNQ_ECC_WIPED_CALL. */
 typedef struct {
   /* From the caller. The exchange draws the randomiser and the blinding. */
   unsigned operation, curve;
   bool hardened;
   pynq_ecc_operands in;
+  pynq_ecc_rsa_numbers* rsa; /* with RSA's curve code, and else NULL. The caller wipes them */
 
   /* From the exchange. The results are zero unless the call is done. */
   pynq_ecc_number x, y;

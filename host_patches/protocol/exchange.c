@@ -58,8 +58,20 @@ static pynq_ecc_fault identify(const exchange* bus) {
   return bus->call->version == PYNQ_ECC_VERSION ? PYNQ_ECC_NO_FAULT : PYNQ_ECC_OTHER_VERSION;
 }
 
+static const pynq_ecc_rsa_command* rsa_command_of(const pynq_ecc_call* call) {
+  return &pynq_ecc_rsa_commands[call->operation];
+}
+
 static const pynq_ecc_operation* operation_of(const pynq_ecc_call* call) {
-  return &pynq_ecc_operations[call->operation];
+  return call->rsa ? &rsa_command_of(call)->operation : &pynq_ecc_operations[call->operation];
+}
+
+static unsigned long_result_limbs(const pynq_ecc_call* call) {
+  return call->rsa ? rsa_command_of(call)->result_limbs : 0;
+}
+
+static unsigned limb_at(unsigned field, unsigned limb) {
+  return field + limb * PYNQ_ECC_NUMBER_WORDS;
 }
 
 /* Capabilities are read for each call, since another build of the core may have been loaded. */
@@ -81,13 +93,19 @@ static bool draw_random_inputs(exchange* bus) {
   pynq_ecc_operands* const in = &call->in;
   in->randomiser = (pynq_ecc_number){{0}};
   const bool blinding = call->hardened && operation_of(call)->blinded;
-  const bool drawn = draw(bus, &bus->tag, sizeof bus->tag) &&
-                     draw(bus, &in->randomiser, pynq_ecc_curves[call->curve].bytes) &&
+  const unsigned bytes = call->rsa ? sizeof in->randomiser : pynq_ecc_curves[call->curve].bytes;
+  const bool drawn = draw(bus, &bus->tag, sizeof bus->tag) && draw(bus, &in->randomiser, bytes) &&
                      (!blinding || draw(bus, &in->blinding, sizeof in->blinding));
   bus->tag |= 1;
   PYNQ_ECC_MARK_SECRET(in->randomiser);
   PYNQ_ECC_MARK_SECRET(in->blinding);
   return drawn;
+}
+
+static void send_number(const exchange* bus, unsigned at, const pynq_ecc_number* number,
+                        pynq_ecc_number* sum) {
+  store_number(bus, at, number);
+  pynq_ecc_accumulate(sum, number);
 }
 
 static void send_request(const exchange* bus) {
@@ -97,9 +115,13 @@ static void send_request(const exchange* bus) {
   store(bus, PYNQ_ECC_AT_COMMAND, bus->command);
   store(bus, PYNQ_ECC_AT_TAG, bus->tag);
   for (unsigned i = 0; i < PYNQ_ECC_OPERAND_COUNT; i++) {
-    if ((inputs >> i & 1) == 0) continue;
-    store_number(bus, pynq_ecc_operand_offsets[i], &call->in.all[i]);
-    pynq_ecc_accumulate(&sum, &call->in.all[i]);
+    if (inputs >> i & 1) send_number(bus, pynq_ecc_operand_offsets[i], &call->in.all[i], &sum);
+  }
+  for (unsigned i = 0; call->rsa && i < PYNQ_ECC_RSA_PART_COUNT; i++) {
+    for (unsigned limb = 0; limb < rsa_command_of(call)->limbs[i]; limb++) {
+      send_number(bus, limb_at(pynq_ecc_rsa_offsets[i], limb), &call->rsa->in.all[i].limb[limb],
+                  &sum);
+    }
   }
   store_number(bus, PYNQ_ECC_AT_REQUEST_SUM, &sum);
   PYNQ_ECC_WIPE(sum);
@@ -121,10 +143,14 @@ static bool receive_results(const exchange* bus) {
   load_number(bus, PYNQ_ECC_AT_RESULT_SUM, &call->result_sum);
   sum = call->x;
   pynq_ecc_accumulate(&sum, &call->y);
+  for (unsigned limb = 0; limb < long_result_limbs(call); limb++) {
+    load_number(bus, limb_at(PYNQ_ECC_RSA_RESULT_AT, limb), &call->rsa->result.limb[limb]);
+    pynq_ecc_accumulate(&sum, &call->rsa->result.limb[limb]);
+  }
   const bool intact = pynq_ecc_reveal(pynq_ecc_equal(&sum, &call->result_sum));
   PYNQ_ECC_WIPE(sum);
   if (!intact) return fail(bus, PYNQ_ECC_WRONG_SUM);
-  if (call->operation != PYNQ_ECC_OP_VERIFY) return true;
+  if (call->rsa || call->operation != PYNQ_ECC_OP_VERIFY) return true;
 
   /* A single flipped bit must not turn a forged signature into a good one. */
   const pynq_ecc_number verdict = {{pynq_ecc_equal(&call->x, &call->in.scalar)}};
@@ -139,6 +165,10 @@ const char* pynq_ecc_status_meaning(uint32_t status) {
 }
 
 static bool blames_the_input(const pynq_ecc_call* call) {
+  /* The caller has checked the ranges. A private key whose parts disagree looks like a fault. */
+  if (call->rsa) {
+    return rsa_command_of(call)->is_private && call->status == PYNQ_ECC_STATUS_RESULT_FAULT;
+  }
 #define TRUE_IF_EQUAL(code, refusal) \
   if (call->operation == code && call->status == refusal) return true;
   PYNQ_ECC_FOR_EACH_REFUSAL(TRUE_IF_EQUAL)
@@ -164,6 +194,7 @@ static pynq_ecc_outcome receive_response(const exchange* bus) {
 
 static void forget_results(pynq_ecc_call* call) {
   call->x = call->y = call->result_sum = (pynq_ecc_number){{0}};
+  if (call->rsa) PYNQ_ECC_WIPE(call->rsa->result);
 }
 
 /* The core may not have read and zeroed the request, or may have been replaced in mid-call. */
@@ -171,6 +202,11 @@ static void abandon(const exchange* bus) {
   if (identify(bus) != PYNQ_ECC_NO_FAULT || !keeps_turn(bus)) return;
   wipe(bus, PYNQ_ECC_REQUEST_BEGIN, PYNQ_ECC_REQUEST_END);
   if (keeps_turn(bus)) wipe(bus, PYNQ_ECC_RESPONSE_BEGIN, PYNQ_ECC_RESPONSE_END);
+  /* A build without RSA may have a smaller buffer, in which these words would wrap around. */
+  const unsigned offer = PYNQ_ECC_AT_CAPABILITIES + PYNQ_ECC_RSA_CURVE_CODE;
+  if (bus->call->rsa && load(bus, offer) != 0 && keeps_turn(bus)) {
+    wipe(bus, PYNQ_ECC_RSA_BEGIN, PYNQ_ECC_RSA_END);
+  }
 }
 
 static pynq_ecc_outcome exchange_once(const pynq_ecc_host* host, pynq_ecc_call* call) {
@@ -188,6 +224,7 @@ static pynq_ecc_outcome exchange_once(const pynq_ecc_host* host, pynq_ecc_call* 
     abandon(&bus);
   } else {
     wipe(&bus, PYNQ_ECC_RESPONSE_BEGIN, PYNQ_ECC_RESPONSE_END);
+    wipe(&bus, PYNQ_ECC_RSA_RESULT_AT, limb_at(PYNQ_ECC_RSA_RESULT_AT, long_result_limbs(call)));
   }
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
   return outcome;

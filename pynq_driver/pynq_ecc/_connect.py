@@ -93,7 +93,7 @@ def connect(backend: str | None = None, hardened: bool = False) -> Connection:
         The FPGA, or a private emulator of the Verilog or of the C++. By default: the window that
         PYNQ_ECC_DEVICE names, else the board when on a Zynq, else a private "csim".
     hardened : bool
-        Blind secret scalars and compute X25519 twice, at a cost in cycles.
+        Blind secret scalars and RSA, and compute X25519 twice, at a cost in cycles.
 
     Raises
     ------

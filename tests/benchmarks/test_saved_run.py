@@ -11,6 +11,7 @@ from flow.engines.ecc.program import compile_program
 from flow.support.paths import ROOT
 from pynq_ecc import InvalidInput
 from pynq_ecc._bench.results import MODELLED, ON_BOARD, Results, load
+from pynq_ecc._spec import rsa
 from pynq_ecc._spec.curve_names import field_curve
 from pynq_ecc._spec.layout import OPERATIONS
 
@@ -19,20 +20,29 @@ STALE = "the saved run is stale: run `make bench-build CONFIG=` with this build'
 
 def scheduled_cycles(config):
     if config in (FULL, COMPACT):  # `make test` has scheduled these already
-        commands = json.loads((config.directory / "program.json").read_text())["commands"]
+        program = json.loads((config.directory / "program.json").read_text())
+        commands = [*program["commands"], *program.get("rsa_commands", ())]
         return {command["command"]: command["cycles"] for command in commands}
     return {word: routine.cycles for word, routine in compile_program(config).routines.items()}
+
+
+def command_of(name, subject):
+    if name.startswith("rsa_"):
+        size = rsa.size_for(int(subject.removeprefix("RSA-")))
+        return rsa.Command(name == "rsa_private", size).word
+    (operation,) = (operation for operation in OPERATIONS if operation.name == name)
+    return operation.command(field_curve(subject))
 
 
 @pytest.mark.parametrize("config", [FULL, *SWEEP], ids=lambda config: config.name)
 def test_its_cycles_are_the_current_programs(saved, config):
     current = scheduled_cycles(config)
-    operations = {operation.name: operation for operation in OPERATIONS}
     figures = saved.select("cycles", build=config.name, backend="rtl")
     assert figures
     for figure in figures:
-        command = operations[figure.of["operation"]].command(field_curve(figure.of["curve"]))
-        assert figure.value == current[command], STALE
+        assert figure.value == current[command_of(figure.of["operation"], figure.of["curve"])], (
+            STALE
+        )
 
 
 def test_its_parts_were_measured_on_one_core(saved):

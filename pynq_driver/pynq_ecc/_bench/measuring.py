@@ -11,11 +11,9 @@ from .._device import board
 from .._device.bus import indices_of
 from .._device.core import fault
 from .._ecc.accelerator import Accelerator
-from .._ecc.examples import examples
+from .._ecc.examples import examples_of, offered, subject_called
 from .._ecc.plain_inputs import MOST_ITEMS
 from .._errors import InvalidInput
-from .._spec.curve_names import field_curve
-from .._spec.curves import CURVES
 from .._spec.layout import RESPONSE
 from . import workloads
 from .results import MODELLED, ON_BOARD, ON_HOST, SIMULATED, Figure
@@ -30,13 +28,8 @@ _COPY_TRIALS = 9
 
 
 def operations(ecc: Accelerator) -> list[tuple[str, str]]:
-    """Return each (curve, operation) that this core has and `measure` takes."""
-    return [
-        (curve.name, operation.name)
-        for curve in CURVES
-        for operation in examples(ecc, curve)
-        if ecc._core.has(operation, curve)
-    ]
+    """Return each (curve or size of RSA, operation) that this core has and `measure` takes."""
+    return [(subject, operation) for subject, operation, _ in offered(ecc)]
 
 
 def measure(
@@ -46,28 +39,28 @@ def measure(
 
     Gives `cycles` and the modelled `core_time`. A board adds `latency` and `throughput`.
     """
-    domain, batch = field_curve(curve), checked_batch(batch)
+    subject, batch = subject_called(curve), checked_batch(batch)
     # The core takes the same cycles for every input, so one example serves.
-    known = {each.name: example for each, example in examples(ecc, domain).items()}
+    known = examples_of(ecc, subject)
     if operation not in known:
-        raise InvalidInput(f"{domain.name} has no {operation!r}: choose from {', '.join(known)}")
+        raise InvalidInput(f"{subject} has no {operation!r}: choose from {', '.join(known)}")
     call, answer, many, _ = known[operation]
     counts: set[int | None] = set()
 
     def check(result: object) -> None:
         if result != answer:
-            raise fault(f"{operation} on {domain.name} gave a wrong answer")
+            raise fault(f"{operation} on {subject} gave a wrong answer")
         counts.add(ecc.last_cycles)
 
     seconds = _time_calls(call, batch, progress, check)
     cycles = counts.pop()
     if counts or not cycles:
-        raise fault(f"{operation} on {domain.name} did not count the same cycles every time")
+        raise fault(f"{operation} on {subject} did not count the same cycles every time")
     of = {
         "system": "core",
         "backend": ecc.backend,
         "mode": "hardened" if ecc._core.hardened else "default",
-        "curve": domain.name,
+        "curve": subject,
         "operation": operation,
     }
     on_board = ecc.backend == "board"
@@ -84,7 +77,7 @@ def measure(
         results = many(batch)
         total = perf_counter() - start
         if results != [answer] * batch:
-            raise fault(f"multiply_many on {domain.name} gave a wrong answer")
+            raise fault(f"multiply_many on {subject} gave a wrong answer")
     return figures + _speed(seconds, total, ON_BOARD, of)
 
 
@@ -126,14 +119,14 @@ def time_software(
 
     Gives nothing if that package is missing or has no such call.
     """
-    domain, batch = field_curve(curve), checked_batch(batch)
+    subject, batch = subject_called(curve), checked_batch(batch)
     version = workloads.openssl_version()
-    call = workloads.in_openssl(domain).get(operation) if version else None
+    call = workloads.in_openssl(subject).get(operation) if version else None
     if version is None or call is None:
         return []
     call()  # the first call fills caches and tables
     seconds = _time_calls(call, batch, progress)
-    of = {"system": "OpenSSL", "version": version, "curve": domain.name, "operation": operation}
+    of = {"system": "OpenSSL", "version": version, "curve": subject, "operation": operation}
     return _speed(seconds, sum(seconds), ON_BOARD if board.is_zynq() else ON_HOST, of)
 
 

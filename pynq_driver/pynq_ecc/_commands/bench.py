@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from .._bench.results import Figure, of_this_run, save
 from .._errors import InvalidInput
-from .._spec.curve_names import field_curve
 from . import add_backend_option
 
 _BOARD_BATCH = 100
@@ -23,7 +22,7 @@ _COLUMNS = (
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_backend_option(parser)
     parser.add_argument("--hardened", action="store_true", help="measure the hardened mode")
-    parser.add_argument("--curve", help="only this curve, such as P-384")
+    parser.add_argument("--curve", help="only this curve or size of RSA, such as P-384 or RSA-2048")
     parser.add_argument("--operation", help="only this operation, such as multiply")
     parser.add_argument(
         "--batch",
@@ -64,8 +63,10 @@ def run(arguments: argparse.Namespace) -> int:
 def _chosen(
     offered: list[tuple[str, str]], curve: str | None, operation: str | None
 ) -> list[tuple[str, str]]:
+    from .._ecc.examples import subject_called
+
     if curve is not None:
-        name = field_curve(curve).name
+        name = subject_called(curve)
         offered = [pair for pair in offered if pair[0] == name]
         if not offered:
             raise InvalidInput(f"this build of the core has no {name}")

@@ -5,6 +5,7 @@ import os
 import time
 
 from .._device.counters import ProgramCounters, all_counters
+from .._spec import rsa
 from .._spec.curves import CURVES
 from .._spec.layout import IDENTIFY, OPERATIONS
 from . import add_backend_option
@@ -42,11 +43,16 @@ def _show_core(backend: str | None) -> None:
             if operation is not IDENTIFY and description.has(operation, curve)
         ]
         _show(curve.name, " ".join(names) or "not in this build")
+    offered = [command for command in rsa.COMMANDS if description.offers(command)]
+    most_bits = max((command.size.modulus_bits for command in offered), default=0)
+    names = sorted({command.operation for command in offered})
+    sizes = f"({rsa.FEWEST_BITS} to {most_bits} bits)"
+    _show("RSA", " ".join([*names, sizes]) if offered else "not in this build")
     hardened = [
         operation.name
         for operation in OPERATIONS
         if operation.blinded and any(description.has(operation, curve, True) for curve in CURVES)
-    ]
+    ] + sorted({command.operation for command in offered if command.blinded})
     _show("blinding", " ".join(hardened) or "not in this build")
 
 
@@ -77,6 +83,9 @@ def _show_server(server: ProgramCounters) -> None:
     _show(
         "fallbacks",
         f"{server.fallbacks} (of {server.software_multiplications} multiplications in software)",
+    )
+    _show(
+        "rsa", f"{server.rsa_operations} on the core, {server.software_rsa_operations} in software"
     )
     _show("faults", f"{server.faults} ({server.denied} operations denied)")
     if server.policy == "check":

@@ -4,16 +4,27 @@ import secrets
 from collections.abc import Callable, Collection
 
 from .._errors import DeviceError, InvalidInput
-from .._spec.curves import Curve
+from .._spec import rsa
+from .._spec.curves import P384, Curve
 from .._spec.known_answers import OPENING_TEST
 from .._spec.layout import NUMBER_BITS, STATUS_MEANINGS, Operation, Status, operation_of
-from .messages import Request, Response, pack_request
+from .._spec.rsa_keys import PrivateKey, PublicKey
+from .messages import RSA_COMMANDS, Request, Response, pack_request
 from .window import Window
 
 
 def fault(cause: str) -> DeviceError:
     """Return the error for an answer that cannot be trusted."""
     return DeviceError(f"device fault: {cause}")
+
+
+def _random_inputs(fields: Collection[str], curve: Curve) -> dict[str, int]:
+    drawn = {}
+    if "randomiser" in fields:
+        drawn["randomiser"] = 1 + secrets.randbelow(curve.p - 1)
+    if "blinding" in fields:
+        drawn["blinding"] = secrets.randbits(NUMBER_BITS)
+    return drawn
 
 
 class Core:
@@ -31,23 +42,42 @@ class Core:
     def _hardens(self, operation: Operation) -> bool:
         return self.hardened and operation.hardens
 
+    def has_rsa(self) -> bool:
+        """Say whether the core has RSA in this mode."""
+        return self.description.offers(rsa.Command(True, rsa.SIZES[0], hardened=self.hardened))
+
     def request(self, operation: Operation, curve: Curve, **operands: int) -> Request:
         """Return a request for checked operands, with fresh randomness."""
         hardened = self._hardens(operation)
         if not self.has(operation, curve):
-            self.description = self.window.describe()  # a larger build may have been loaded since
-            if not self.has(operation, curve):
-                mode = "hardened " if hardened else ""
-                raise DeviceError(
-                    f"this build of the core has no {mode}{operation.name} on {curve.name}: "
-                    "`pynq-ecc info` lists what it has, and CONFIG=full has everything"
-                )
-        fields = operation.fields(hardened)
-        if "randomiser" in fields:
-            operands["randomiser"] = 1 + secrets.randbelow(curve.p - 1)
-        if "blinding" in fields:
-            operands["blinding"] = secrets.randbits(NUMBER_BITS)
-        return pack_request(operation.command(curve, hardened), operands)
+            name = f"{'hardened ' * hardened}{operation.name} on {curve.name}"
+            self._look_again_for(name, lambda: self.has(operation, curve))
+        random = _random_inputs(operation.fields(hardened), curve)
+        return pack_request(operation.command(curve, hardened), operands | random)
+
+    def rsa_request(self, key: PublicKey | PrivateKey, value: int) -> Request:
+        """Return the request of the operation that goes with a checked key."""
+        parts = {}
+        if isinstance(key, PrivateKey):
+            numbers = (key.p, key.q, key.dp, key.dq, key.qinv)
+            parts, key = dict(zip(rsa.PRIVATE_PARTS, numbers, strict=True)), key.public
+        size = rsa.size_for(key.n.bit_length(), max(parts.values(), default=0).bit_length())
+        assert size
+        private = bool(parts)
+        command = rsa.Command(private, size, key.e != rsa.USUAL_EXPONENT, private and self.hardened)
+        if not self.description.offers(command):
+            self._look_again_for(command.operation, lambda: self.description.offers(command))
+        parts |= {"rsa_modulus": key.n, "rsa_constant": size.constant(key.n), "rsa_value": value}
+        parts |= {"scalar": key.e} if command.any_exponent else {}
+        return pack_request(command.word, parts | _random_inputs(command.short_inputs, P384))
+
+    def _look_again_for(self, name: str, is_there: Callable[[], bool]) -> None:
+        self.description = self.window.describe()  # a larger build may have been loaded since
+        if not is_there():
+            raise DeviceError(
+                f"this build of the core has no {name}: "
+                "`pynq-ecc info` lists what it has, and CONFIG=full has everything"
+            )
 
     def run(
         self,
@@ -67,9 +97,11 @@ class Core:
         if response.status != Status.OK and response.status not in refusals:
             if response.status not in STATUS_MEANINGS:
                 raise fault("the response has no valid status")
-            status, operation = Status(response.status), operation_of(request.command)
-            if status in operation.refusals and status not in checked:
-                raise InvalidInput(f"{operation.name}: {STATUS_MEANINGS[status]}")
+            status, command = Status(response.status), request.command
+            if command not in RSA_COMMANDS:  # whose ranges are always checked
+                operation = operation_of(command)
+                if status in operation.refusals and status not in checked:
+                    raise InvalidInput(f"{operation.name}: {STATUS_MEANINGS[status]}")
             raise fault(f"the core reports {status.name} ({STATUS_MEANINGS[status]})")
         return response
 

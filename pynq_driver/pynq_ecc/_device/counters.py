@@ -40,6 +40,8 @@ class ProgramCounters:
     differences: int  # that policy `check` found
     last_error: str  # empty if there has been none
     last_error_time: int  # in seconds since 1970
+    rsa_operations: int  # private and public, on the core
+    software_rsa_operations: int  # for any reason, of any size
 
 
 def _read_settled(path: Path) -> bytes:

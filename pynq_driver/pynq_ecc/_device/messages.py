@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from .._spec import rsa
 from .._spec.curves import Curve
-from .._spec.layout import DESCRIPTION, FIELDS, NUMBER_BITS, RESPONSE, Field, Operation
+from .._spec.layout import DESCRIPTION, FIELDS, NUMBER_WORDS, RESPONSE, RSA_RESULT, Field, Operation
 from .bus import Indices, Words, indices_of
 
-_SUM_MASK = 2**NUMBER_BITS - 1
+RSA_COMMANDS = {command.word: command for command in rsa.COMMANDS}
+
 _HEADER = ("command", "tag", "request_sum")
 
 
@@ -22,10 +25,14 @@ class Request(NamedTuple):
     tag: int
     indices: Indices
     words: Words
+    answer: Indices  # the response, then RSA's result
 
 
 class Response(NamedTuple):
-    """What the core left. `corruption` says why it is not the request's answer, or is None."""
+    """What the core left. `corruption` says why it is not the request's answer, or is None.
+
+    RSA's result is `x`.
+    """
 
     status: int
     x: int
@@ -46,11 +53,23 @@ class Description(NamedTuple):
         """Say whether the core has this command."""
         return bool(self.capabilities >> 32 * curve.code & operation.capability(hardened))
 
+    def offers(self, command: rsa.Command) -> bool:
+        """Say whether the core has this command of RSA's."""
+        return bool(self.capabilities & command.capability)
+
 
 @cache
-def _placing(names: tuple[str, ...]) -> tuple[Indices, tuple[int, ...]]:
-    fields = [FIELDS[name] for name in names]
-    return indices_of(*fields), tuple(4 * field.words for field in fields)
+def _placing(
+    names: tuple[str, ...], command: rsa.Command | None
+) -> tuple[Indices, tuple[int, ...], Indices]:
+    """Return where the fields go, their sizes in bytes, and where the answer will stand."""
+    used = {
+        name: replace(FIELDS[name], words=NUMBER_WORDS * limbs)
+        for name, limbs in (command.limbs if command else {}).items()
+    }
+    fields = [used.get(name, FIELDS[name]) for name in names]
+    answer = (*RESPONSE, used[RSA_RESULT.name]) if command else RESPONSE
+    return indices_of(*fields), tuple(4 * field.words for field in fields), indices_of(*answer)
 
 
 def _fresh_tag() -> int:
@@ -69,13 +88,14 @@ def pack_request(command: int, operands: Mapping[str, int]) -> Request:
     values = {
         "command": command,
         "tag": _fresh_tag(),
-        "request_sum": sum(operands[name] for name in operands if name not in _HEADER) & _SUM_MASK,
+        "request_sum": rsa.limb_sum(operands[name] for name in operands if name not in _HEADER),
         **operands,
     }
-    indices, sizes = _placing(tuple(values))
+    long_command = RSA_COMMANDS.get(command) if RSA_RESULT.name in operands else None
+    indices, sizes, answer = _placing(tuple(values), long_command)
     pairs = zip(values.values(), sizes, strict=True)
     data = b"".join([int(value).to_bytes(size, "little") for value, size in pairs])
-    return Request(command, values["tag"], indices, np.frombuffer(data, dtype=np.uint32))
+    return Request(command, values["tag"], indices, np.frombuffer(data, dtype=np.uint32), answer)
 
 
 def _slices(section: tuple[Field, ...]) -> list[slice]:
@@ -93,15 +113,16 @@ def unpack_description(data: bytes) -> Description:
 
 
 def unpack_response(data: bytes, request: Request) -> Response:
-    """Read the response section, and compare it with the request."""
+    """Read the words of `request.answer`, and compare them with the request."""
     status, tag, command, cycles, x, y, total = [
         int.from_bytes(data[part], "little") for part in _RESPONSE_SLICES
     ]
+    long_result = int.from_bytes(data[_RESPONSE_SLICES[-1].stop :], "little")
     corruption = None
     if tag != request.tag:
         corruption = "the response does not carry this call's tag"
     elif command != request.command:
         corruption = "the core ran another command than the one sent"
-    elif total != (x + y) & _SUM_MASK:
+    elif total != rsa.limb_sum((x, y, long_result)):
         corruption = "the result does not match its checksum"
-    return Response(status, x, y, cycles, corruption)
+    return Response(status, x | long_result, y, cycles, corruption)

@@ -10,6 +10,7 @@ from typing import NoReturn
 import numpy as np
 
 from .._errors import DeviceError
+from .._spec import rsa
 from .._spec.backends import LOCK_GRACE, TIMEOUTS
 from .._spec.curves import P384
 from .._spec.layout import (
@@ -19,13 +20,14 @@ from .._spec.layout import (
     INPUT_STATUSES,
     REQUEST,
     RESPONSE,
+    RSA_REQUEST,
     VERSION,
     Control,
     Status,
 )
 from .._spec.locks import CALL_ATTEMPTS
 from .board import require_configured_fabric
-from .bus import Bus, fence, indices_of
+from .bus import Bus, Indices, fence, indices_of
 from .descriptors import Result, opening, uninterrupted
 from .emulator import Emulator, simulation_behind
 from .messages import (
@@ -44,7 +46,8 @@ _ABANDON_SECONDS = 1.0
 _DESCRIPTION = indices_of(*DESCRIPTION)
 _RESPONSE = indices_of(*RESPONSE)
 _REQUEST = indices_of(*REQUEST)
-_ZEROS = np.zeros(len(_REQUEST), dtype=np.uint32)
+_RSA_REQUEST = indices_of(*RSA_REQUEST)
+_ZEROS = np.zeros(len(_RSA_REQUEST), dtype=np.uint32)
 _START, _IDLE = int(Control.START), int(Control.IDLE)
 _ANSWERS = (Status.OK, *INPUT_STATUSES)
 
@@ -116,7 +119,7 @@ class Window:
                 test()
             except DeviceError:
                 # A server that is already running must not take up a core that failed.
-                self.bus.write(_DESCRIPTION, _ZEROS[: len(_DESCRIPTION)])
+                self._wipe(_DESCRIPTION)
                 raise
             finally:
                 self._loading_thread = None
@@ -246,12 +249,12 @@ class Window:
             while chores:
                 chores.pop()()
             self._wait_for_idle("the command")
-            response = unpack_response(self.bus.read(_RESPONSE), request)
+            response = unpack_response(self.bus.read(request.answer), request)
             self._check_turn()
             if response.corruption:
                 self._abandon()
             else:
-                self.bus.write(_RESPONSE, _ZEROS[: len(_RESPONSE)])
+                self._wipe(request.answer)
         except BaseException:
             self._abandon()
             raise
@@ -267,7 +270,11 @@ class Window:
         finally:
             # If another overlay has arrived, the secrets went with ours and the words are its own.
             with suppress(DeviceError):
-                self._check_identity()
-                for section in (_REQUEST, _RESPONSE):
+                # A build without RSA may have a smaller buffer, in which its words would wrap.
+                has_rsa = unpack_description(self._check_identity()).offers(rsa.COMMANDS[0])
+                for section in (_REQUEST, _RESPONSE, *[_RSA_REQUEST] * has_rsa):
                     if self._has_turn():
-                        self.bus.write(section, _ZEROS[: len(section)])
+                        self._wipe(section)
+
+    def _wipe(self, indices: Indices) -> None:
+        self.bus.write(indices, _ZEROS[: len(indices)])

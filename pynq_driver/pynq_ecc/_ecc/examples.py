@@ -1,11 +1,13 @@
 """A known example of each call that users make, for `selftest` and the benchmark."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from .._spec import layout
-from .._spec.curves import CURVE25519, P384, Curve
+from .._errors import InvalidInput
+from .._spec import layout, rsa_keys
+from .._spec.curve_names import field_curve
+from .._spec.curves import CURVE25519, CURVES, P384, Curve
 from .._spec.known_answers import EXAMPLES, X25519_EXAMPLE
 from .._spec.layout import Operation
 from .accelerator import Accelerator
@@ -74,3 +76,39 @@ def examples(ecc: Accelerator, curve: Curve) -> dict[Operation, Example]:
     if missing := [operation.name for operation in wanted if operation not in known]:
         raise LookupError(f"{__file__} has no example of {', '.join(missing)} on {curve.name}")
     return {operation: known[operation] for operation in wanted}
+
+
+def _of_rsa(ecc: Accelerator, name: str) -> dict[str, Example]:
+    key, root, power = rsa_keys.example(name)
+    return {
+        "rsa_public": Example(partial(ecc.rsa_public, key, root), power),
+        "rsa_private": Example(partial(ecc.rsa_private, key, power), root),
+    }
+
+
+def subject_called(name: str) -> str:
+    """Return the usual spelling of a curve, or of one of RSA's sizes."""
+    if not (isinstance(name, str) and name.strip().upper().startswith("RSA")):
+        return field_curve(name).name
+    spelt = "RSA-" + name.strip()[3:].lstrip("-_ ")
+    if spelt not in rsa_keys.EXAMPLE_NAMES:
+        raise InvalidInput(f"RSA's size must be one of {', '.join(rsa_keys.EXAMPLE_NAMES)}")
+    return spelt
+
+
+def examples_of(ecc: Accelerator, subject: str) -> dict[str, Example]:
+    """Return the examples of a curve or a size of RSA, by their operations' names."""
+    if subject in rsa_keys.EXAMPLE_NAMES:
+        return _of_rsa(ecc, subject)
+    return {each.name: example for each, example in examples(ecc, field_curve(subject)).items()}
+
+
+def offered(ecc: Accelerator) -> Iterator[tuple[str, str, Example]]:
+    """Yield each example that this core can run, after its subject and its operation."""
+    for curve in CURVES:
+        for operation, example in examples(ecc, curve).items():
+            if ecc._core.has(operation, curve):
+                yield curve.name, operation.name, example
+    for subject in rsa_keys.EXAMPLE_NAMES if ecc._core.has_rsa() else ():
+        for name, example in _of_rsa(ecc, subject).items():
+            yield subject, name, example

@@ -61,7 +61,8 @@ def _public_key(data: bytes, name: str) -> Any:
         ) from None
 
 
-def _is_a(value: object, module: str, *classes: str) -> bool:
+def is_a(value: object, module: str, *classes: str) -> bool:
+    """Say whether a value is of one of these classes of `cryptography`, without importing it."""
     if sys.modules.get("cryptography") is None:  # then none of its objects exists
         return False
     return isinstance(value, tuple(getattr(_asymmetric(module), name) for name in classes))
@@ -76,11 +77,11 @@ def _other_curve(name: str, found: str, curve: Curve) -> InvalidInput:
 
 
 def _refuse_key_on_other_curve(key: Any, name: str, curve: Curve) -> None:
-    if _is_a(key, "ec", "EllipticCurvePrivateNumbers"):
+    if is_a(key, "ec", "EllipticCurvePrivateNumbers"):
         key = key.public_numbers
-    if _is_a(key, "x25519", "X25519PrivateKey", "X25519PublicKey"):
+    if is_a(key, "x25519", "X25519PrivateKey", "X25519PublicKey"):
         found = "X25519"
-    elif _is_a(
+    elif is_a(
         key, "ec", "EllipticCurvePrivateKey", "EllipticCurvePublicKey", "EllipticCurvePublicNumbers"
     ):
         found = key.curve.name
@@ -94,9 +95,9 @@ def private_key(value: Any, name: str, curve: Curve) -> int:
     """Return a private key, in 1..n-1."""
     if not isinstance(value, int):
         _refuse_key_on_other_curve(value, name, curve)
-        if _is_a(value, "ec", "EllipticCurvePrivateKey"):
+        if is_a(value, "ec", "EllipticCurvePrivateKey"):
             value = value.private_numbers()
-        if _is_a(value, "ec", "EllipticCurvePrivateNumbers"):
+        if is_a(value, "ec", "EllipticCurvePrivateNumbers"):
             value = value.private_value
     number = integer(value, name, "an integer or an elliptic-curve private key")
     if not 0 < number < curve.n:
@@ -179,9 +180,9 @@ def _coordinates(value: Any, name: str, curve: Curve) -> tuple[object, object]:
         if isinstance(value, tuple):
             return value
     _refuse_key_on_other_curve(value, name, curve)
-    if _is_a(value, "ec", "EllipticCurvePublicKey"):
+    if is_a(value, "ec", "EllipticCurvePublicKey"):
         value = value.public_numbers()
-    if _is_a(value, "ec", "EllipticCurvePublicNumbers"):
+    if is_a(value, "ec", "EllipticCurvePublicNumbers"):
         return value.x, value.y
     raise wrong_type(name, "a pair (x, y), bytes, PEM text or an elliptic-curve public key", value)
 
@@ -240,7 +241,7 @@ def x25519_operand(value: Any, name: str, secret: bool) -> int:
     if data is None:
         _refuse_key_on_other_curve(value, name, CURVE25519)
         kind = "X25519PrivateKey" if secret else "X25519PublicKey"
-        if not _is_a(value, "x25519", kind):
+        if not is_a(value, "x25519", kind):
             raise wrong_type(name, f"{_X25519_BYTES} bytes or an {kind}", value)
         data = _raw_bytes(value, secret)
     if len(data) != _X25519_BYTES:

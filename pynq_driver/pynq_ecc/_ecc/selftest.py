@@ -1,12 +1,11 @@
-"""A known answer for each operation on each curve, through the calls that users make."""
+"""A known answer for each operation, through the calls that users make."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from .._errors import DeviceError, InvalidInput
-from .._spec.curves import CURVES
 from .accelerator import Accelerator
-from .examples import Example, examples
+from .examples import Example, offered
 
 
 class Outcome(NamedTuple):
@@ -24,11 +23,9 @@ def _holds(example: Example | None) -> bool:
 
 def outcomes(ecc: Accelerator) -> Iterator[Outcome]:
     """Run the check of each operation that the core has."""
-    for curve in CURVES:
-        for operation, example in examples(ecc, curve).items():
-            if ecc._core.has(operation, curve):
-                try:
-                    failure = None if _holds(example) else "wrong answer"
-                except (DeviceError, InvalidInput) as error:
-                    failure = str(error)
-                yield Outcome(curve.name, operation.name, ecc.last_cycles, failure)
+    for subject, operation, example in offered(ecc):
+        try:
+            failure = None if _holds(example) else "wrong answer"
+        except (DeviceError, InvalidInput) as error:
+            failure = str(error)
+        yield Outcome(subject, operation, ecc.last_cycles, failure)

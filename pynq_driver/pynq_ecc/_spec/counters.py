@@ -7,7 +7,7 @@ from `RECORD`. Add fields at the end only; any other change needs a new `VERSION
 NAME = "pynq-ecc-stats"
 VERSION = 1
 
-COUNTERS = (
+_FIRST_COUNTERS = (
     "calls",
     "multiplications",
     "cycles",
@@ -18,11 +18,15 @@ COUNTERS = (
     "denied",
     "differences",
 )
+# These stand at the end, so a record may stop before any of them, and a reader too.
+_LATER_COUNTERS = ("rsa_operations", "software_rsa_operations")
+COUNTERS = (*_FIRST_COUNTERS, *_LATER_COUNTERS)
 
 # Each field's `struct` code. Every size is a multiple of 8, so no compiler pads the record.
 RECORD = {
-    **dict.fromkeys(("version", "in_use", "hardened", *COUNTERS, "last_error_time"), "Q"),
+    **dict.fromkeys(("version", "in_use", "hardened", *_FIRST_COUNTERS, "last_error_time"), "Q"),
     "policy": "16s",
     "device": "256s",
     "last_error": "256s",
+    **dict.fromkeys(_LATER_COUNTERS, "Q"),
 }

@@ -97,7 +97,24 @@ REQUEST = _section(
     ("y2", NUMBER_WORDS, "A coordinate of a second point"),
 )
 
-FIELDS = {field.name: field for field in DESCRIPTION + RESPONSE + REQUEST}
+_WHOLE, _HALF = 11 * NUMBER_WORDS, 6 * NUMBER_WORDS
+
+# Only RSA's commands touch this. Of each field that it takes, a command reads as much as rsa.py
+# says, and zeroes all.
+RSA_REQUEST = _section(
+    192,
+    ("rsa_modulus", _WHOLE, "n, which must be odd"),
+    ("rsa_constant", _WHOLE, "The size's power of 2, mod n"),
+    ("rsa_value", _WHOLE, "The number to raise, below n. The result takes its place"),
+    ("rsa_p", _HALF, "A prime"),
+    ("rsa_q", _HALF, "The other prime"),
+    ("rsa_dp", _HALF, "d mod (p - 1)"),
+    ("rsa_dq", _HALF, "d mod (q - 1)"),
+    ("rsa_qinv", _HALF, "1 / q mod p"),
+)
+
+FIELDS = {field.name: field for field in DESCRIPTION + RESPONSE + REQUEST + RSA_REQUEST}
+RSA_RESULT = FIELDS["rsa_value"]
 
 RESULTS = ("result_x", "result_y")
 

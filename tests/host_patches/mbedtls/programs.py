@@ -14,6 +14,7 @@ from host_patches.lib import build as library
 from host_patches.mbedtls import build as mbedtls
 from host_patches.toolchains import toolchain
 from pynq_ecc._device.counters import read_counters
+from pynq_ecc._spec.rsa_keys import PublicKey
 
 HERE = Path(__file__).parent
 OUTPUT = BUILD / "tests/host_patches/mbedtls"
@@ -22,6 +23,7 @@ LIBRARIES = [PREFIX / "lib" / name for name in mbedtls.LIBRARIES]
 FLAGS = mbedtls.shim_flags("native")
 # Older ASan runtimes collide with a PIE where the kernel randomises addresses widely.
 SANITIZED = ("-O1", "-g", "-no-pie", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+QEMU = ("qemu-arm", "-cpu", "cortex-a9", "-L", "/usr/arm-linux-gnueabihf")
 
 # mbedTLS's names and codes.
 NAMES = {"P-384": "secp384r1", "P-256": "secp256r1", "Curve25519": "x25519"}
@@ -62,6 +64,14 @@ def build(name, variant="sanitized", flags=SANITIZED):
 def build_plain(name):
     """Link with the very library that OpenVPN gets."""
     return build(name, "plain", ())
+
+
+def build_for_arm(name, folder):
+    """Link with the Cortex-A9's library. Run the program under `QEMU`."""
+    tools, program = toolchain("armhf"), folder / name
+    inputs = [HERE / f"{name}.c", mbedtls.prefix("armhf") / "lib/libmbedcrypto.a"]
+    run([tools.tool("gcc"), *tools.flags, *mbedtls.shim_flags("armhf"), *inputs, "-o", program])
+    return program
 
 
 def build_with_defect(name, variant, flags, source, good, bad, folder):
@@ -128,6 +138,8 @@ class Dialogue:
 
 
 def _word(value):
+    if isinstance(value, str):
+        return value
     if isinstance(value, tuple):  # a point, affine unless it has a Z
         return " ".join(map(_word, (*value, 1)[:3]))
     return f"x{value.hex()}" if isinstance(value, bytes) else f"{int(value):x}"
@@ -136,15 +148,37 @@ def _word(value):
 class Client(Dialogue):
     """client.c. A request returns mbedTLS's error code, or else a tuple of its results."""
 
+    source = "client"
+
     def __init__(self, device=None, policy="require", hardened=None, program=None, under=()):
-        program = program or build("client")
+        program = program or build(self.source)
         super().__init__([*under, program], device=device, policy=policy, hardened=hardened)
 
     def __call__(self, request, curve="P-384", *arguments):
-        line = " ".join([request, NAMES.get(curve, curve), *map(_word, arguments)])
-        code, *results = self.ask(line).split()
+        return self._request(request, NAMES.get(curve, curve), *arguments)
+
+    def _request(self, *words):
+        code, *results = self.ask(" ".join(map(_word, words))).split()
         return int(code) or tuple(int(result, 16) for result in results)
 
     @property
     def stats(self):
         return read_counters(self.process.pid)
+
+
+def length_of(modulus):
+    return (modulus.bit_length() + 7) // 8
+
+
+class RsaClient(Client):
+    """rsa_client.c, whose one result is the block."""
+
+    source = "rsa_client"
+
+    def __call__(self, request, key, value, *arguments):
+        if isinstance(key, PublicKey):
+            public, private = key, (0,) * 5
+        else:
+            public, private = key.public, (key.p, key.q, key.dp, key.dq, key.qinv)
+        block = value.to_bytes(length_of(public.n), "big")
+        return self._request(request, *public, *private, block, *arguments)

@@ -4,9 +4,7 @@ import random
 
 import pytest
 
-from flow.support.running import run
 from host_patches.mbedtls import build as mbedtls
-from host_patches.toolchains import toolchain
 from pynq_ecc import reference
 from pynq_ecc._spec.curves import CURVE25519, NIST_CURVES
 from tests.host_patches.mbedtls import programs
@@ -104,11 +102,8 @@ def test_the_shim_gives_the_results_and_errors_of_software(core, policy, hardene
 
 
 def test_the_cortex_a9_build_with_its_narrower_limbs_agrees_too(core, tmp_path):
-    tools, program = toolchain("armhf"), tmp_path / "client"
-    inputs = [programs.HERE / "client.c", mbedtls.prefix("armhf") / "lib/libmbedcrypto.a"]
-    run([tools.tool("gcc"), *tools.flags, *mbedtls.shim_flags("armhf"), *inputs, "-o", program])
-    qemu = ("qemu-arm", "-cpu", "cortex-a9", "-L", f"/usr/{tools.triple}")
-    errors, stats = fuzz(core, "require", 0, 100, program, qemu)
+    program = programs.build_for_arm("client", tmp_path)
+    errors, stats = fuzz(core, "require", 0, 100, program, programs.QEMU)
     assert stats.calls >= 100 - errors > 40
     assert stats.faults == 0
 

@@ -1,0 +1,33 @@
+"""What every group of calls shares. A call checks its arguments, then runs one command."""
+
+from collections.abc import Callable, Collection
+
+from .._device.core import Core, fault
+from .._device.messages import Request, Response
+from .._spec.layout import Status
+
+
+class Calls:
+    """A core, and the cycles of the last command that it ran for this object."""
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self.last_cycles: int | None = None
+
+    def _run(
+        self,
+        request: Request,
+        *refusals: Status,
+        checked: Collection[Status] = (),
+        meanwhile: Callable[[], None] | None = None,
+    ) -> Response:
+        response = self._core.run(request, refusals, meanwhile, checked)
+        self.last_cycles = response.cycles
+        return response
+
+
+def reduced(result: int, modulus: int, least: int = 0) -> int:
+    """Return a result from the core, unless it is out of range."""
+    if not least <= result < modulus:
+        raise fault("the result is out of range")
+    return result
