@@ -62,6 +62,7 @@ class Run:
     def end(self) -> None:
         """Give up the turn. From here on, `is_stopped` knows of every interrupt before it."""
         try:
+            self._witness.kill()  # a forked child may hold its pipe open
             self._witness.communicate()
         finally:
             Run._turn.release()
