@@ -9,8 +9,9 @@ OPENVPN_PACKAGES_native := gcc libc6-dev libcap-ng-dev
 OPENVPN_PACKAGES_armhf := gcc-arm-linux-gnueabihf libc6-dev-armhf-cross
 OPENVPN_PACKAGES_arm64 := gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 
-OPENVPN_INPUTS := $(wildcard $(addprefix host_patches/,*.py $(addsuffix /*.*,protocol lib mbedtls openvpn))) \
+LIBRARY_INPUTS := $(wildcard host_patches/*.py host_patches/protocol/*.* host_patches/lib/*.*) \
   flow/engines/ecc/layout_header.py $(wildcard pynq_driver/pynq_ecc/_spec/*.py) flow/support/c_text.py
+OPENVPN_INPUTS := $(LIBRARY_INPUTS) $(wildcard host_patches/mbedtls/*.* host_patches/openvpn/*.*)
 
 .PHONY: openvpn shim-test-tools
 

@@ -1,18 +1,20 @@
 """The compiler and the flags of each target."""
 
 import platform
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from flow.support.running import Command, run
-from flow.support.steps import jobs, show_progress
+from flow.support.steps import jobs, say, show_progress
 
 _HARDENING = ("-fstack-protector-strong", "-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=2")
 # ARM code takes fewer instructions than Thumb, the compilers' default, for the same work.
 _CORTEX_A9 = ("-mcpu=cortex-a9", "-mfpu=neon", "-marm")
 _TRIPLES = {"armhf": "arm-linux-gnueabihf", "arm64": "aarch64-linux-gnu"}
+_PYNQ_GLIBC = (2, 35)  # PYNQ 3's images are Ubuntu 22.04
 
 TARGETS = ("native", *_TRIPLES)
 
@@ -63,3 +65,14 @@ def toolchain(target: str) -> Toolchain:
     for_zynq = target == "armhf" or (target == "native" and platform.machine() == "armv7l")
     flags = ("-O2", "-pipe", *_HARDENING, *(_CORTEX_A9 if for_zynq else ()))
     return Toolchain(target, _TRIPLES.get(target), flags)
+
+
+def warn_if_too_new(binary: Path, make_target: str) -> None:
+    """Say so if a cross-built file needs a newer C library than the boards have."""
+    versions = re.findall(rb"GLIBC_(\d+)\.(\d+)", binary.read_bytes())
+    major, minor = max((int(major), int(minor)) for major, minor in versions)
+    if (major, minor) > _PYNQ_GLIBC:
+        say(
+            f"This binary needs glibc {major}.{minor}, which PYNQ 3's images do not have. For "
+            f"those, run `make {make_target}` on the board, or build on Debian 12 or Ubuntu 22.04."
+        )

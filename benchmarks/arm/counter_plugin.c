@@ -6,6 +6,9 @@
 //
 // Each further argument `helper=PREFIX` names functions that work for others. Every instruction is
 // charged to the last block that ran and is neither nameless nor a helper's.
+//
+// QEMU knows only the program's own names. To give it those of one shared object too, put
+// `module=PATH` and `symbols=FILE` last. FILE has lines of an address, a size, a kind and a name.
 
 #include <inttypes.h>
 #include <stdbool.h>
@@ -24,6 +27,7 @@ void qemu_plugin_register_atexit_cb(uint64_t id, void (*)(uint64_t, void*), void
 size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb*);
 struct qemu_plugin_insn* qemu_plugin_tb_get_insn(const struct qemu_plugin_tb*, size_t index);
 const char* qemu_plugin_insn_symbol(const struct qemu_plugin_insn*);
+void* qemu_plugin_insn_haddr(const struct qemu_plugin_insn*);
 
 // Set by the build, since QEMU 9 refuses version 1 and earlier releases refuse version 2.
 int qemu_plugin_version = PLUGIN_API_VERSION;
@@ -46,6 +50,14 @@ static struct block* caller = &start_up;
 enum { MOST_HELPERS = 32 };
 static const char* helpers[MOST_HELPERS + 1];
 
+static void* allocate(size_t size) {
+  void* memory = malloc(size);
+  if (memory == NULL) {
+    abort();
+  }
+  return memory;
+}
+
 static bool starts_with(const char* text, const char* prefix) {
   return strncmp(text, prefix, strlen(prefix)) == 0;
 }
@@ -57,6 +69,58 @@ static bool is_helper(const char* function) {
     }
   }
   return false;
+}
+
+struct symbol {
+  struct symbol* next;
+  uintptr_t address, size;
+  char* name;
+};
+
+static const char* module;
+static struct symbol* module_symbols;
+
+static bool read_symbols(const char* path) {
+  FILE* file = fopen(path, "r");
+  if (file == NULL) {
+    return false;
+  }
+  struct symbol read;
+  while (fscanf(file, "%" SCNxPTR " %" SCNxPTR " %*s %ms", &read.address, &read.size, &read.name) ==
+         3) {
+    read.next = module_symbols;
+    module_symbols = memcpy(allocate(sizeof read), &read, sizeof read);
+  }
+  fclose(file);
+  return true;
+}
+
+// The guest's mappings are QEMU's own. Returns 0 until the guest has loaded the module.
+static uintptr_t module_base(void) {
+  static uintptr_t base;
+  FILE* maps = base == 0 ? fopen("/proc/self/maps", "r") : NULL;
+  if (maps == NULL) {
+    return base;
+  }
+  for (char line[8192]; base == 0 && fgets(line, sizeof line, maps) != NULL;) {
+    base = strstr(line, module) != NULL ? strtoul(line, NULL, 16) : 0;
+  }
+  fclose(maps);
+  return base;
+}
+
+static const char* function_of(const struct qemu_plugin_insn* instruction) {
+  const char* known = qemu_plugin_insn_symbol(instruction);
+  if (known != NULL || module == NULL) {
+    return known;
+  }
+  const uintptr_t address = (uintptr_t)qemu_plugin_insn_haddr(instruction) - module_base();
+  for (const struct symbol* symbol = module_symbols; symbol != NULL; symbol = symbol->next) {
+    if (address - symbol->address < symbol->size) {
+      return symbol->name;
+    }
+  }
+  return NULL;
 }
 
 static void run_named(unsigned cpu, void* data) {
@@ -78,15 +142,12 @@ static void run_nameless(unsigned cpu, void* length) {
 static void translate(uint64_t id, struct qemu_plugin_tb* translated) {
   (void)id;
   const size_t length = qemu_plugin_tb_n_insns(translated);
-  const char* function = qemu_plugin_insn_symbol(qemu_plugin_tb_get_insn(translated, 0));
+  const char* function = function_of(qemu_plugin_tb_get_insn(translated, 0));
   if (function == NULL) {
     qemu_plugin_register_vcpu_tb_exec_cb(translated, run_nameless, 0, (void*)length);
     return;
   }
-  struct block* block = malloc(sizeof *block);
-  if (block == NULL) {
-    abort();
-  }
+  struct block* block = allocate(sizeof *block);
   *block = (struct block){
       .next = blocks, .function = function, .is_helper = is_helper(function), .length = length};
   blocks = block;
@@ -110,13 +171,21 @@ static void report(uint64_t id, void* path) {
 int qemu_plugin_install(uint64_t id, const void* info, int argc, char** argv) {
   (void)info;
   static const char output[] = "output=", helper[] = "helper=";
+  static const char named[] = "module=", symbols[] = "symbols=";
+  if (argc >= 3 && starts_with(argv[argc - 2], named) && starts_with(argv[argc - 1], symbols) &&
+      read_symbols(argv[argc - 1] + strlen(symbols))) {
+    module = strdup(argv[argc - 2] + strlen(named));
+    argc -= 2;
+  }
   bool understood = argc >= 1 && argc <= 1 + MOST_HELPERS && starts_with(argv[0], output);
   for (int i = 1; understood && i < argc; i++) {
     understood = starts_with(argv[i], helper);
     helpers[i - 1] = understood ? strdup(argv[i] + strlen(helper)) : NULL;
   }
   if (!understood) {
-    fprintf(stderr, "The counter takes output=FILE, then up to %d of helper=PREFIX\n",
+    fprintf(stderr,
+            "The counter takes output=FILE, then up to %d of helper=PREFIX, then perhaps "
+            "module=PATH and symbols=FILE\n",
             MOST_HELPERS);
     return 1;
   }

@@ -19,14 +19,14 @@ WAIT_FOR_CORE = "pynq_ecc_wait_for_core"
 KEY_EXCHANGES = {"P-384": "P-384", "P-256": "X25519", "RSA-2048": "X25519"}
 
 _GROUPS = {"P-384": "secp384r1", "X25519": None}
-_TUNNEL = ("dev tun", "topology subnet", "server 10.8.0.0 255.255.255.0")
+TUNNEL = ("dev tun", "topology subnet", "server 10.8.0.0 255.255.255.0")
 # The distribution's own. Its choice of cipher suite costs a server more than our client's.
 _CLIENT = "/usr/sbin/openvpn"
 # A client's end stays down, so that the kernel sends no packets of its own through it.
-_CLIENT_TUNNEL = ("dev tun", "ifconfig-noexec")
+CLIENT_TUNNEL = ("dev tun", "ifconfig-noexec")
 _DEFAULT_CIPHERS = "data-ciphers AES-256-GCM:AES-128-GCM:CHACHA20-POLY1305"
 # From the tunnel's namespace the emulator's path cannot be opened, so the server inherits it.
-_OPEN_WINDOW = ("sh", "-c", 'PYNQ_ECC_DEVICE=/proc/self/fd/9 exec "$@" 9<>"$0"')
+OPEN_WINDOW = ("sh", "-c", 'PYNQ_ECC_DEVICE=/proc/self/fd/9 exec "$@" 9<>"$0"')
 _EXTRA_HANDSHAKES = 4
 
 
@@ -77,23 +77,23 @@ def _version(log: str) -> str:
 
 
 def _serve(kind: ArmServer, handshakes: int, certificates: str, tls: str, tunnel: bool) -> _Served:
-    with counted(HELPERS) as run, ExitStack() as cleanup:
+    with counted(HELPERS, kind.module) as run, ExitStack() as cleanup:
         with_window = []
         if kind.uses_core:
-            with_window = [*_OPEN_WINDOW, cleanup.enter_context(Emulator("csim")).device]
+            with_window = [*OPEN_WINDOW, cleanup.enter_context(Emulator("csim")).device]
         inside = cleanup.enter_context(private_network()) if tunnel else []
         with Server(
             "require" if kind.uses_core else "off",
             certificates,
             tls,
             groups=_GROUPS[KEY_EXCHANGES[certificates]],
-            options=[_DEFAULT_CIPHERS, *(_TUNNEL if tunnel else ())],
+            options=[_DEFAULT_CIPHERS, *(TUNNEL if tunnel else ())],
             environment={"PYNQ_ECC_HARDENED": "0"},
             command=[*with_window, *inside, *run.qemu, *kind.arguments()],
         ) as server:
             # One at a time, so that no client waits long enough to send a packet again.
             for _ in range(handshakes):
-                server.connect(command=[*inside, _CLIENT], options=_CLIENT_TUNNEL if tunnel else ())
+                server.connect(command=[*inside, _CLIENT], options=CLIENT_TUNNEL if tunnel else ())
             counters = (
                 {name: getattr(server.counters(), name) for name in COUNTERS}
                 if kind.uses_core

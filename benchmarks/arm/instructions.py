@@ -10,12 +10,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from flow.support import running
 from flow.support.paths import BUILD
+from host_patches.toolchains import toolchain
 
 OUTPUT = BUILD / "benchmarks"
 PLUGIN = OUTPUT / "counter_plugin.so"
 QEMU = ("qemu-arm", "-cpu", "cortex-a9", "-L", "/usr/arm-linux-gnueabihf")
 IN_LIBRARIES = " > libraries"
+_SYMBOLS = "symbols"
 
 Profile = dict[str, int]
 
@@ -36,12 +39,15 @@ class Counted:
 
     output: Path
     helpers: Collection[str]
+    module: Path | None
 
     @property
     def qemu(self) -> list[str]:
-        plugin, output = (str(path).replace(",", ",,") for path in (PLUGIN, self.output))
-        helpers = "".join(f",helper={prefix}" for prefix in self.helpers)
-        return [*QEMU, "-plugin", f"file={plugin},output={output}{helpers}"]
+        options = [f"file={PLUGIN}", f"output={self.output}"]
+        options += [f"helper={prefix}" for prefix in self.helpers]
+        if self.module:
+            options += [f"module={self.module}", f"symbols={self.output.with_name(_SYMBOLS)}"]
+        return [*QEMU, "-plugin", ",".join(option.replace(",", ",,") for option in options)]
 
     def profile(self, leave_out: Collection[str] = ()) -> Profile:
         """Return the instructions by function, the dearest first.
@@ -75,15 +81,25 @@ class Counted:
             yield re.sub(r"(?<=\w)\..*", "", symbol), int(own), int(in_libraries), int(charged)
 
 
+def _functions_of(module: Path) -> str:
+    listing = running.run([toolchain("armhf").tool("nm"), "--print-size", module])
+    return "".join(re.findall(r"^\w+ \w+ [tT] .*\n", listing, re.MULTILINE))
+
+
 @contextmanager
-def counted(helpers: Collection[str] = ()) -> Iterator[Counted]:
-    """Prepare one run under the counter. `helpers` are how the names of such functions start."""
+def counted(helpers: Collection[str] = (), module: Path | None = None) -> Iterator[Counted]:
+    """Prepare one run under the counter. `helpers` are how the names of such functions start.
+
+    The functions of the shared object `module` are counted by name, as the program's own are.
+    """
     if not qemu_takes_plugins():
         raise CountError(f"this {QEMU[0]} was built without plugins; Debian 12's has them")
     if not PLUGIN.exists():
         raise CountError(f"{PLUGIN} is missing: run `make arm-benchmarks`")
     with tempfile.TemporaryDirectory(prefix="pynq-ecc-count-") as directory:
-        yield Counted(Path(directory, "blocks"), helpers)
+        if module:
+            Path(directory, _SYMBOLS).write_text(_functions_of(module))
+        yield Counted(Path(directory, "blocks"), helpers, module and module.resolve())
 
 
 def profile_program(

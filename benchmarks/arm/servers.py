@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from flow.support.archive import unpack_package
-from flow.support.paths import BUILD
+from flow.support.paths import BUILD, write_if_changed
+from host_patches.openssl import build as provider
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class ArmServer:
     arguments: Callable[[], list[str]]  # what follows `qemu-arm`: its options, then the program
     uses_core: bool = False
     has_symbols: bool = True  # without them, its instructions cannot be told apart by function
+    module: Path | None = None  # the shared object that waits for the core, if the program does not
 
 
 def stock_root() -> Path:
@@ -35,12 +37,26 @@ def stock_openvpn(openssl_config: str = os.devnull) -> list[str]:
     return ["-L", str(root), *environment, str(root / "usr/sbin/openvpn")]
 
 
+def stock_openvpn_with_provider() -> list[str]:
+    config = BUILD / "benchmarks/openssl.cnf"
+    write_if_changed(config, provider.config_text(provider.module("armhf"), base=os.devnull))
+    return stock_openvpn(str(config))
+
+
 def our_openvpn() -> list[str]:
     return [str(BUILD / "openvpn/armhf/sbin/openvpn")]
 
 
 STOCK = ArmServer("stock", "stock OpenVPN on OpenSSL", stock_openvpn, has_symbols=False)
+WITH_PROVIDER = ArmServer(
+    "provider",
+    "stock, with the provider",
+    stock_openvpn_with_provider,
+    uses_core=True,
+    has_symbols=False,
+    module=provider.module("armhf"),
+)
 WITHOUT_CORE = ArmServer("mbedTLS", "ours, without the core", our_openvpn)
 WITH_CORE = ArmServer("core", "ours, with the core", our_openvpn, uses_core=True)
 
-SERVERS = (STOCK, WITHOUT_CORE, WITH_CORE)
+SERVERS = (STOCK, WITH_PROVIDER, WITHOUT_CORE, WITH_CORE)

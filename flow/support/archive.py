@@ -11,6 +11,7 @@ from flow.support.running import run
 from flow.support.steps import exclusive, say
 
 _APT_HELPER = Path("/usr/lib/apt/apt-helper")
+_UBUNTU_ARCHIVE = "http://archive.ubuntu.com/ubuntu/"
 _UBUNTU_PORTS = "http://ports.ubuntu.com/ubuntu-ports/"
 # The system's hooks would clean its cache and wake its services after our private update.
 _PRIVATE_SETTINGS = """\
@@ -53,15 +54,16 @@ def download_with_apt(address: str, destination: Path) -> None:
     run([_APT_HELPER, "-qq", "download-file", address, destination])
 
 
-def _source_line(architecture: str) -> str:
+def _source_line(architecture: str, release: str | None) -> str:
     distribution, codename = _system()
-    mirror = _UBUNTU_PORTS if distribution == "ubuntu" else debian_mirror()
+    ubuntu_mirror = _UBUNTU_ARCHIVE if architecture == "amd64" else _UBUNTU_PORTS
+    mirror = ubuntu_mirror if distribution == "ubuntu" else debian_mirror()
     if mirror is None:
         raise BuildError(
             f"building for {architecture} needs Debian or Ubuntu; or build on the board"
         )
     keyring = f"/usr/share/keyrings/{distribution}-archive-keyring.gpg"
-    return f"deb [arch={architecture} signed-by={keyring}] {mirror} {codename} main\n"
+    return f"deb [arch={architecture} signed-by={keyring}] {mirror} {release or codename} main\n"
 
 
 def download_packages(
@@ -97,16 +99,21 @@ def download_packages(
     return sorted(scratch.glob("*.deb"))
 
 
-def unpack_package(name: str, architecture: str, *, with_dependencies: bool = False) -> Path:
-    """Return a folder with the files of an ARM package. It needs no root and installs nothing."""
-    state = BUILD / "packages" / architecture
+def unpack_package(
+    name: str, architecture: str, *, with_dependencies: bool = False, release: str | None = None
+) -> Path:
+    """Return a folder with a package's files. It needs no root and installs nothing.
+
+    `release` is a code name, if not this machine's.
+    """
+    state = BUILD / "packages" / (f"{architecture}-{release}" if release else architecture)
     unpacked = state / (f"{name}-with-dependencies" if with_dependencies else name)
     with exclusive(state):
         if unpacked.exists():
             return unpacked
         say(f"Fetching {name} for {architecture}")
         scratch = state / "scratch"
-        source_line = _source_line(architecture)
+        source_line = _source_line(architecture, release)
         for package in download_packages(
             [name], source_line, architecture, scratch, with_dependencies
         ):

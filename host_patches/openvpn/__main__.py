@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
@@ -14,7 +13,7 @@ from flow.support.running import run
 from flow.support.steps import Stamp, exclusive, jobs, say, show_progress
 from host_patches import sources
 from host_patches.mbedtls import build as mbedtls
-from host_patches.toolchains import TARGETS, Toolchain, toolchain
+from host_patches.toolchains import TARGETS, Toolchain, toolchain, warn_if_too_new
 
 _OPTIONS = (
     "--with-crypto-library=mbedtls",
@@ -28,7 +27,6 @@ _OPTIONS = (
     "--disable-dependency-tracking",
     "GIT=false",  # or it would take our checkout for its own
 )
-_PYNQ_GLIBC = (2, 35)  # PYNQ 3's images are Ubuntu 22.04
 
 
 def _configure_command(tools: Toolchain, source: str) -> list[str]:
@@ -80,16 +78,6 @@ def _compile(work: Path) -> None:
         make.result()
 
 
-def _warn_if_too_new(binary: Path) -> None:
-    versions = re.findall(rb"GLIBC_(\d+)\.(\d+)", binary.read_bytes())
-    major, minor = max((int(major), int(minor)) for major, minor in versions)
-    if (major, minor) > _PYNQ_GLIBC:
-        say(
-            f"This binary needs glibc {major}.{minor}, which PYNQ 3's images do not have. "
-            "For those, run `make openvpn` on the board, or build on Debian 12 or Ubuntu 22.04."
-        )
-
-
 def build_openvpn(target: str, local_sources: Path | None = None) -> Path:
     """Bring a target's binary up to date and return it. A change to the shim only relinks."""
     tools = toolchain(target)
@@ -115,7 +103,7 @@ def build_openvpn(target: str, local_sources: Path | None = None) -> Path:
         binary.parent.mkdir(exist_ok=True)
         linked.replace(binary)  # a rename, since the old binary may be running
     if tools.triple:
-        _warn_if_too_new(binary)
+        warn_if_too_new(binary, "openvpn")
     return binary
 
 

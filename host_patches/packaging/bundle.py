@@ -12,10 +12,12 @@ from pathlib import Path
 from flow.support.files import write_whole
 from flow.support.paths import BUILD, ROOT
 from flow.vendor.boards import BOARDS
+from host_patches.openssl import build as provider
 
 _HERE = Path(__file__).resolve().parent
 _TARGETS = {"zynq7": "armhf", "zynqmp": "arm64"}
 _PREFIX = "files/opt/pynq-ecc"
+_MODULE = Path("/opt/pynq-ecc/lib/pynq_ecc.so")
 _UNITS = ("pynq-ecc-load.service", "pynq-ecc-openvpn@.service")
 _OVERLAY_FILES = ("pynq_ecc.bit", "pynq_ecc.hwh")
 _PROGRAMS = ("install.sh", f"{_PREFIX}/bin/pynq-ecc", f"{_PREFIX}/sbin/openvpn")
@@ -34,12 +36,15 @@ def target_of(board: str) -> str:
 
 def make_bundle(board: str, overlay: Path, output: Path) -> Path:
     """Write the archive into `output`, with the bitstream if the folder `overlay` has one."""
-    openvpn = BUILD / "openvpn" / target_of(board) / "sbin" / "openvpn"
-    if not openvpn.exists():
-        raise BundleError(f"{openvpn} is missing: run `make openvpn TARGET={target_of(board)}`")
+    target = target_of(board)
+    openvpn, module = BUILD / "openvpn" / target / "sbin" / "openvpn", provider.module(target)
+    for goal, path in (("openvpn", openvpn), ("provider", module)):
+        if not path.exists():
+            raise BundleError(f"{path} is missing: run `make {goal} TARGET={target}`")
     sources = {
-        "install.sh": _HERE / "install.sh",
+        **{name: _HERE / name for name in ("install.sh", "units.sh", "provider.conf")},
         f"{_PREFIX}/sbin/openvpn": openvpn,
+        f"files{_MODULE}": module,
         f"{_PREFIX}/bin/pynq-ecc": _HERE / "pynq-ecc.sh",
         f"{_PREFIX}/samples/server.conf": _HERE / "server.conf",
         f"{_PREFIX}/samples/client.conf": _HERE / "client.conf",
@@ -50,6 +55,7 @@ def make_bundle(board: str, overlay: Path, output: Path) -> Path:
         **_overlay_files(overlay),
     }
     contents = {name: path.read_bytes() for name, path in sources.items()}
+    contents[f"{_PREFIX}/lib/openssl.cnf"] = provider.config_text(_MODULE).encode()
     contents |= {f"{_PREFIX}/python/{name}": data for name, data in _python_files().items()}
     sums = (f"{hashlib.sha256(data).hexdigest()}  {name}\n" for name, data in contents.items())
     contents["SHA256SUMS"] = "".join(sums).encode()

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Install this bundle. It starts nothing, and leaves the system's OpenVPN and mbedTLS alone.
+# Install this bundle. It starts nothing, and leaves the system's OpenVPN, OpenSSL and mbedTLS alone.
 set -euo pipefail
 umask 022
 
@@ -8,24 +8,41 @@ fail() {
   exit 1
 }
 
+usage="usage: install.sh [--root FOLDER] [--provider-for UNIT]...
+    FOLDER: a mounted SD card, for instance
+    UNIT:   a service that is to use the core through OpenSSL, such as nginx"
 root=
-if [[ $# -eq 2 && $1 == --root ]]; then
-  [[ -d $2 ]] || fail "--root needs a folder, and '$2' is not one"
-  root=$(realpath -- "$2")
-  root=${root%/}
-elif [[ $# -ne 0 ]]; then
-  fail "usage: install.sh [--root FOLDER]    (FOLDER: a mounted SD card, for instance)"
-fi
+units=()
+while [[ $# -gt 0 ]]; do
+  [[ $# -ge 2 ]] || fail "$usage"
+  case $1 in
+    --root)
+      [[ -d $2 ]] || fail "--root needs a folder, and '$2' is not one"
+      root=$(realpath -- "$2")
+      root=${root%/}
+      ;;
+    --provider-for) units+=("${2%.service}") ;;
+    *) fail "$usage" ;;
+  esac
+  shift 2
+done
 
 bundle=$(dirname "$(readlink -f "$0")")
 [[ -d $bundle/files ]] || fail "run the copy in the archive that \`make bundle\` makes"
 cd "$bundle"
 sha256sum --check --quiet SHA256SUMS || fail "the bundle is damaged: unpack it again"
+# shellcheck source=host_patches/packaging/units.sh
+. ./units.sh
+for unit in "${units[@]}"; do check_unit "$unit"; done
 
 if [[ -z $root ]]; then
   [[ $EUID -eq 0 ]] || fail "this needs root: sudo $0"
   files/opt/pynq-ecc/sbin/openvpn --version >/dev/null ||
     fail "the bundle's OpenVPN does not run on this $(uname -m) machine: check BOARD= of \`make bundle\`; if the line above names GLIBC, make the bundle on Debian 12 or Ubuntu 22.04"
+  # OpenSSL goes on in software, without a word, if a provider in its config does not load.
+  [[ ${#units[@]} -eq 0 ]] || PYNQ_ECC_POLICY=off openssl list -providers \
+    -provider-path "$bundle/files/opt/pynq-ecc/lib" -provider pynq_ecc &>/dev/null ||
+    fail "the provider does not load into this machine's OpenSSL, which must be version 3"
 fi
 
 # A module that a new release drops must not linger.
@@ -45,6 +62,8 @@ for site in "$root"/usr/local/share/pynq-venv/lib/python3*/site-packages; do
     echo "There is no PYNQ in /usr/local/share/pynq-venv, and \`pynq-ecc load\` needs it."
   fi
 done
+
+for unit in "${units[@]}"; do turn_on_provider "$unit"; done
 
 # Under --root, the next boot does all of this.
 if [[ -z $root && -d /run/systemd/system ]]; then
@@ -72,7 +91,13 @@ cat <<'MESSAGE'
 Next:
     sudo systemctl enable --now pynq-ecc-load
     sudo pynq-ecc selftest
+MESSAGE
+if [[ ${#units[@]} -gt 0 ]]; then
+  echo "    sudo systemctl restart ${units[*]@Q}"
+else
+  cat <<'MESSAGE'
     sudo cp -n /opt/pynq-ecc/samples/server.conf /etc/pynq-ecc/    # and the files that it names
     sudo systemctl enable --now pynq-ecc-openvpn@server
-    sudo pynq-ecc info
 MESSAGE
+fi
+echo "    sudo pynq-ecc info"

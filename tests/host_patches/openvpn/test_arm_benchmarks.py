@@ -52,6 +52,19 @@ def test_a_wait_is_left_out_with_its_library_calls(known_loop):
         count("1", "renamed")
 
 
+def test_a_shared_objects_functions_are_counted_by_name(tmp_path):
+    module, program = tmp_path / "known, loop.so", tmp_path / "program"
+    compile_program("armhf", module, "-shared", "-fPIC", Path(__file__).with_name("known_loop.c"))
+    compile_program("armhf", program, module)
+
+    def count(work, wait):
+        with counted(module=module) as run:
+            subprocess.run([*run.qemu, program, work, wait], check=True)
+            return sum(run.profile(leave_out=["wait_a_while"]).values())
+
+    assert count("3000", "9000") - count("1000", "1000") == 3 * 2000
+
+
 def test_a_helper_and_its_library_calls_are_charged_to_its_caller(known_loop):
     def count(*helpers):
         with counted(helpers) as run:

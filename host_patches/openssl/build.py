@@ -1,0 +1,82 @@
+"""Build `pynq_ecc.so`, and the `openssl.cnf` that loads it."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from flow.support.archive import unpack_package
+from flow.support.errors import BuildError
+from flow.support.paths import BUILD, ROOT, write_if_changed
+from flow.support.running import Command, run
+from flow.support.steps import Stamp, exclusive, say
+from host_patches.lib import build as library
+from host_patches.toolchains import Toolchain
+
+PROVIDER = Path(__file__).parent
+# The library's context lasts as long as the process, so the module must too.
+LINKAGE = ("-shared", "-pthread", "-Wl,-z,nodelete,-z,relro,-z,now")
+
+
+def module(target: str) -> Path:
+    return BUILD / "openssl" / target / "pynq_ecc.so"
+
+
+def config(target: str) -> Path:
+    return module(target).with_name("openssl.cnf")
+
+
+def sources() -> list[Path]:
+    return sorted(PROVIDER.glob("*.c"))
+
+
+def config_text(path: Path, base: str = "/etc/ssl/openssl.cnf") -> str:
+    """Return an `openssl.cnf` that adds the module at `path` to the settings in `base`."""
+    if re.search(r"[\r\n]", str(path)):
+        raise BuildError(f"an openssl.cnf cannot name {str(path)!r}, which has a line break")
+    quoted = re.sub(r'["\\]', r"\\\g<0>", str(path))
+    template = (PROVIDER / "openssl.cnf.in").read_text()
+    return template.replace("@BASE@", base).replace("@MODULE@", quoted)
+
+
+def flags(target: str) -> list[str]:
+    """Return the flags that the provider needs, beyond the toolchain's and OpenSSL's place."""
+    (release,) = re.findall(r'^version = (".*")', (ROOT / "pyproject.toml").read_text(), re.M)
+    return [
+        *library.flags(target),
+        *("-fPIC", "-fvisibility=hidden", f"-DPYNQ_ECC_RELEASE={release}"),
+        "-DOPENSSL_SUPPRESS_DEPRECATED",  # a key's method is the only way in below the padding
+    ]
+
+
+def openssl_in(root: Path, triple: str) -> list[str]:
+    """Return the flags that find OpenSSL among unpacked packages."""
+    usr = root / "usr"
+    return [f"-I{usr / 'include'}", f"-I{usr / 'include' / triple}", f"-L{usr / 'lib' / triple}"]
+
+
+def _openssl_for(tools: Toolchain) -> Sequence[str]:
+    if tools.triple is None:
+        return []
+    return openssl_in(
+        unpack_package("libssl-dev", tools.name, with_dependencies=True), tools.triple
+    )
+
+
+def build_provider(tools: Toolchain) -> Path:
+    """Bring a target's module and its config up to date, and return the module."""
+    output = module(tools.name)
+    options = [*flags(tools.name), *_openssl_for(tools)]
+    with exclusive(output.parent):
+        files = sorted(PROVIDER.glob("*.[ch]"))
+        stamp = Stamp(output.with_name("stamp"), library.build_library(tools), *options, *files)
+        if stamp.is_stale() or not output.exists():
+            say(f"Building the OpenSSL provider ({tools.name})")
+            objects = tools.compile(sources(), options, output.with_name("objects"))
+            partial = output.with_suffix(".partial")
+            linked: Command = [*objects, library.archive(tools.name), "-lcrypto", "-Wl,-z,defs"]
+            run([tools.tool("gcc"), *tools.flags, *options, *LINKAGE, *linked, "-o", partial])
+            partial.replace(output)  # a rename, since a server may have the old one loaded
+            stamp.save()
+        output.touch()  # for make
+        write_if_changed(config(tools.name), config_text(output))
+    return output

@@ -1,0 +1,117 @@
+"""Build the provider in other ways, and run programs with it."""
+
+import functools
+import os
+import subprocess
+from pathlib import Path
+
+from flow.support.archive import unpack_package
+from flow.support.paths import BUILD, write_if_changed
+from flow.support.running import run
+from flow.support.steps import Stamp, exclusive
+from host_patches.lib import build as library
+from host_patches.openssl import build as provider
+from host_patches.toolchains import toolchain
+from tests.host_patches.mbedtls import programs as shim
+from tests.host_patches.mbedtls.programs import totals
+
+HERE = Path(__file__).parent
+OUTPUT = BUILD / "tests/host_patches/openssl"
+CONFIG = provider.config("native")
+SANITIZED = ("-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+ARCHITECTURE = run(["dpkg", "--print-architecture"]).strip()
+TRIPLE = run(["gcc", "-print-multiarch"]).strip()
+CURVES = ("P-384", "P-256", "X25519")
+
+
+def environment(core, policy="require", config=CONFIG, **settings):
+    """Without a `core`, the device is one that does not exist."""
+    device = core.device if core else OUTPUT / "absent"
+    return shim.environment(device=device, policy=policy, **settings) | {
+        "OPENSSL_CONF": str(config)
+    }
+
+
+def execute(command, core, policy="require", config=CONFIG, **settings):
+    """Run a program to its end. The result also has the provider's `counters`, if it logged any."""
+    variables = environment(core, policy, config, **settings)
+    done = subprocess.run(command, env=variables, capture_output=True, timeout=900)
+    done.log = done.stderr.decode(errors="replace")
+    done.counters = totals(done.log) if "totals:" in done.log else None
+    return done
+
+
+def split(done):
+    """Return the multiplications of a program that ended well: on the core, and in software."""
+    assert done.returncode == 0, done.log
+    return done.counters["multiplications"], done.counters["software_multiplications"]
+
+
+def config_for(module, more=""):
+    """Write a config beside a module, without this machine's own settings."""
+    path = module.with_name("openssl.cnf")
+    write_if_changed(path, provider.config_text(module, os.devnull) + more)
+    return path
+
+
+def _link(objects, flags, folder):
+    module = folder / "pynq_ecc.so"
+    options = [*toolchain("native").flags, *provider.flags("native"), *flags]
+    run(["gcc", *options, *provider.LINKAGE, *objects, "-lcrypto", "-o", module])
+    return module
+
+
+@functools.cache
+def variant(name, flags):
+    """Build the provider and the C library with other flags, and return the config."""
+    folder = OUTPUT / name
+    with exclusive(folder):
+        stamp = Stamp(folder / "stamp", provider.module("native").with_name("stamp"), *flags)
+        if stamp.is_stale():
+            for old in folder.glob("*/*.o"):
+                old.unlink()
+            options = [*provider.flags("native"), *flags]
+            for part, sources in (("provider", provider.sources()), ("lib", library.sources())):
+                toolchain("native").compile(sources, options, folder / part)
+            _link(sorted(folder.glob("*/*.o")), flags, folder)
+            stamp.save()
+        return config_for(folder / "pynq_ecc.so")
+
+
+def with_defect(name, flags, file, good, bad, folder):
+    """Build as `variant` does, but with `bad` in place of `good` in one file of the provider."""
+    text = (provider.PROVIDER / file).read_text()
+    assert text.count(good) == 1
+    planted = folder / file
+    planted.write_text(text.replace(good, bad))
+    built = variant(name, flags).parent
+    replaced = built / "provider" / f"{planted.stem}.o"
+    others = [path for path in sorted(built.glob("*/*.o")) if path != replaced]
+    return config_for(_link([planted, *others], [*flags, "-w", f"-I{provider.PROVIDER}"], folder))
+
+
+@functools.cache
+def workout(name="plain", flags=(), target="native"):
+    tools, source, program = toolchain(target), HERE / "workout.c", OUTPUT / f"workout-{name}"
+    with exclusive(OUTPUT):
+        stamp = Stamp(OUTPUT / f"workout-{name}.stamp", source, *flags)
+        if stamp.is_stale():
+            options = ["-Wall", "-Wextra", "-Werror", "-pthread", *flags]
+            run([tools.tool("gcc"), *options, source, "-lcrypto", "-o", program])
+            stamp.save()
+    return program
+
+
+def sanitized_workout():
+    return workout("sanitized", (*SANITIZED, "-no-pie"))
+
+
+def debian_13(package):
+    """Return the files of a package that uses OpenSSL 3.5, and of all that it depends on."""
+    return unpack_package(package, ARCHITECTURE, with_dependencies=True, release="trixie")
+
+
+def loader_of(root):
+    """Return what to put before a program, so that it runs on the libraries in `root`."""
+    libraries = root / "usr/lib" / TRIPLE
+    return [next(libraries.glob("ld-linux*")), "--library-path", libraries]

@@ -1,0 +1,144 @@
+"""Unmodified nginx and Python, with nothing but OPENSSL_CONF."""
+
+import os
+import socket
+import ssl
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+from flow.support.archive import unpack_package
+from pynq_ecc._device.counters import read_counters
+from pynq_ecc._vpn.pki import make_pki
+from tests.host_patches.openssl import programs
+from tests.host_patches.openssl.handshakes import (
+    SIGNATURE,
+    VERIFICATION,
+    each_certificate,
+    each_version,
+    expected,
+    work,
+)
+from tests.host_patches.openssl.programs import environment, execute, split
+from tests.host_patches.openvpn.programs import wait_until
+
+NGINX_CONFIG = """\
+daemon off;
+pid nginx.pid;
+worker_processes 2;
+events {{}}
+http {{
+  access_log off;
+  {temporary_folders}
+  server {{
+    listen 127.0.0.1:{port} ssl;
+    ssl_protocols TLSv1.2 TLSv1.3;
+    ssl_certificate server.crt;
+    ssl_certificate_key server.key;
+    ssl_client_certificate ca.crt;
+    ssl_verify_client on;
+    return 200 "hello $ssl_client_s_dn";
+  }}
+}}
+"""
+PYTHON_CLIENT = """
+import socket, ssl, sys
+context = ssl.create_default_context(cafile="ca.crt")
+context.check_hostname = context.verify_flags = False
+context.load_cert_chain("client.crt", "client.key")
+with context.wrap_socket(socket.create_connection(("127.0.0.1", sys.argv[1]))) as connection:
+    connection.send(b"GET / HTTP/1.0\\r\\n\\r\\n")
+    print(connection.recv(999))
+"""
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def nginx(folder, certificates, core):
+    """Yield its process and its port. Run by root, its workers change their user."""
+    pki = make_pki(certificates)
+    (folder / "ca.crt").write_text(pki.server.ca)
+    for end, credentials in vars(pki).items():
+        (folder / f"{end}.crt").write_text(credentials.cert)
+        (folder / f"{end}.key").write_text(credentials.key)
+    with socket.create_server(("127.0.0.1", 0)) as placeholder:
+        port = placeholder.getsockname()[1]
+    uses = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    folders = " ".join(f"{use}_temp_path temporary;" for use in uses)
+    (folder / "nginx.conf").write_text(NGINX_CONFIG.format(port=port, temporary_folders=folders))
+    # Unpacked, since installing it would start a web server on this machine.
+    program = unpack_package("nginx", programs.ARCHITECTURE) / "usr/sbin/nginx"
+    command = [program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
+    with subprocess.Popen(command, env=environment(core)) as process:
+        try:
+            wait_until(lambda: process.poll() is not None or is_listening(port))
+            yield process, port
+        finally:
+            process.terminate()
+
+
+def fetch(folder, port, tls, ciphers=None):
+    context = ssl.create_default_context(cafile=folder / "ca.crt")
+    context.check_hostname = context.verify_flags = False
+    context.minimum_version = context.maximum_version = ssl.TLSVersion[f"TLSv1_{tls[-1]}"]
+    context.load_cert_chain(folder / "client.crt", folder / "client.key")
+    if ciphers:
+        context.set_ciphers(ciphers)
+    with context.wrap_socket(socket.create_connection(("127.0.0.1", port))) as connection:
+        connection.send(b"GET / HTTP/1.0\r\n\r\n")
+        return connection.recv(999)
+
+
+@each_certificate
+@each_version
+def test_nginx_leaves_nothing_to_software(core, tmp_path, certificates, tls):
+    with nginx(tmp_path, certificates, core) as (process, port):
+        assert fetch(tmp_path, port, tls).endswith(b"hello CN=client")
+        assert work(read_counters(process.pid)) == expected(certificates, verifications=2)
+
+
+@each_certificate
+@each_version
+def test_nginx_fails_without_the_core(tmp_path, certificates, tls):
+    with nginx(tmp_path, certificates, None) as (process, port):
+        with pytest.raises(OSError, match=r"(?i)alert|eof|reset"):
+            fetch(tmp_path, port, tls)
+        counters = read_counters(process.pid)
+        assert counters.denied > 0
+        assert not any(work(counters))
+
+
+def test_info_shows_the_server(core, tmp_path):
+    with nginx(tmp_path, "P-256", core) as (process, _):
+        info = execute([sys.executable, "-m", "pynq_ecc", "info"], core, config=os.devnull)
+        assert f"nginx, pid {process.pid}" in info.stdout.decode()
+
+
+def test_pythons_ssl_module(core, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with nginx(tmp_path, "P-384", core) as (_, port):
+        done = execute(["/usr/bin/python3", "-c", PYTHON_CLIENT, str(port)], core)
+    assert b"hello CN=client" in done.stdout, done.log
+    on_core, in_software = split(done)
+    assert on_core >= expected("P-384", verifications=2)[0]
+    assert in_software == 0
+
+
+def test_a_program_with_its_own_copy_of_openssl(core):
+    """`cryptography`'s wheel has one, of another version, which reads OPENSSL_CONF too."""
+    program = """
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+import ssl
+key, ecdsa = ec.generate_private_key(ec.SECP384R1()), ec.ECDSA(hashes.SHA384())
+key.public_key().verify(key.sign(b"text", ecdsa), b"text", ecdsa)
+ssl.create_default_context()
+"""
+    done = execute([sys.executable, "-c", program], core)
+    assert split(done) == (SIGNATURE + VERIFICATION, 0)  # it makes keys without any provider
