@@ -12,6 +12,7 @@ from pynq_ecc._device.emulator import Emulator
 from .arm import instructions, libraries
 from .arm.handshake import KEY_EXCHANGES, WAIT_FOR_CORE, measure_handshake
 from .arm.servers import ArmServer
+from .arm.work import HELPERS
 
 CORE, MBEDTLS, OPENSSL = "core", "mbedTLS", "OpenSSL"
 LIBRARIES = (MBEDTLS, OPENSSL)
@@ -51,13 +52,13 @@ def _with_core(
     """Return a run's profile, and the totals that the shim logs at its exit."""
     settings = {"PYNQ_ECC_DEVICE": device, "PYNQ_ECC_POLICY": "require", "PYNQ_ECC_HARDENED": "0"}
     program = str(instructions.OUTPUT / "mbedtls-armhf")
-    with instructions.counted() as run:
+    with instructions.counted(HELPERS) as run:
         command = [*run.qemu, program, curve, operation, str(repeats)]
         done = subprocess.run(command, capture_output=True, text=True, env=os.environ | settings)
         if done.returncode != 0:
             raise instructions.CountError(f"{program} failed with the core: {done.stderr}")
         counters = re.findall(r"(\w+)=(\d+)", done.stderr.rpartition("totals:")[2])
-        return run.profile([WAIT_FOR_CORE]), {name: int(count) for name, count in counters}
+        return run.by_caller([WAIT_FOR_CORE]), {name: int(count) for name, count in counters}
 
 
 def on_this_host() -> Iterator[Figure]:

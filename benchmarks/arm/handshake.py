@@ -62,10 +62,10 @@ def measure_handshake(
     return HandshakeCost(
         version=repeated.version,
         cipher_suite=repeated.cipher_suite,
-        instructions=sum(profile.values()),
+        instructions=sum(by_caller.values()),
         counters=dict.fromkeys(COUNTERS, 0) | counters,
         profile=profile,
-        work=by_kind(by_caller, sum(profile.values())) if server.has_symbols else {},
+        work=by_kind(by_caller, sum(by_caller.values())) if server.has_symbols else {},
     )
 
 
@@ -100,5 +100,7 @@ def _serve(kind: ArmServer, handshakes: int, certificates: str, tls: str, tunnel
                 else {}
             )
             version, cipher_suite = _version(server.log()), server.cipher_suite()
-        profile = run.profile(leave_out=[WAIT_FOR_CORE] if kind.uses_core else [])
-        return _Served(version, cipher_suite, counters, profile, run.by_caller())
+        waiting = [WAIT_FOR_CORE] if kind.uses_core else []
+        return _Served(
+            version, cipher_suite, counters, run.profile(waiting), run.by_caller(waiting)
+        )

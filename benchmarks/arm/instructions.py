@@ -65,11 +65,14 @@ class Counted:
             del counts[function], counts[function + IN_LIBRARIES]
         return dict((+counts).most_common())
 
-    def by_caller(self) -> Profile:
+    def by_caller(self, leave_out: Collection[str] = ()) -> Profile:
         """Return the instructions by function, with those of the helpers and libraries it calls."""
         counts: Counter[str] = Counter()
         for function, *_, charged in self._blocks():
             counts[function] += charged
+        for function in leave_out:
+            if counts.pop(function, None) is None:
+                raise CountError(f"{function} never ran, or was inlined, so it cannot be left out")
         return dict((+counts).most_common())
 
     def _blocks(self) -> Iterator[tuple[str, int, int, int]]:

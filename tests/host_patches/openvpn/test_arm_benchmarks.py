@@ -1,6 +1,7 @@
 """The instruction counter is exact, and the handshake is within its budget."""
 
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -17,8 +18,10 @@ from benchmarks.arm.instructions import (
 from benchmarks.arm.libraries import LIBRARIES, OPERATIONS, count_operation
 from benchmarks.arm.network import can_open_tunnels
 from benchmarks.arm.servers import STOCK, WITH_CORE, WITHOUT_CORE
+from benchmarks.software import _with_core
 from pynq_ecc._spec.counters import COUNTERS
 from pynq_ecc._vpn import TLS_VERSIONS, Server
+from tests.conformance.relay import Relay
 
 pytestmark = pytest.mark.skipif(not qemu_takes_plugins(), reason="this QEMU takes no plugins")
 
@@ -76,6 +79,15 @@ def test_a_helper_and_its_library_calls_are_charged_to_its_caller(known_loop):
     assert plain["wait_a_while"] == own["wait_a_while"] + own["wait_a_while" + IN_LIBRARIES]
     assert charged["main"] == plain["main"] + plain["wait_a_while"]
     assert charged["work"] == plain["work"] and "wait_a_while" not in charged
+
+
+def test_a_call_costs_the_same_however_long_the_core_takes(core, tmp_path):
+    def count(delay):
+        relay.spoil = lambda _: time.sleep(delay)
+        return sum(_with_core(relay.device, "P-256", "multiply", 0)[0].values())
+
+    with Relay(core, tmp_path / "window") as relay:
+        assert count(1) == pytest.approx(count(0), abs=20_000)
 
 
 def assert_only_the_curves_move(software, offloaded, rsa=False):
