@@ -7,6 +7,7 @@
 #include <openssl/params.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "offers.h"
 #include "start.h"
@@ -61,7 +62,7 @@ static const OSSL_ALGORITHM* query_operation(void* context, int operation, int* 
 
 /* libssl takes a TLS group only from the provider whose keys it would use for it. */
 static int get_capabilities(void* context, const char* name, OSSL_CALLBACK* take, void* argument) {
-  if (OPENSSL_strcasecmp(name, "TLS-GROUP") != 0) return 1;
+  if (strcasecmp(name, "TLS-GROUP") != 0) return 1;
   return OSSL_FUNC_provider_get_capabilities(pynq_ecc_entry(
       software_functions, OSSL_FUNC_PROVIDER_GET_CAPABILITIES))(context, name, take, argument);
 }

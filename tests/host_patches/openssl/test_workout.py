@@ -1,6 +1,7 @@
 """Every operation against OpenSSL's own, under the policies, the sanitizers and valgrind."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from flow.support.archive import debian_mirror, unpack_package
 from flow.support.running import run
 from host_patches.openssl import build as provider
+from host_patches.toolchains import TARGETS
 from pynq_ecc._device.emulator import Emulator
 from tests.host_patches.openssl import programs
 from tests.host_patches.openssl.programs import CURVES, SANITIZED, execute, split, workout
@@ -146,3 +148,10 @@ def test_it_exports_one_symbol_and_stays_loaded():
     module = provider.module("native")
     assert run(["nm", "-Dj", "--defined-only", module]).split() == ["OSSL_provider_init"]
     assert "NODELETE" in run(["readelf", "--dynamic", module])
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_it_needs_nothing_that_openssl_3_0_2_lacks(target):
+    """PYNQ's images have that release, and would skip such a module without a word."""
+    versions = re.findall(rb"OPENSSL_3[\d.]+", provider.module(target).read_bytes())
+    assert set(versions) == {b"OPENSSL_3.0.0"}
