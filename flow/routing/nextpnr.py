@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from flow.routing import chip_database, inside_nextpnr, netlist
+from flow.routing import before_placing, chip_database, inside_nextpnr, netlist
 from flow.routing.block_delays import Tables, as_registers
 from flow.routing.timing import Graph
 from flow.routing.toolchain import PART, Toolchain
@@ -22,6 +22,7 @@ from flow.support.steps import Stamp, say
 # The default placer ends at twice the wire length. `--freq` only sets what nextpnr's log calls
 # a pass, as it always hurries the slowest paths.
 _PLACING = ("--placer", "static", "--threads", "1", "--freq", "100", "--timing-allow-fail")
+_BEFORE_PLACING = Path(before_placing.__file__)
 _PROGRESS_SECONDS = 30
 _HEAT = "heat"
 
@@ -58,7 +59,8 @@ class Job:
             netlist.attach(mapped, shell, top)
             attached.save()
         self.cells = netlist.read_cells(top)
-        self._placed = Stamp(work / "placed.stamp", top, json.dumps([tools.versions, _PLACING]))
+        settings = json.dumps([tools.versions, _PLACING])
+        self._placed = Stamp(work / "placed.stamp", top, settings, _BEFORE_PLACING)
 
     def _run(self, step: str, options: Sequence[str], progress: Callable[[str], str]) -> None:
         """Run nextpnr. `progress` sees each line, and returns what is worth showing of it."""
@@ -114,7 +116,9 @@ class Job:
 
         say(f"Placing {len(self.cells):,} cells: about a minute for every 5,000")
         (self.work / "no-pins.xdc").touch()
-        files = ["--json", "top.json", "--write", "placed.json", "--sdf", "placed.sdf"]
+        shutil.copy(_BEFORE_PLACING, self.work)
+        files = ["--json", "top.json", "--pre-place", _BEFORE_PLACING.name]
+        files += ["--write", "placed.json", "--sdf", "placed.sdf"]
         self._run("placing", [*_PLACING, "-o", "xdc=no-pins.xdc", *files, "--no-route"], progress)
         self._placed.save()
 
