@@ -6,11 +6,12 @@ from pathlib import Path
 
 from flow.support.archive import unpack_package
 from flow.support.errors import BuildError
-from flow.support.paths import BUILD, ROOT, write_if_changed
+from flow.support.paths import BUILD, write_if_changed
 from flow.support.running import Command, run
 from flow.support.steps import Stamp, exclusive, say
 from host_patches.lib import build as library
 from host_patches.toolchains import Toolchain
+from pynq_ecc._version import VERSION
 
 PROVIDER = Path(__file__).parent
 # The library's context lasts as long as the process, so the module must too.
@@ -40,7 +41,7 @@ def config_text(path: Path, base: str = "/etc/ssl/openssl.cnf") -> str:
 
 def flags(target: str) -> list[str]:
     """Return the flags that the provider needs, beyond the toolchain's and OpenSSL's place."""
-    (release,) = re.findall(r'^version = (".*")', (ROOT / "pyproject.toml").read_text(), re.M)
+    release = f'"{VERSION}"'
     return [
         *library.flags(target),
         *("-fPIC", "-fvisibility=hidden", f"-DPYNQ_ECC_RELEASE={release}"),

@@ -8,7 +8,7 @@ PROVIDER_PACKAGES_arm64 := $(OPENVPN_PACKAGES_arm64)
 
 provider: build/openssl/$(TARGET)/pynq_ecc.so ## Build the OpenSSL provider and its openssl.cnf [TARGET=armhf|arm64]
 
-$(PROVIDER_MODULES): build/openssl/%/pynq_ecc.so: $(LIBRARY_INPUTS) $(wildcard host_patches/openssl/*.*) pyproject.toml
+$(PROVIDER_MODULES): build/openssl/%/pynq_ecc.so: $(LIBRARY_INPUTS) $(wildcard host_patches/openssl/*.*) pynq_driver/pynq_ecc/_version.py
 	@$(NEED) python3 $(PROVIDER_PACKAGES_$*)
 	@PYTHONPATH=pynq_driver python3 -m host_patches.openssl $*
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from ._commands import bench, emulate, info, load, selftest
 from ._errors import DeviceError, InvalidInput
+from ._version import VERSION
 
 # Each module has `add_arguments(parser)` and `run(arguments)`, which returns the exit status.
 # Its name and the first line of its docstring are the subcommand's. It imports numpy or pynq only
@@ -20,6 +21,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="pynq-ecc", description="Test, measure, load or emulate the elliptic-curve core."
     )
+    parser.add_argument("--version", action="version", version=f"pynq-ecc {VERSION}")
     subcommands = parser.add_subparsers(required=True, dest="subcommand")
     for module in COMMANDS:
         summary = (module.__doc__ or "").partition("\n")[0]

@@ -1,26 +1,59 @@
 """Show the core, its operations, and the servers that use it."""
 
 import argparse
+import io
+import json
 import os
+import sys
 import time
 
 from .._device.counters import ProgramCounters, all_counters
 from .._spec import rsa
 from .._spec.curves import CURVES
-from .._spec.layout import IDENTIFY, OPERATIONS
+from .._spec.layout import OPERATIONS
 from . import add_backend_option
+from .info_metrics import as_metrics
+from .info_status import Status, gather, operations_of
+
+_FORMS = {
+    "--json": "print the same as JSON",
+    "--prometheus": "print metrics for the node exporter's textfile collector",
+    "--check": "print only what is wrong, and exit with 1 if anything is",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_backend_option(parser)
+    forms = parser.add_mutually_exclusive_group()
+    for flag, meaning in _FORMS.items():
+        forms.add_argument(flag, action="store_true", help=meaning)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.check:
+        return _check(gather(arguments.backend))
+    if arguments.json:
+        print(json.dumps(gather(arguments.backend), indent=2))
+        return 0
+    if arguments.prometheus:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # the format's, whatever the locale
+        print(as_metrics(gather(arguments.backend)), end="")
+        return 0
     try:
         _show_core(arguments.backend)
     finally:  # the servers' state matters most when the core is in trouble
         _show_servers()
     return 0
+
+
+def _check(status: Status) -> int:
+    for problem in status["problems"]:
+        print(problem)
+    if status["healthy"]:
+        seen = f"{len(status['servers'])}" + ("" if os.geteuid() == 0 else "; root sees them all")
+        print(f"ok: the core answers on {status['core']['backend']}. Servers: {seen}")
+    return 0 if status["healthy"] else 1
 
 
 def _show(label: str, value: object) -> None:
@@ -36,18 +69,13 @@ def _show_core(backend: str | None) -> None:
         description = window.describe()
     _show("layout", f"version {description.version}")
     _show("multiplier", f"{description.multiplier_bits} bits a clock")
+    operations = operations_of(description)
     for curve in CURVES:
-        names = [
-            operation.name
-            for operation in OPERATIONS
-            if operation is not IDENTIFY and description.has(operation, curve)
-        ]
-        _show(curve.name, " ".join(names) or "not in this build")
+        _show(curve.name, " ".join(operations[curve.name]) or "not in this build")
     offered = [command for command in rsa.COMMANDS if description.offers(command)]
     most_bits = max((command.size.modulus_bits for command in offered), default=0)
-    names = sorted({command.operation for command in offered})
     sizes = f"({rsa.FEWEST_BITS} to {most_bits} bits)"
-    _show("RSA", " ".join([*names, sizes]) if offered else "not in this build")
+    _show("RSA", " ".join([*operations["RSA"], sizes]) if offered else "not in this build")
     hardened = [
         operation.name
         for operation in OPERATIONS

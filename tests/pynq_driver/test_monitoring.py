@@ -1,0 +1,136 @@
+"""What a monitor reads, checked by Prometheus's own tool."""
+
+import json
+import os
+import re
+import struct
+import subprocess
+import time
+from contextlib import ExitStack
+
+import pytest
+
+from flow.support.archive import unpack_package
+from flow.support.paths import ROOT
+from pynq_ecc.__main__ import main
+from pynq_ecc._commands import info_status
+from pynq_ecc._device import core as core_module
+from pynq_ecc._device.counters import all_counters
+from pynq_ecc._device.emulator import anonymous_file
+from pynq_ecc._spec import counters
+from pynq_ecc._spec.known_answers import OPENING_TEST
+from pynq_ecc._version import VERSION
+
+
+@pytest.fixture(scope="module")
+def promtool():
+    """Unpacked, since installing its package would start a server."""
+    architecture = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
+    program = unpack_package("prometheus", architecture) / "usr/bin/promtool"
+    if not program.exists():  # from Debian 13 on
+        program = unpack_package("promtool", architecture) / "usr/bin/promtool"
+    return lambda *arguments, **options: subprocess.run(
+        [program, *arguments], capture_output=True, text=True, **options
+    )
+
+
+@pytest.fixture
+def add_server(monkeypatch):
+    """Give this process a server's record, and hide those of other tests."""
+    ours = os.getpid()
+    monkeypatch.setattr(
+        info_status, "all_counters", lambda: [s for s in all_counters() if s.pid == ours]
+    )
+
+    def add(**changes):
+        values = {name: b"" if code[-1] == "s" else 0 for name, code in counters.RECORD.items()}
+        values |= {"version": counters.VERSION, "in_use": 1, "policy": b"prefer", **changes}
+        record = records.enter_context(os.fdopen(anonymous_file(counters.NAME), "wb", buffering=0))
+        record.write(struct.pack("<" + "".join(counters.RECORD.values()), *values.values()))
+
+    with ExitStack() as records:
+        yield add
+
+
+@pytest.fixture
+def info(capsys, add_server):
+    return lambda flag: (main(["info", flag]), capsys.readouterr().out)
+
+
+def samples(metrics, name):
+    return [int(value) for value in re.findall(rf"(?m)^pynq_ecc_{name}(?:{{.*}})? (\d+)$", metrics)]
+
+
+def test_version(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    assert capsys.readouterr().out == f"pynq-ecc {VERSION}\n"
+
+
+def test_every_counter_reaches_both_forms(add_server, info):
+    counts = {name: 2**63 + number for number, name in enumerate(counters.COUNTERS)}
+    add_server(**counts)
+    status, metrics = json.loads(info("--json")[1]), info("--prometheus")[1]
+    assert (status["format"], status["version"], status["release"]) == ("pynq-ecc-info", 1, VERSION)
+    assert status["core"]["up"] and "sign" in status["core"]["operations"]["P-384"]
+    (server,) = status["servers"]
+    assert counts.items() <= server.items() and server["in_use"] is True
+    for name, count in counts.items():
+        assert samples(metrics, f"{name}_total") == [count]
+
+
+@pytest.mark.parametrize(
+    ("record", "age", "problem"),
+    [
+        ({}, None, None),
+        ({"software_multiplications": 9}, None, None),
+        ({"policy": b"off", "in_use": 0}, None, None),
+        ({"faults": 1, "fallbacks": 7}, 3600, None),
+        ({"faults": 1, "fallbacks": 7}, 60, "fault in the last 10 minutes: it hung"),
+        ({"in_use": 0}, 3600, "is not using the core: it hung"),
+        ({"policy": b"invalid", "in_use": 0}, None, "is not using the core"),
+        ({"policy": b"check", "differences": 1}, 3600, "differs from software's"),
+    ],
+)
+def test_the_verdict_on_a_server(add_server, info, record, age, problem):
+    error = {"last_error": b"it hung", "last_error_time": int(time.time()) - age} if age else {}
+    add_server(**record, **error)
+    status, text = info("--check")
+    assert (status, (problem or "ok: ") in text) == (1 if problem else 0, True)
+    metrics = info("--prometheus")[1]
+    assert samples(metrics, "healthy") == samples(metrics, "server_healthy") == [not problem]
+
+
+@pytest.mark.parametrize("cause", ["absent", "known-answer test"])
+def test_a_core_that_fails_is_reported_in_every_form(info, monkeypatch, tmp_path, cause):
+    if cause == "absent":
+        monkeypatch.setenv("PYNQ_ECC_DEVICE", str(tmp_path / "absent"))
+    else:
+        monkeypatch.setattr(core_module, "OPENING_TEST", (*OPENING_TEST[:3], (1, 2)))
+    status, text = info("--check")
+    assert status == 1 and cause in text
+    status, text = info("--json")
+    assert status == 0 and cause in json.loads(text)["core"]["error"]
+    status, metrics = info("--prometheus")
+    assert (status, samples(metrics, "core_up"), samples(metrics, "healthy")) == (0, [0], [0])
+
+
+def test_promtool_accepts_the_metrics(add_server, info, promtool):
+    assert promtool("check", "metrics", input=info("--prometheus")[1]).returncode == 0
+    for _ in range(2):
+        add_server(policy='a"b\\c\né'.encode())
+    metrics = info("--prometheus")[1]
+    done = promtool("check", "metrics", input=metrics)
+    assert (done.returncode, done.stderr) == (0, "")
+    series = [line for line in metrics.splitlines() if line.startswith("pynq_ecc_calls_total")]
+    assert len(set(series)) == 2
+    assert promtool("check", "metrics", input=metrics.replace('\\"', '"')).returncode != 0
+
+
+def test_the_manuals_alerts_are_valid_and_name_real_metrics(add_server, info, promtool, tmp_path):
+    rules = re.search(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/monitoring.md").read_text())[1]
+    (tmp_path / "rules.yml").write_text(rules)
+    assert "3 rules found" in promtool("check", "rules", tmp_path / "rules.yml").stdout
+    add_server()
+    metrics = info("--prometheus")[1]
+    assert all(samples(metrics, name) for name in re.findall(r"pynq_ecc_(\w+)", rules))
