@@ -23,6 +23,7 @@ from flow.support.steps import Stamp, say
 # a pass, as it always hurries the slowest paths.
 _PLACING = ("--placer", "static", "--threads", "1", "--freq", "100", "--timing-allow-fail")
 _BEFORE_PLACING = Path(before_placing.__file__)
+_MOST_SPREADING_STEPS = 900  # it needs about 500, and has no limit of its own
 _PROGRESS_SECONDS = 30
 _HEAT = "heat"
 
@@ -109,6 +110,8 @@ class Job:
             return
 
         def progress(line: str) -> str:
+            if f"iter={_MOST_SPREADING_STEPS} " in line:
+                raise BuildError("The placer cannot spread the cells out.", "use a smaller CONFIG.")
             if found := re.search(r"overlap: COMB=([\d.]+%)", line):
                 return f"spreading the cells out; {found[1]} overlap, of which 10% may stay"
             found = re.search(r"at iteration #(\d+):.* wirelen = (\d+)", line)

@@ -13,8 +13,8 @@ _LISTED = 12
 
 # A wire before routing: fitted to the routed compact build, as docs/routing.md describes.
 _DEDICATED_PS = 30
-_FIRST_PS = 514
-_PS_A_STEP = 20
+_FIRST_PS = 320
+_PS_A_STEP = 16
 _CASCADE = re.compile(r"CIN$|[ABP]CIN\d")
 _WITHIN_A_SLICE = re.compile(r"(S\d|DI\d|D|0|1)$")
 
@@ -35,7 +35,7 @@ def _estimated_wires(job: Job) -> Callable[[Pin], int]:
         if CLOCK_PIN.match(sink[1]):
             return 0
         length = steps(job, sink)
-        return _DEDICATED_PS if length is None else round(_FIRST_PS + _PS_A_STEP * length)
+        return _DEDICATED_PS if length is None else _FIRST_PS + _PS_A_STEP * length
 
     return wire_ps
 
