@@ -3,6 +3,7 @@
 import argparse
 import os
 import shutil
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
@@ -17,8 +18,6 @@ from host_patches.toolchains import TARGETS, Toolchain, toolchain, warn_if_too_n
 
 _OPTIONS = (
     "--with-crypto-library=mbedtls",
-    "--disable-lzo",
-    "--disable-lz4",
     "--disable-dco",
     "--disable-plugin-auth-pam",
     "--disable-plugin-down-root",
@@ -27,34 +26,58 @@ _OPTIONS = (
     "--disable-dependency-tracking",
     "GIT=false",  # or it would take our checkout for its own
 )
+# By configure's name for each: the package, and its library. A board gets them inside the binary.
+_LIBRARIES = {
+    "LIBCAPNG": ("libcap-ng-dev", "cap-ng"),
+    "LZO": ("liblzo2-dev", "lzo2"),
+    "LZ4": ("liblz4-dev", "lz4"),
+}
+_HERE = Path(__file__).resolve().parent
+_STOCK_HEADER = _HERE / "pynq_ecc_stock.h"
+
+
+def _library_settings(tools: Toolchain) -> Iterator[str]:
+    for variable, (_, name) in _LIBRARIES.items():
+        if tools.triple:
+            yield f"{variable}_CFLAGS=-I{name}/usr/include"
+            yield f"{variable}_LIBS=-L{name}/usr/lib/{tools.triple} -l:lib{name}.a"
+        else:
+            yield f"{variable}_CFLAGS= "  # any value at all spares us pkg-config
+            yield f"{variable}_LIBS=-l{name}"
+
+
+def _build_stock_library(tools: Toolchain, folder: Path) -> None:
+    """Compile what the patches call to read a config as stock OpenVPN does."""
+    flags = mbedtls.shim_flags(tools.name)
+    objects = tools.compile(sorted(_HERE.glob("*.c")), flags, folder)
+    tools.archive(folder / "libstock.a", objects)
+    shutil.copy2(_STOCK_HEADER, folder)
 
 
 def _configure_command(tools: Toolchain, source: str) -> list[str]:
     """Every path in it is relative, since autotools cannot take one with a space."""
     libraries = " ".join(f"mbedtls/lib/{name}" for name in mbedtls.LIBRARIES)
-    if tools.triple:
-        capabilities = ["-Icap-ng/usr/include", f"cap-ng/usr/lib/{tools.triple}/libcap-ng.a"]
-    else:
-        capabilities = [" ", "-lcap-ng"]  # any value at all spares us pkg-config
+    multiarch = run([tools.tool("gcc"), "-print-multiarch"]).strip()
     return [
         f"{source}/configure",
         *_OPTIONS,
         *([f"--host={tools.triple}"] if tools.triple else []),
+        f"PLUGINDIR=/usr/lib/{multiarch}/openvpn/plugins",  # the system's, as a config expects
         f"CC={tools.tool('gcc')}",
         f"CFLAGS={' '.join(tools.flags)}",
         "LDFLAGS=-pthread -Wl,-z,relro,-z,now",
-        "MBEDTLS_CFLAGS=-Imbedtls/include",
-        f"MBEDTLS_LIBS={libraries}",
-        f"LIBCAPNG_CFLAGS={capabilities[0]}",
-        f"LIBCAPNG_LIBS={capabilities[1]}",
+        "MBEDTLS_CFLAGS=-Imbedtls/include -Istock",
+        f"MBEDTLS_LIBS=stock/libstock.a {libraries}",
+        *_library_settings(tools),
     ]
 
 
 def _link_dependencies(tools: Toolchain, work: Path) -> None:
     """Give them the same relative names where configure runs and where the compiler does."""
-    dependencies = {"mbedtls": mbedtls.prefix(tools.name)}
+    dependencies = {"mbedtls": mbedtls.prefix(tools.name), "stock": work.parent / "stock"}
     if tools.triple:
-        dependencies["cap-ng"] = archive.unpack_package("libcap-ng-dev", tools.name)
+        for package, name in _LIBRARIES.values():
+            dependencies[name] = archive.unpack_package(package, tools.name)
     for folder in (work, work / "src/openvpn"):
         folder.mkdir(parents=True)
         for name, place in dependencies.items():
@@ -87,8 +110,9 @@ def build_openvpn(target: str, local_sources: Path | None = None) -> Path:
     work, binary = folder / "work", folder / "sbin/openvpn"
     with exclusive(folder):
         headers = mbedtls.build_mbedtls(tools, mbedtls_tree)
+        _build_stock_library(tools, folder / "stock")
         configure = _configure_command(tools, os.path.relpath(tree.folder, work))
-        stamp = Stamp(folder / "objects.stamp", tree.key, headers, *configure)
+        stamp = Stamp(folder / "objects.stamp", tree.key, headers, _STOCK_HEADER, *configure)
         linked = work / "src/openvpn/openvpn"
         if stamp.is_stale():
             shutil.rmtree(work, ignore_errors=True)

@@ -11,8 +11,10 @@ import pytest
 
 from pynq_ecc._device.counters import read_counters
 from pynq_ecc._spec.backends import UIO_NAMES
+from pynq_ecc._vpn.configs import server_config
 from pynq_ecc._vpn.pki import make_pki
-from pynq_ecc._vpn.process import READY, Process
+from pynq_ecc._vpn.process import READY, Process, VpnError
+from pynq_ecc._vpn.server import free_port
 from tests.host_patches.openvpn.namespaces import two_hosts
 from tests.host_patches.openvpn.programs import ROOT, STOCK_OPENVPN, openvpn, run, wait_until
 
@@ -76,6 +78,29 @@ def test_a_ping_crosses_the_sample_tunnel_before_and_after_a_restart(core, tmp_p
         start(board, *as_the_unit_runs_it(tmp_path))
         wait_until(lambda: len(client.times_of(READY)) == 2)
         assert pings()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="a /run of its own needs root")
+@pytest.mark.parametrize("folder", ["/run/openvpn", "/run/openvpn-server"])
+def test_the_unit_makes_the_folder_of_a_management_socket(core, tmp_path, folder):
+    config = tmp_path / "server.conf"
+    options = [f"management {folder}/x.sock unix", "local 127.0.0.1"]
+    config.write_text(server_config(make_pki().server, free_port(), options=options))
+
+    def start(*steps):
+        script = "; ".join(["mount -t tmpfs none /run", *steps, 'exec "$@"'])
+        command = ["unshare", "--mount", "sh", "-ec", script, "sh", openvpn(), "--config", config]
+        process = Process(command, tmp_path / "log", {})
+        try:
+            process.wait_for(READY, 60)
+        finally:
+            process.kill()
+
+    if run("unshare", "--mount", "true").returncode != 0:
+        pytest.skip("this machine allows no mount namespaces")
+    start(*re.findall(r"(?m)^ExecStartPre=(.*)", (SERVICE / SERVER).read_text()))
+    with pytest.raises(VpnError, match=r"x\.sock"):
+        start()
 
 
 def test_the_units_order_the_boot_and_allow_the_device():

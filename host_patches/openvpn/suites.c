@@ -1,0 +1,164 @@
+/* OpenSSL's cipher lists, as `man openssl-ciphers` describes them, over mbedTLS's suites. */
+#include <fnmatch.h>
+#include <mbedtls/ssl.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "pynq_ecc_stock.h"
+
+#define LONGEST_LIST 4096
+#define TLS13 "TLS1-3-*"
+#define ANY "TLS-*"
+#define AEAD_OR_SHA2 "TLS-!(*-SHA)"
+
+/* The suites that each of OpenSSL's words stands for. Any other word stands for none here. */
+static const struct {
+  const char *words, *pattern;
+} KEYWORDS[] = {
+    {"@(ALL|DEFAULT|HIGH)", ANY},
+    {"FIPS", "TLS-*-AES-*"},
+    {"@(ECDH|ECDHE|EECDH|kECDHE|kEECDH)", "TLS-ECDHE-*"},
+    {"@(DH|DHE|EDH|kDHE|kEDH)", "TLS-DHE-*"},
+    {"@(RSA|kRSA)", "TLS-RSA-*"},
+    {"aRSA", "TLS*-RSA-WITH-*"},
+    {"@(ECDSA|aECDSA)", "TLS-*-ECDSA-*"},
+    {"AES", "TLS-*-AES-*"},
+    {"AES128", "TLS-*-AES-128-*"},
+    {"AES256", "TLS-*-AES-256-*"},
+    {"AESGCM", "TLS-*-AES-*-GCM-*"},
+    {"AESCCM", "TLS-*-CCM*"},
+    {"AESCCM8", "TLS-*-CCM-8"},
+    {"CHACHA20", "TLS-*-CHACHA20-*"},
+    {"CAMELLIA", "TLS-*-CAMELLIA-*"},
+    {"CAMELLIA128", "TLS-*-CAMELLIA-128-*"},
+    {"CAMELLIA256", "TLS-*-CAMELLIA-256-*"},
+    {"@(ARIA|ARIAGCM)", "TLS-*-ARIA-*"},
+    {"CBC", "TLS-*-CBC-*"},
+    {"@(SHA|SHA1)", "TLS-*-SHA"},
+    {"SHA256", "TLS-*-CBC-SHA256"},
+    {"SHA384", "TLS-*-CBC-SHA384"},
+    {"TLSv1.2", AEAD_OR_SHA2},
+    {"@(TLSv1|TLSv1.0)", "TLS-ECDHE-*-SHA"},
+    {"SSLv3", "TLS-@(DHE|RSA)-*-SHA"},
+};
+
+/* A keyword adds only these. Rarer suites must be named, so none is offered that OpenSSL lacks. */
+#define COMMON "TLS-@(ECDHE-ECDSA|ECDHE-RSA|DHE-RSA|RSA)-WITH-@(AES-*-@(GCM|CBC)|CHACHA20)-*"
+
+static bool is_like(const char* text, const char* pattern) {
+  return fnmatch(pattern, text, FNM_EXTMATCH) == 0;
+}
+
+static bool suite_is_like(int suite, const char* pattern) {
+  return is_like(mbedtls_ssl_get_ciphersuite_name(suite), pattern);
+}
+
+static bool has(const int* suites, int suite) {
+  while (*suites != 0 && *suites != suite) suites++;
+  return *suites != 0;
+}
+
+static void add(int* suites, int suite) {
+  size_t length = 0;
+  while (suites[length] != 0) length++;
+  if (has(suites, suite) || length + 1 == PYNQ_ECC_MOST_SUITES) return;
+  suites[length] = suite;
+  suites[length + 1] = 0;
+}
+
+static void drop(int* suites, int suite) {
+  int* kept = suites;
+  for (; *suites != 0; suites++) {
+    if (*suites != suite) *kept++ = *suites;
+  }
+  *kept = 0;
+}
+
+static bool has_any_like(const int* suites, const char* pattern) {
+  while (*suites != 0 && !suite_is_like(*suites, pattern)) suites++;
+  return *suites != 0;
+}
+
+static bool keyword_covers(const char* word, int suite) {
+  for (size_t i = 0; i < sizeof KEYWORDS / sizeof *KEYWORDS; i++) {
+    if (is_like(word, KEYWORDS[i].words)) return suite_is_like(suite, KEYWORDS[i].pattern);
+  }
+  return false;
+}
+
+/* Keywords that are joined by "+" must all apply. */
+static bool keywords_cover(const char* words, int suite) {
+  char copy[LONGEST_LIST];
+  snprintf(copy, sizeof copy, "%s", words);
+  char* rest = copy;
+  for (const char* word; (word = strsep(&rest, "+")) != NULL;) {
+    if (!keyword_covers(word, suite)) return false;
+  }
+  return true;
+}
+
+/* "!" bans for good, "-" removes, "+" moves to the end, and a bare word adds. */
+static void apply(int* suites, int* banned, const char* rule,
+                  pynq_ecc_suite_translator* translate) {
+  const char action = strchr("!-+", rule[0]) != NULL ? *rule++ : '\0';
+  const int named = mbedtls_ssl_get_ciphersuite_id(translate(rule));
+  int candidates[PYNQ_ECC_MOST_SUITES] = {0};
+  for (const int* suite = action == '+' ? suites : mbedtls_ssl_list_ciphersuites(); *suite != 0;
+       suite++) {
+    const bool eligible = action != '\0' || suite_is_like(*suite, COMMON);
+    if (*suite == named || (eligible && keywords_cover(rule, *suite))) add(candidates, *suite);
+  }
+  for (const int* suite = candidates; *suite != 0; suite++) {
+    if (action != '\0') drop(suites, *suite);
+    if (action == '!') add(banned, *suite);
+    if (action != '-' && !has(banned, *suite)) add(suites, *suite);
+  }
+}
+
+const char* pynq_ecc_choose_suites(int* suites, const char* list,
+                                   pynq_ecc_suite_translator* translate, int* level) {
+  char copy[LONGEST_LIST];
+  if (snprintf(copy, sizeof copy, "%s", list) >= LONGEST_LIST) return "the list is too long";
+  int banned[PYNQ_ECC_MOST_SUITES] = {0};
+  suites[0] = 0;
+  char* rest = copy;
+  for (const char* rule; (rule = strsep(&rest, ":,; ")) != NULL;) {
+    if (strcmp(rule, "@STRENGTH") == 0) rule = "+AES128";
+    if (is_like(rule, "*@SECLEVEL=[0-9]")) { /* which needs no separator before it */
+      *level = rule[strlen(rule) - 1] - '0';
+      copy[strchr(rule, '@') - copy] = '\0';
+    }
+    if (rule[0] != '\0') apply(suites, banned, rule, translate);
+  }
+  if (*level > 2) return "mbedTLS has no @SECLEVEL above 2: " PYNQ_ECC_USE_PROVIDER;
+  if (suites[0] == 0) {
+    return "mbedTLS has none of these suites: name one that --show-tls lists, "
+           "or " PYNQ_ECC_USE_PROVIDER;
+  }
+  /* A list that was written for mbedTLS may name its own choice for TLS 1.3. */
+  if (has_any_like(suites, TLS13)) return NULL;
+  for (const int* suite = mbedtls_ssl_list_ciphersuites(); *suite != 0; suite++) {
+    if (suite_is_like(*suite, "TLS1-3-!(*-CCM-*)")) add(suites, *suite);
+  }
+  return NULL;
+}
+
+const char* pynq_ecc_choose_tls13_suites(int* suites, const char* list) {
+  const bool is_default = suites[0] == 0;
+  for (const int* suite = mbedtls_ssl_list_ciphersuites(); *suite != 0; suite++) {
+    if (is_default) add(suites, *suite);
+    if (suite_is_like(*suite, TLS13)) drop(suites, *suite);
+  }
+  char copy[LONGEST_LIST];
+  if (snprintf(copy, sizeof copy, "%s", list) >= LONGEST_LIST) return "the list is too long";
+  for (char* underscore; (underscore = strchr(copy, '_')) != NULL;) *underscore = '-';
+  char* rest = copy;
+  for (const char* name; (name = strsep(&rest, ":")) != NULL;) {
+    char ours[64];
+    if (sscanf(name, " TLS-%50s", stpcpy(ours, "TLS1-3-")) != 1) continue;
+    const int suite = mbedtls_ssl_get_ciphersuite_id(ours);
+    if (suite != 0) add(suites, suite);
+  }
+  return has_any_like(suites, TLS13) ? NULL
+                                     : "none of these is a suite such as TLS_AES_256_GCM_SHA384";
+}
