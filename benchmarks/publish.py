@@ -11,15 +11,17 @@ from pynq_ecc._files import replace_file
 
 from . import headline, plots, tables
 from .targets import NOT_MEASURED, TARGETS
+from .ways import ways
 
 SAVED = ROOT / "benchmarks" / "results.json"
 PAGE = ROOT / "docs" / "performance.md"
 README = ROOT / "README.md"
+SWITCHING = ROOT / "docs" / "switching.md"
 
 
 def with_tables(page: str, results: Results) -> str:
     """Return a page with this run's tables in it."""
-    return tables.fill_tables(page, tables.TABLES | headline.TABLES, results)
+    return tables.fill_tables(page, tables.TABLES | headline.TABLES | {"ways": ways}, results)
 
 
 def publish(results: Results) -> None:
@@ -27,7 +29,8 @@ def publish(results: Results) -> None:
     if missing := [target.name for target in TARGETS if target.verdict(results) == NOT_MEASURED]:
         raise InvalidInput(f"this run is incomplete; it lacks: {'; '.join(missing)}")
     pages = {
-        page: with_tables(page.read_text(encoding="utf-8"), results) for page in (PAGE, README)
+        page: with_tables(page.read_text(encoding="utf-8"), results)
+        for page in (PAGE, README, SWITCHING)
     }
     plots.draw(results, PAGE.parent / "images")
     save(results, SAVED)
@@ -41,4 +44,4 @@ if __name__ == "__main__":
             publish(load(REPORTS / "bench.json"))
         except InvalidInput as error:
             sys.exit(f"bench-save: {error}. Run `make bench` first.")
-        say(f"Updated {SAVED.relative_to(ROOT)}, {PAGE.relative_to(ROOT)} and the README")
+        say(f"Updated {SAVED.relative_to(ROOT)}, the README and the tables in docs/")

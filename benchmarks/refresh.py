@@ -87,7 +87,7 @@ def main() -> None:
             publish.publish(with_part_renewed(saved, arguments.name))
     except (CountError, DeviceError, InvalidInput, VpnError) as error:
         sys.exit(f"bench-{arguments.kind}: {error}")
-    say("Updated benchmarks/results.json, docs/performance.md and the README")
+    say("Updated benchmarks/results.json, the README and the tables in docs/")
 
 
 if __name__ == "__main__":

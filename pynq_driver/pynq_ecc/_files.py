@@ -26,14 +26,17 @@ def _failure(action: str, path: FilePath, error: Exception) -> InvalidInput:
     return InvalidInput(f"cannot {action} {path}: {getattr(error, 'strerror', None) or error}")
 
 
-def read_file(path: FilePath, most: int) -> bytes:
-    """Return a file's bytes. An endless one, such as /dev/zero, is refused like a large one."""
+def read_file(path: FilePath, most: int, name: str | None = None) -> bytes:
+    """Return a file's bytes. An endless one, such as /dev/zero, is refused like a large one.
+
+    Errors call it `name`, where the path is not fit to repeat.
+    """
     try:
         with Path(path).open("rb") as file:
             data = file.read(most + 1)
     except (OSError, ValueError) as error:
-        raise _failure("read", path, error) from None
-    check_size(len(data), most, path)
+        raise _failure("read", name or path, error) from None
+    check_size(len(data), most, name or path)
     return data
 
 

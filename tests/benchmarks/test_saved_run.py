@@ -69,7 +69,9 @@ def test_it_claims_no_board_and_names_no_path(saved):
     assert '"/' not in publish.SAVED.read_text() and f"{ROOT}/" not in publish.SAVED.read_text()
 
 
-@pytest.mark.parametrize("path", [publish.PAGE, publish.README], ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", [publish.PAGE, publish.README, publish.SWITCHING], ids=lambda path: path.name
+)
 def test_the_page_shows_it(saved, path):
     page = path.read_text(encoding="utf-8")
     assert publish.with_tables(page, saved) == page, "run `make bench-save`"
@@ -81,6 +83,7 @@ def test_saving_a_run_rewrites_the_page_and_refuses_an_incomplete_one(saved, tmp
     monkeypatch.setattr(publish, "SAVED", tmp_path / "results.json")
     monkeypatch.setattr(publish, "PAGE", tmp_path / "page.md")
     monkeypatch.setattr(publish, "README", tmp_path / "README.md")
+    monkeypatch.setattr(publish, "SWITCHING", tmp_path / "README.md")
     publish.README.write_text("<!-- table: sizes -->\n")
     publish.PAGE.write_text("<!-- table: parts -->\n\n| old |\n\nText.\n\n| kept |\n")
     without_area = tuple(figure for figure in saved.figures if figure.quantity != "lut")

@@ -8,12 +8,14 @@ import pytest
 from cryptography import x509
 from cryptography.x509.name import _ASN1Type
 
+from pynq_ecc._bench.results import load_shipped
+from pynq_ecc._check import hardware, verdict
 from pynq_ecc._device.counters import read_counters
 from pynq_ecc._vpn.process import READY, Process
 from tests.host_patches.openssl.programs import CONFIG
 from tests.host_patches.openvpn.installed import CASES, Case
 from tests.host_patches.openvpn.namespaces import two_hosts
-from tests.host_patches.openvpn.programs import STOCK_OPENVPN, openvpn, run
+from tests.host_patches.openvpn.programs import ROOT, STOCK_OPENVPN, openvpn, run
 
 needs_tun = pytest.mark.skipif(not os.access("/dev/net/tun", os.W_OK), reason="no tun device")
 SERVERS = {"ours": (openvpn(), {}), "provider": (STOCK_OPENVPN, {"OPENSSL_CONF": str(CONFIG)})}
@@ -52,15 +54,42 @@ def tunnel(hosts, folder, server):
         yield serving, client
 
 
+def assert_as_foretold(counters, config, server):
+    """The work ran where `pynq-ecc check` says that it would."""
+    way = verdict.OURS if server == "ours" else verdict.PROVIDER
+    parts = verdict.judge(str(config), hardware.ask(None), load_shipped()).parts
+
+    def foretold(place, start=""):
+        return any(p.places[way] == place and p.algorithm.startswith(start) for p in parts)
+
+    assert counters.calls > 0 and foretold(verdict.CORE)
+    assert (counters.software_multiplications > 0) == foretold(verdict.SOFTWARE, "secp")
+    assert (counters.rsa_operations > 0) == foretold(verdict.CORE, "RSA")
+    assert (getattr(counters, "packets", 0) > 0) == foretold(verdict.ENGINE)
+
+
+@needs_tun
+def test_the_manuals_two_lines_run_a_config_where_it_is(core, hosts, tmp_path):
+    (lines,) = re.findall(r"printf '(.*)'", (ROOT / "docs/switching.md").read_text())
+    (tmp_path / "old").mkdir()
+    Case().lay_out(tmp_path / "old")
+    Case().lay_out(tmp_path)
+    (tmp_path / "server.key").unlink()
+    text = lines.replace("/etc/openvpn/server", "old").replace(r"\n", "\n")
+    (tmp_path / "server.conf").write_text(text)
+    with tunnel(hosts, tmp_path, "ours") as (serving, _):
+        assert_as_foretold(read_counters(serving.pid), tmp_path / "server.conf", "ours")
+
+
 @needs_tun
 @pytest.mark.parametrize(("name", "server"), WORKING)
 def test_a_config_carries_traffic(core, hosts, tmp_path, name, server):
-    CASES[name].lay_out(tmp_path)
+    config = CASES[name].lay_out(tmp_path)
     with tunnel(hosts, tmp_path, server) as (serving, client):
         said = "".join(f"{entry.text}\n" for entry in client.entries())
         agreed = "".join(re.findall(r"(?m)^(?:Control|Data) Channel: .*\n", said))
         assert all(words in agreed for words in CASES[name].agreed), agreed
-        assert read_counters(serving.pid).calls > 0
+        assert_as_foretold(read_counters(serving.pid), config, server)
 
 
 def refusal_of(config):

@@ -1,0 +1,1 @@
+"""What an OpenVPN server's config would gain, and what would not start: `pynq-ecc check`."""

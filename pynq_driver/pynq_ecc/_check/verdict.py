@@ -1,0 +1,123 @@
+"""Where each part of a server's work would run, the gain, and which server to use."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .._bench.results import Results
+from .._spec.counters import COUNTERS
+from . import algorithms
+from .config import Config
+from .credentials import Credentials, Kind, read_credentials
+from .findings import Findings
+from .hardware import Hardware
+from .options import check_options, require_server
+
+CORE, ENGINE, SOFTWARE = "core", "packet engine", "software"
+# The key exchange that `make bench` measures with each kind of certificate.
+MEASURED_EXCHANGES = {"P-384": "P-384", "P-256": "X25519", "RSA-2048": "X25519"}
+FULL_PACKET = "1400"
+
+
+class Way(NamedTuple):
+    """A server, and what it sends to hardware that has it, beyond the curves."""
+
+    name: str
+    system: str  # in the saved run
+    without_hardware: str  # likewise
+    sends_rsa: bool
+    sends_packets: bool
+
+
+OURS = Way("our OpenVPN", "core", "mbedTLS", sends_rsa=True, sends_packets="packets" in COUNTERS)
+PROVIDER = Way("the provider", "provider", "stock", sends_rsa=False, sends_packets=False)
+WAYS = (OURS, PROVIDER)
+
+
+class Part(NamedTuple):
+    """A part of a server's work, and where each of the `WAYS` does it."""
+
+    work: str
+    algorithm: str
+    places: dict[Way, str]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    findings: Findings
+    tls: str
+    parts: list[Part]
+    measured: str | None  # the nearest handshake in the saved run
+    handshake_gains: dict[Way, float]  # its speed over stock OpenVPN's
+    tunnel_gains: dict[Way, float]
+    choice: Way | None  # None if neither would start, or help
+    reason: str
+
+
+def _parts(config: Config, credentials: Credentials, hardware: Hardware) -> list[Part]:
+    def on_core(work: str, kind: Kind) -> Part:
+        sent = {way: hardware.takes(kind) and (way.sends_rsa or not kind.rsa_bits) for way in WAYS}
+        return Part(work, kind.name, {way: CORE if sent[way] else SOFTWARE for way in WAYS})
+
+    exchange, own = algorithms.key_exchange(config), credentials.own
+    parts = [on_core("Key exchange", exchange)] if exchange else []
+    parts += [on_core("Signing", own)] if own else []
+    if config.value("verify-client-cert") != "none":
+        parts += [on_core("Client's certificate", kind) for kind in credentials.authorities]
+        parts += [on_core("Client's signature", own)] if own else []
+    cipher = algorithms.tunnel_cipher(config)
+    sent = {way: way.sends_packets and hardware.takes_cipher(cipher) for way in WAYS}
+    return [
+        *parts,
+        Part("Tunnel", cipher, {way: ENGINE if sent[way] else SOFTWARE for way in WAYS}),
+    ]
+
+
+def _handshake_gains(own: Kind, tls: str, results: Results) -> dict[Way, float]:
+    return {
+        way: figure.value
+        for way in WAYS
+        for figure in results.select(
+            "handshake_speedup_over_stock", system=way.system, certificates=own.name, tls=tls
+        )
+    }
+
+
+def _tunnel_gains(tunnel: Part, results: Results) -> dict[Way, float]:
+    measured = results.select("tunnel_throughput", cipher=tunnel.algorithm, bytes=FULL_PACKET)
+    rates = {figure.of["system"]: figure.value for figure in measured}
+    systems = {
+        way: way.system if place == ENGINE else way.without_hardware
+        for way, place in tunnel.places.items()
+    }
+    return {way: rates[name] / rates["stock"] for way, name in systems.items() if name in rates}
+
+
+def _choose(findings: Findings, parts: list[Part]) -> tuple[Way | None, str]:
+    if findings.against_both:
+        return None, "mend the config first"
+    slower = [part.work.lower() for part in parts if part.places[OURS] == SOFTWARE]
+    if not (findings.against_ours or slower):
+        return OURS, "it sends all of this to the hardware, and does least besides"
+    is_known = any(part.work == "Signing" for part in parts)
+    if is_known and all(part.places[PROVIDER] == SOFTWARE for part in parts):
+        return None, "the hardware would do none of this, so keep the system's OpenVPN as it is"
+    if findings.against_ours:
+        return PROVIDER, "it runs this config as it is"
+    return PROVIDER, f"OpenSSL is faster than mbedTLS at what stays in software: {slower[-1]}"
+
+
+def judge(path: str, hardware: Hardware, results: Results) -> Verdict:
+    """Read a server's config, and say what would become of it on this hardware."""
+    config, findings = Config(path), Findings()
+    require_server(config, path)
+    check_options(config, findings)
+    credentials = read_credentials(config, findings)
+    own, tls = credentials.own, algorithms.tls_version(config)
+    algorithms.check_algorithms(config, own, findings)
+    parts = _parts(config, credentials, hardware)
+    gains, measured = {}, None
+    if own and own.name in MEASURED_EXCHANGES and parts[0].places[OURS] == CORE:
+        gains = _handshake_gains(own, tls, results)
+        measured = f"{own.name} certificates and {MEASURED_EXCHANGES[own.name]} key exchange"
+    tunnel_gains = _tunnel_gains(parts[-1], results)
+    return Verdict(findings, tls, parts, measured, gains, tunnel_gains, *_choose(findings, parts))
