@@ -11,7 +11,7 @@ from pynq_ecc import DeviceError, InvalidInput
 from pynq_ecc._bench.results import Figure, Results, of_this_run, save
 from pynq_ecc._vpn import VpnError
 
-from . import hardware, model, peers, plots, tables
+from . import hardware, model, peers, plots, tables, tunnel
 from .arm.instructions import CountError
 from .steps import Step, all_steps
 
@@ -33,7 +33,8 @@ def run(steps: Sequence[Step]) -> Results:
         say(f"[{number}/{len(steps)}] {step.title}")
         figures += step.measure()
     counts = of_this_run(figures)
-    figures += [*model.operations(counts), *model.handshakes(counts), *peers.figures()]
+    figures += [*model.operations(counts), *model.handshakes(counts), *tunnel.modelled(counts)]
+    figures += peers.figures()
     return of_this_run(figures, yosys=hardware.yosys_version(), model=model.ASSUMPTIONS)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from flow.engines.ecc.config import COMPACT, FULL
 from pynq_ecc._bench.results import Results
 
+from . import tunnel
 from .arm.handshake import KEY_EXCHANGES
 from .arm.servers import STOCK, WITH_CORE
 from .tables import Table, number
@@ -44,6 +45,19 @@ def gains(results: Results) -> Table:
     return rows
 
 
+def traffic(results: Results) -> Table:
+    rows = [["Cipher", "Stock OpenVPN (simulated)", "Ours (simulated)", "Times faster (modelled)"]]
+    for of in tunnel.subjects(results):
+        if of["bytes"] == "1400":
+            counts = (
+                results.value("tunnel_instructions", system=server.system, **of)
+                for server in (STOCK, WITH_CORE)
+            )
+            gain = results.value("tunnel_speedup_over_stock", **of)
+            rows.append([of["cipher"], *map(number, counts), number(gain)])
+    return rows
+
+
 def sizes(results: Results) -> Table:
     return [["`CONFIG`", "DSP slices (estimated)", "LUTs (estimated)"]] + [
         [f"`{build}`", *(number(results.value(area, build=build)) for area in ("dsp", "lut"))]
@@ -52,5 +66,5 @@ def sizes(results: Results) -> Table:
 
 
 TABLES: dict[str, Callable[[Results], Table]] = {
-    table.__name__: table for table in (calls, gains, sizes)
+    table.__name__: table for table in (calls, gains, traffic, sizes)
 }

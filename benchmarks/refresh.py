@@ -13,11 +13,11 @@ from pynq_ecc import DeviceError, InvalidInput
 from pynq_ecc._bench.results import Figure, Results, load, of_this_run
 from pynq_ecc._vpn import VpnError
 
-from . import hardware, model, publish
+from . import hardware, model, publish, tunnel
 from .arm.instructions import CountError
 from .steps import WITH_THE_CORE, all_steps
 
-_NEEDED = ("arm-benchmarks", "emulator-csim")
+_NEEDED = ("tunnel-benchmarks", "emulator-csim")
 # Keys of `of` that describe a figure, and may differ in the one that replaces it.
 _NOTES = ("version", "key_exchange")
 
@@ -54,6 +54,7 @@ def with_part_renewed(saved: Results, part: str) -> Results:
     for number, step in enumerate(steps, 1):
         say(f"[{number}/{len(steps)}] {step.title}")
         results = spliced(results, step.measure())
+    results = spliced(results, tunnel.modelled(results))
     return spliced(results, [*model.operations(results), *model.handshakes(results)])
 
 

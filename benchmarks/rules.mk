@@ -5,7 +5,7 @@ include $(wildcard benchmarks/*/rules.mk)
 profile: rtl ## Show where the cycles, the LUTs and the delay go (CONFIG=full or compact)
 	@$(PY) -m benchmarks.profile $(CONFIG)
 
-bench: $(ARM_BENCHMARKS) build/full/emulator/pynq-ecc-csim ## Measure everything, into build/reports/bench.json and plots
+bench: tunnel-benchmarks build/full/emulator/pynq-ecc-csim ## Measure everything, into build/reports/bench.json and plots
 	@$(MAKE) --no-print-directory $$($(PY) -m benchmarks --list-emulators)
 	@$(PY) -m benchmarks
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from flow.engines.ecc.config import FULL
 from pynq_ecc._bench.results import Figure
 
-from . import batches, hardware, software
+from . import batches, hardware, software, tunnel
 from .arm.instructions import qemu_takes_plugins
 from .arm.libraries import OPERATIONS
 from .arm.network import can_open_tunnels
@@ -54,6 +54,12 @@ def _handshakes() -> Iterable[Step]:
             yield Step(title, measure, parts + parts_too, _to_serving)
 
 
+def _packets() -> Iterable[Step]:
+    for server in tunnel.SERVERS:
+        title = f"Counting a tunnel's packets: {server.title}"
+        yield Step(title, partial(tunnel.counts, server), ("packets",), _to_serving)
+
+
 def all_steps() -> list[Step]:
     """Return every measurement, the quick ones first."""
     note = "with Yosys: a few minutes, unless its Verilog is as last time"
@@ -71,6 +77,7 @@ def all_steps() -> list[Step]:
         Step("Timing OpenSSL on this host", software.on_this_host, ("host",)),
         *_calls(),
         *_handshakes(),
+        *_packets(),
         Step(batching, batches.scaling, ("batches",)),
         *(
             Step(f"Sizing the {config.name} build {note}", partial(hardware.area, config))

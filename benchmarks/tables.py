@@ -8,6 +8,7 @@ from flow.engines.ecc.config import COMPACT, FULL
 from pynq_ecc._bench.results import PUBLISHED, Results
 from pynq_ecc._spec.rsa_keys import EXAMPLE_NAMES
 
+from . import tunnel
 from .arm.servers import SERVERS, STOCK
 from .hardware import BUILDS, PROFILED
 from .software import CORE, HANDSHAKES, LIBRARIES, MBEDTLS, OPENSSL
@@ -178,6 +179,19 @@ def work(results: Results) -> Table:
     return rows
 
 
+def packets(results: Results) -> Table:
+    names = ("stock", "ours in software", "ours on the engine")
+    heading = [*(f"Instructions, {name}" for name in names), "and engine cycles"]
+    rows = [["Cipher", "Bytes", *heading, *(f"Mbit/s, {name}" for name in names)]]
+    for of in tunnel.subjects(results):
+        each = [{"system": server.system, **of} for server in tunnel.SERVERS]
+        cells = [_cell(results, "tunnel_instructions", 1, **subject) for subject in each]
+        cells += [_cell(results, "tunnel_cycles", 1, system=CORE, **of)]
+        cells += [_cell(results, "tunnel_throughput", 1e-6, **subject) for subject in each]
+        rows.append([of["cipher"], number(int(of["bytes"])), *cells])
+    return rows
+
+
 def batches(results: Results) -> Table:
     rows = [["Items", "Relative time", "Peak memory, MB"]]
     for figure in results.select("batch_memory"):
@@ -205,7 +219,7 @@ TABLES: dict[str, Callable[[Results], Table]] = {
     table.__name__: table
     for table in (
         *(targets, cycles, rsa_cycles, builds, phases, parts),
-        *(instructions, times, servers, handshakes, work, batches, peers),
+        *(instructions, times, servers, handshakes, work, packets, batches, peers),
     )
 }
 

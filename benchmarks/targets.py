@@ -76,6 +76,13 @@ TARGETS = (
     ),
     Target("That handshake, times faster than mbedTLS", "handshake_speedup", _ECDSA, 16, True),
     Target("P-384 k·P, times faster than the better library", "speedup", _K_P, 50, True),
+    Target(
+        "ARM instructions of a tunnel's 1,400-byte packet",
+        "tunnel_instructions",
+        {"system": CORE, "bytes": "1400"},
+        13_000,
+    ),
+    Target("A packet of any size, times faster than in mbedTLS", "tunnel_speedup", {}, 1, True),
     # Linear growth gives 10, and a tenth more allows for the noise of a timing.
     Target("multiply_many, time for ten times the items", "batch_time_ratio", _LARGE, 11),
     Target("multiply_many, peak memory in MB", "batch_memory", _LARGE, 200),

@@ -7,15 +7,22 @@
 // Each further argument `helper=PREFIX` names functions that work for others. Every instruction is
 // charged to the last block that ran and is neither nameless nor a helper's.
 //
+// Meanwhile the file `output` plus `.live` holds the running total as 64 bits, less what is charged
+// to functions that poll the hardware.
+//
 // QEMU knows only the program's own names. To give it those of one shared object too, put
 // `module=PATH` and `symbols=FILE` last. FILE has lines of an address, a size, a kind and a name.
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 // Distributions do not ship QEMU's plugin header, so the few calls that we use are declared here.
 struct qemu_plugin_tb;
@@ -36,6 +43,7 @@ struct block {
   struct block* next;
   const char* function;
   bool is_helper;
+  bool is_wait;
   uint64_t length;
   uint64_t own;
   uint64_t in_libraries;
@@ -46,6 +54,7 @@ static struct block start_up = {.function = "(start-up)"};
 static struct block* blocks = &start_up;
 static struct block* last_named = &start_up;
 static struct block* caller = &start_up;
+static volatile uint64_t* live_total;
 
 enum { MOST_HELPERS = 32 };
 static const char* helpers[MOST_HELPERS + 1];
@@ -123,6 +132,13 @@ static const char* function_of(const struct qemu_plugin_insn* instruction) {
   return NULL;
 }
 
+static void charge(uint64_t instructions) {
+  caller->charged += instructions;
+  if (!caller->is_wait) {
+    *live_total += instructions;
+  }
+}
+
 static void run_named(unsigned cpu, void* data) {
   (void)cpu;
   last_named = data;
@@ -130,13 +146,13 @@ static void run_named(unsigned cpu, void* data) {
   if (!last_named->is_helper) {
     caller = last_named;
   }
-  caller->charged += last_named->length;
+  charge(last_named->length);
 }
 
 static void run_nameless(unsigned cpu, void* length) {
   (void)cpu;
   last_named->in_libraries += (uintptr_t)length;
-  caller->charged += (uintptr_t)length;
+  charge((uintptr_t)length);
 }
 
 static void translate(uint64_t id, struct qemu_plugin_tb* translated) {
@@ -148,8 +164,11 @@ static void translate(uint64_t id, struct qemu_plugin_tb* translated) {
     return;
   }
   struct block* block = allocate(sizeof *block);
-  *block = (struct block){
-      .next = blocks, .function = function, .is_helper = is_helper(function), .length = length};
+  *block = (struct block){.next = blocks,
+                          .function = function,
+                          .is_helper = is_helper(function),
+                          .is_wait = starts_with(function, "pynq_ecc_wait_"),
+                          .length = length};
   blocks = block;
   qemu_plugin_register_vcpu_tb_exec_cb(translated, run_named, 0, block);
 }
@@ -166,6 +185,19 @@ static void report(uint64_t id, void* path) {
             block->in_libraries, block->charged);
   }
   fclose(output);
+}
+
+static bool map_live_total(const char* output) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s.live", output);
+  const int file = open(path, O_RDWR | O_CREAT | O_TRUNC, 0600);
+  if (file < 0 || ftruncate(file, sizeof *live_total) != 0 ||
+      (live_total = mmap(NULL, sizeof *live_total, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)) ==
+          MAP_FAILED) {
+    perror(path);
+    return false;
+  }
+  return close(file) == 0;
 }
 
 int qemu_plugin_install(uint64_t id, const void* info, int argc, char** argv) {
@@ -187,6 +219,9 @@ int qemu_plugin_install(uint64_t id, const void* info, int argc, char** argv) {
             "The counter takes output=FILE, then up to %d of helper=PREFIX, then perhaps "
             "module=PATH and symbols=FILE\n",
             MOST_HELPERS);
+    return 1;
+  }
+  if (!map_live_total(argv[0] + strlen(output))) {
     return 1;
   }
   qemu_plugin_register_vcpu_tb_trans_cb(id, translate);

@@ -3,6 +3,7 @@
 import functools
 import re
 import subprocess
+import sys
 import tempfile
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
@@ -48,6 +49,10 @@ class Counted:
         if self.module:
             options += [f"module={self.module}", f"symbols={self.output.with_name(_SYMBOLS)}"]
         return [*QEMU, "-plugin", ",".join(option.replace(",", ",,") for option in options)]
+
+    def so_far(self) -> int:
+        """Return the running program's instructions, without its waits for the hardware."""
+        return int.from_bytes(Path(f"{self.output}.live").read_bytes(), sys.byteorder)
 
     def profile(self, leave_out: Collection[str] = ()) -> Profile:
         """Return the instructions by function, the dearest first.

@@ -1,8 +1,12 @@
 ARM_BENCHMARKS := build/benchmarks/arm.stamp
 
-.PHONY: arm-benchmarks
+.PHONY: arm-benchmarks tunnel-benchmarks
 
 arm-benchmarks: $(ARM_BENCHMARKS)
+
+# A tunnel's packets come from our own client, and go through the packet engine.
+tunnel-benchmarks: $(ARM_BENCHMARKS) build/openvpn/native/sbin/openvpn
+	@$(MAKE) --no-print-directory emulator-csim CONFIG=cipher
 
 $(ARM_BENCHMARKS): | build/openssl/armhf/pynq_ecc.so
 

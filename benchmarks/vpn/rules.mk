@@ -3,7 +3,8 @@ STORM := $(PY) -m benchmarks.vpn.storm_command
 
 .PHONY: demo storm storm-configs openvpn-test-setup
 
-demo: $(VENV) $(NATIVE_OPENVPN) emulator-rtl ## Run a real OpenVPN handshake on the simulated Verilog
+demo: $(VENV) $(NATIVE_OPENVPN) emulator-rtl ## Run a real OpenVPN handshake and packets on the simulated Verilog
+	$(if $(filter full,$(CONFIG)),@$(MAKE) --no-print-directory emulator-rtl CONFIG=cipher)
 	@$(PY) -m benchmarks.vpn.demo $(CONFIG)
 
 # Exported as typed, so that neither make nor the shell expands anything in them.
@@ -20,4 +21,4 @@ storm-configs: $(VENV) ## Write the server's and clients' configs for `make stor
 test-setup: openvpn-test-setup
 openvpn-test-setup: emulators
 	@$(MAKE) --no-print-directory emulator-csim CONFIG=compact
-	@$(NEED) openvpn qemu-user iproute2 iputils-ping
+	@$(NEED) openvpn qemu-user iproute2 iputils-ping iperf3

@@ -8,6 +8,7 @@ from flow.engines.ecc import layout_header
 from flow.support import c_text
 from flow.support.c_text import array, braced, literal
 from flow.support.paths import write_if_changed
+from host_patches.lib.packet_headers import packet_headers
 from pynq_ecc._spec import backends, counters, layout, locks, rsa
 from pynq_ecc._spec.curves import CURVES
 from pynq_ecc._spec.known_answers import OPENING_TEST
@@ -181,6 +182,7 @@ def write_protocol_headers(folder: Path) -> None:
         "layout": layout_header.render(),
         "tables": c_text.header(__name__, _tables()),
         "known_answer": c_text.header(__name__, _known_answer()),
+        **packet_headers(),
     }
     for name, text in texts.items():
         write_if_changed(folder / f"pynq_ecc_{name}.h", PROTOCOL_LICENCE + text)

@@ -18,7 +18,10 @@ static void renew(pynq_ecc_thread_lock* lock) {
 
 /* A thread that held one does not exist in the child. */
 static void renew_all_in_child(void) {
-  for (pynq_ecc_thread_lock* lock = thread_locks; lock != NULL; lock = lock->next) renew(lock);
+  for (pynq_ecc_thread_lock* lock = thread_locks; lock != NULL; lock = lock->next) {
+    renew(lock);
+    lock->has_forked = true;
+  }
 }
 
 __attribute__((constructor)) static void watch_for_forks(void) {
@@ -54,6 +57,12 @@ bool pynq_ecc_lock_threads(pynq_ecc_thread_lock* lock, pynq_ecc_countdown* count
   const bool taken = take_mutex(&lock->core, countdown);
   pthread_mutex_unlock(&lock->turnstile);
   return taken || timed_out(reason, "thread");
+}
+
+void pynq_ecc_lock_threads_untimed(pynq_ecc_thread_lock* lock) {
+  pthread_mutex_lock(&lock->turnstile);
+  pthread_mutex_lock(&lock->core);
+  pthread_mutex_unlock(&lock->turnstile);
 }
 
 void pynq_ecc_unlock_threads(pynq_ecc_thread_lock* lock) {

@@ -14,12 +14,15 @@
 /* Every later fork renews it in the child, so it must never be moved or freed. */
 typedef struct pynq_ecc_thread_lock {
   pthread_mutex_t core, turnstile;
+  bool has_forked; /* set in the child, for its user to clear */
   struct pynq_ecc_thread_lock* next;
 } pynq_ecc_thread_lock;
 
 void pynq_ecc_init_thread_lock(pynq_ecc_thread_lock* lock);
 bool pynq_ecc_lock_threads(pynq_ecc_thread_lock* lock, pynq_ecc_countdown* countdown,
                            pynq_ecc_reason* reason);
+/* For a lock whose every holder has a deadline. If it is free, this makes no system call. */
+void pynq_ecc_lock_threads_untimed(pynq_ecc_thread_lock* lock);
 void pynq_ecc_unlock_threads(pynq_ecc_thread_lock* lock);
 
 /* The locks that one call holds on the device file. */

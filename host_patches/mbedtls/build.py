@@ -61,7 +61,7 @@ def build_mbedtls(tools: Toolchain, tree: Tree) -> str:
         shim = Stamp(folder / "shim.stamp", *inputs, *sorted(SHIM.glob("*.[ch]")))
         if shim.is_stale() or not all((folder / "lib" / name).exists() for name in LIBRARIES):
             say(f"Building the shim ({tools.name})")
-            for header in ("pynq_ecc.h", "pynq_ecc_reload.h"):
+            for header in ("pynq_ecc.h", "pynq_ecc_aead.h", "pynq_ecc_reload.h"):
                 shutil.copy(SHIM / header, folder / "include")
             members: dict[str, list[Path]] = {name: [] for name in LIBRARIES}
             for source in sources:

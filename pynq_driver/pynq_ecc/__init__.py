@@ -3,7 +3,7 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
-from ._errors import DeviceError, InvalidInput
+from ._errors import DeviceError, InvalidInput, InvalidTag
 from ._point import Point
 
 if TYPE_CHECKING:
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ._overlay import EccOverlay as EccOverlay
 
 # `import *` leaves out what needs pynq or gmpy2.
-__all__ = ["DeviceError", "InvalidInput", "Point", "connect"]
+__all__ = ["DeviceError", "InvalidInput", "InvalidTag", "Point", "connect"]
 
 # Loaded on first use: the build reads the layout on a Python without numpy, and importing pynq
 # takes seconds on a board.

@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from ._cipher.calls import BothEngines
 from ._device import board
 from ._device.core import Core, opening_test
 from ._device.emulator import DEVICE_VARIABLE, Emulator
 from ._device.window import Window
-from ._ecc.accelerator import Accelerator
 from ._ecc.plain_inputs import wrong_type
 from ._errors import DeviceError, InvalidInput
 from ._spec.backends import SIMULATIONS
@@ -54,7 +54,7 @@ def open_core(window: Window, hardened: bool) -> Core:
     return core
 
 
-class Connection(Accelerator):
+class Connection(BothEngines):
     """The core's calls on a window of its own. Use it in a `with` block, or call `close`."""
 
     def __init__(self, window: Window, hardened: bool) -> None:

@@ -1,4 +1,4 @@
-"""The two exceptions. Their messages never hold an operand, since any operand may be a secret."""
+"""The exceptions. Their messages never hold an operand, since any operand may be a secret."""
 
 
 class InvalidInput(ValueError):
@@ -7,7 +7,13 @@ class InvalidInput(ValueError):
     __module__ = "pynq_ecc"
 
 
+class InvalidTag(InvalidInput):
+    """A sealed packet is not what was sealed with this key, nonce and associated data."""
+
+    __module__ = "pynq_ecc"
+
+
 class DeviceError(RuntimeError):
-    """The core is missing, busy, hung or faulty, or does not have the command."""
+    """An engine is missing, busy, hung or faulty, or does not have the command."""
 
     __module__ = "pynq_ecc"

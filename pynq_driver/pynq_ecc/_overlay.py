@@ -8,12 +8,12 @@ from weakref import WeakKeyDictionary
 
 import pynq
 
+from ._cipher.calls import BothEngines
 from ._connect import checked_mode, open_core, open_window
 from ._device import board, emulated_device
 from ._device.bitstreams import designed_clock_mhz, find_bitstream
 from ._device.emulator import Emulator
 from ._device.window import Window
-from ._ecc.accelerator import Accelerator
 from ._ecc.plain_inputs import wrong_type
 from ._errors import DeviceError, InvalidInput
 
@@ -24,7 +24,7 @@ _CLOCK_TOLERANCE = 0.01
 _emulators: WeakKeyDictionary[Window, Emulator] = WeakKeyDictionary()
 
 
-class EccDriver(Accelerator, pynq.DefaultIP):  # type: ignore[misc]
+class EccDriver(BothEngines, pynq.DefaultIP):  # type: ignore[misc]
     """The core as a PYNQ IP, with the calls of `pynq_ecc.connect()`.
 
     The calls go through the UIO device and not through `mmio`, since that device carries the lock
@@ -37,7 +37,7 @@ class EccDriver(Accelerator, pynq.DefaultIP):  # type: ignore[misc]
         pynq.DefaultIP.__init__(self, description)
         # A plain pynq.Overlay supplies neither.
         window, hardened = description.get("pynq_ecc") or (open_window("board"), False)
-        Accelerator.__init__(self, open_core(window, hardened))
+        BothEngines.__init__(self, open_core(window, hardened))
 
 
 class EccOverlay(pynq.Overlay):  # type: ignore[misc]

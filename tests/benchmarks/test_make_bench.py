@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks import __main__ as bench
-from benchmarks import batches, hardware, model, plots, software, steps, tables, targets
+from benchmarks import batches, hardware, model, plots, software, steps, tables, targets, tunnel
 from benchmarks.arm.instructions import qemu_takes_plugins
 from flow.engines.ecc.config import COMPACT
 from pynq_ecc._bench.results import SIMULATED, Figure, Results
@@ -51,6 +51,21 @@ def test_a_handshake_gives_its_time_and_whole_clients():
     assert over_stock == pytest.approx([0.5, 10])
 
 
+def test_a_packet_pays_for_its_instructions_its_wait_and_its_doorbell():
+    costs = {"stock": (39_000, 0), "mbedTLS": (78_000, 0), "core": (13_000, 970)}
+    given = counts(
+        *(
+            (quantity, value, {"system": system, "cipher": "any", "bytes": "1500"})
+            for system, cost in costs.items()
+            for quantity, value in zip(("tunnel_instructions", "tunnel_cycles"), cost, strict=True)
+        )
+    )
+    modelled = Results({}, tuple(tunnel.modelled(given)))
+    assert modelled.value("tunnel_throughput", system="core") == pytest.approx(12_000 / 30e-6)
+    assert modelled.value("tunnel_speedup") == pytest.approx(4)
+    assert modelled.value("tunnel_speedup_over_stock") == pytest.approx(2)
+
+
 @pytest.mark.parametrize(
     ("values", "at_most", "at_least"),
     [
@@ -79,7 +94,7 @@ def test_a_partial_run_shows_progress_and_what_it_lacks(capsys, tmp_path):
 
 @pytest.mark.parametrize(
     ("lacking", "left_out", "reason"),
-    [("qemu_takes_plugins", "Counting", "plugins"), ("can_open_tunnels", "Counting a TLS", "tun")],
+    [("qemu_takes_plugins", "Counting", "plugins"), ("can_open_tunnels", "Counting a ", "tun")],
 )
 def test_a_machine_leaves_out_only_what_it_cannot_count(
     monkeypatch, capsys, lacking, left_out, reason

@@ -35,6 +35,9 @@ def test_an_emulator_gives_every_operations_cycles_and_no_wall_clock(tmp_path, c
     found = results.select("cycles", mode="hardened" if hardened else "default")
     assert {(f.of["curve"], f.of["operation"]): f.value for f in found} == scheduled(hardened)
     assert labels(results) == {
+        ("engine", "cipher_cycles"): SIMULATED,
+        ("engine", "cipher_throughput"): MODELLED,
+        ("OpenSSL", "cipher_throughput"): ON_HOST,
         ("core", "cycles"): SIMULATED,
         ("core", "core_time"): MODELLED,
         ("OpenSSL", "latency"): ON_HOST,

@@ -36,7 +36,9 @@ def test_pynq_delivers_notebooks_that_run_from_the_wheel_alone(tmp_path):
     subprocess.run(command, input=b"y\n", cwd=tmp_path, env=environment, check=True)
     folder = tmp_path / "pynq-notebooks/pynq-ecc"
     delivered = sorted(folder.glob("*.ipynb"))
-    assert [path.name for path in delivered] == [path.name for path in NOTEBOOKS[:4]]
+    assert [path.name for path in delivered] == [
+        path.name for path in (*NOTEBOOKS[:4], NOTEBOOKS[5])
+    ]
 
     with Emulator() as core:
         done = Run(delivered[1], folder, REST, PYTHONPATH=str(site), PYNQ_ECC_DEVICE=core.device)

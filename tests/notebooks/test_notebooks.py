@@ -162,3 +162,14 @@ def test_design_flow(tmp_path):
     assert "agrees with gmpy2" in verdicts["faster"]
     assert "WRONG" in verdicts["wrong"] and "RESULT_FAULT" in verdicts["wrong"]
     assert "the doubling (s.x0, s.z0) and the addition (s.x1, s.z1) are wrong" in verdicts["wrong"]
+
+
+def test_tunnel_traffic(tmp_path):
+    done = run(6, tmp_path, EVERY_CHOICE, TMPDIR=str(tmp_path))
+    assert "2 different pictures" in done.text
+    assert done.plots == 2
+    cells = " ".join(re.sub("<[^>]*>", " ", done.text).split())
+    for line in ("1,350 bytes became 1,366", "Opened whole: True", "Refused: the tag is wrong"):
+        assert line in cells
+    assert "Packets on the engine 40 0" in cells and "Packets in software 0 40" in cells
+    assert list(tmp_path.glob("pynq-ecc-*")) == []

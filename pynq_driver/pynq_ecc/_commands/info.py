@@ -61,12 +61,13 @@ def _show(label: str, value: object) -> None:
 
 
 def _show_core(backend: str | None) -> None:
+    from .._cipher.engine import describe_engine
     from .._connect import open_window
 
     with open_window(backend) as window:
         _show("backend", window.backend)
         _show("device", "a private emulator" if window.owned else window.device)
-        description = window.describe()
+        description, engine = window.describe(), describe_engine(window)
     _show("layout", f"version {description.version}")
     _show("multiplier", f"{description.multiplier_bits} bits a clock")
     operations = operations_of(description)
@@ -82,6 +83,7 @@ def _show_core(backend: str | None) -> None:
         if operation.blinded and any(description.has(operation, curve, True) for curve in CURVES)
     ] + sorted({command.operation for command in offered if command.blinded})
     _show("blinding", " ".join(hardened) or "not in this build")
+    _show("ciphers", engine)
 
 
 def _show_servers() -> None:
@@ -114,6 +116,12 @@ def _show_server(server: ProgramCounters) -> None:
     )
     _show(
         "rsa", f"{server.rsa_operations} on the core, {server.software_rsa_operations} in software"
+    )
+    _show(
+        "packets",
+        f"{server.packets} on the engine ({server.packet_cycles} cycles), "
+        f"{server.software_packets} in software"
+        + ("" if server.engine_in_use else "; the engine is NOT in use"),
     )
     _show("faults", f"{server.faults} ({server.denied} operations denied)")
     if server.policy == "check":

@@ -53,6 +53,8 @@ def _trouble(server: ProgramCounters) -> str | None:
         return None
     if not server.in_use:
         return "is not using the core"
+    if server.engine_failed:
+        return "has lost the packet engine"
     if server.differences:
         return "has had a result from the hardware that differs from software's"
     if server.last_error and abs(time.time() - server.last_error_time) < RECENT_SECONDS:

@@ -8,6 +8,7 @@ import mmap
 import os
 import stat
 import threading
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +49,7 @@ class Bus:
         self.words: Words = np.frombuffer(self._mapping, dtype=np.uint32)
         self.lock = DeviceLock(self.descriptor)
         self.is_memory = stat.S_ISREG(os.fstat(self.descriptor).st_mode)
+        self.on_close: list[Callable[[], None]] = []  # for what lasts as long as the bus
         self._key = key
         self._users = 0
 
@@ -80,6 +82,8 @@ class Bus:
                 self.lock.close(self._close_file, seconds)
 
     def _close_file(self) -> None:
+        for callback in self.on_close:
+            callback()
         del _open[self._key], self.words
         self._mapping.close()
         os.close(self.descriptor)

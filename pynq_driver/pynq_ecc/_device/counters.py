@@ -42,6 +42,11 @@ class ProgramCounters:
     last_error_time: int  # in seconds since 1970
     rsa_operations: int  # private and public, on the core
     software_rsa_operations: int  # for any reason, of any size
+    packets: int  # that the packet engine sealed, opened or found forged
+    software_packets: int  # of any AEAD cipher, for any reason
+    packet_cycles: int
+    engine_in_use: bool  # whether packets go to the engine at this moment
+    engine_failed: bool  # and has not come back; one that is merely missing has not failed
 
 
 def _read_settled(path: Path) -> bytes:
@@ -73,7 +78,8 @@ def _parse(pid: int, descriptor: Path) -> ProgramCounters | None:
     }
     if values.pop("version") != VERSION:
         return None
-    values |= {flag: bool(values[flag]) for flag in ("in_use", "hardened")}
+    flags = ("in_use", "hardened", "engine_in_use", "engine_failed")
+    values |= {flag: bool(values[flag]) for flag in flags}
     return ProgramCounters(pid, _text((_PROC / str(pid) / "comm").read_bytes()), **values)
 
 

@@ -188,10 +188,15 @@ class Emulator(Server):
         try:
             if cipher:
                 self.cipher = CipherEmulator(simulation, quiet=quiet)
-                os.pwrite(self._memory, self.cipher.lasting_device.encode(), WINDOW_BYTES)
+                self.name_engine(self.cipher.lasting_device)
         except BaseException:
             self.close()
             raise
+
+    def name_engine(self, path: str) -> None:
+        """Tell drivers where the packet engine's file is."""
+        os.ftruncate(self._memory, WINDOW_BYTES)
+        os.pwrite(self._memory, os.fsencode(path), WINDOW_BYTES)
 
     def close(self) -> None:
         """End both engines and free their memory."""

@@ -112,7 +112,7 @@ class Window:
 
         def work() -> None:
             configure()
-            self._check_reachable()
+            self.check_reachable()
             try:
                 self._loading_thread = threading.get_ident()
                 self._transfer(pack_request(IDENTIFY.command(P384), {}), [])
@@ -200,7 +200,8 @@ class Window:
         if self.bus.is_truncated():
             raise DeviceError(f"{self.device} has been truncated")
 
-    def _check_reachable(self) -> None:
+    def check_reachable(self) -> None:
+        """Raise `DeviceError` if the window is closed, or the fabric must not be touched."""
         if not self._open.alive:
             raise DeviceError("the connection is closed")
         self._check_size()
@@ -208,7 +209,7 @@ class Window:
             require_configured_fabric()
 
     def _check_identity(self) -> bytes:
-        self._check_reachable()
+        self.check_reachable()
         data = self.bus.read(_DESCRIPTION)
         if data != self._known_description:
             description = unpack_description(data)

@@ -104,7 +104,8 @@ def as_pair(value: object) -> tuple[object, object] | None:
     return (first[0], first[1]) if len(first) == 2 else None
 
 
-def _first_items(value: object, name: str, count: int) -> list[Any]:
+def each_item(value: object, name: str) -> Iterable[Any]:
+    """Return a list, array or other ordered collection, without reading it."""
     _check_open(value, name)
     if isinstance(value, memoryview):
         value = np.asarray(value)
@@ -114,7 +115,11 @@ def _first_items(value: object, name: str, count: int) -> list[Any]:
         value, Iterable
     ):
         raise wrong_type(name, "a list or array", value)
-    return list(islice(value, count))
+    return value
+
+
+def _first_items(value: object, name: str, count: int) -> list[Any]:
+    return list(islice(each_item(value, name), count))
 
 
 def items(value: object, name: str) -> list[Any]:

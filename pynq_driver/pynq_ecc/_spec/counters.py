@@ -19,7 +19,7 @@ _FIRST_COUNTERS = (
     "differences",
 )
 # These stand at the end, so a record may stop before any of them, and a reader too.
-_LATER_COUNTERS = ("rsa_operations", "software_rsa_operations")
+_LATER_COUNTERS = ("rsa_operations", "software_rsa_operations", "packets", "software_packets")
 COUNTERS = (*_FIRST_COUNTERS, *_LATER_COUNTERS)
 
 # Each field's `struct` code. Every size is a multiple of 8, so no compiler pads the record.
@@ -28,5 +28,5 @@ RECORD = {
     "policy": "16s",
     "device": "256s",
     "last_error": "256s",
-    **dict.fromkeys(_LATER_COUNTERS, "Q"),
+    **dict.fromkeys((*_LATER_COUNTERS, "packet_cycles", "engine_in_use", "engine_failed"), "Q"),
 }

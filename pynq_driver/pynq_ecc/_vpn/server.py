@@ -142,7 +142,8 @@ class Server:
         if now is None or self._when_ready is None:
             self.check_running()
             raise VpnError("the server shows no counters: was it built by `make openvpn`?")
-        since = {name: getattr(now, name) - getattr(self._when_ready, name) for name in COUNTERS}
+        names = (*COUNTERS, "packet_cycles")
+        since = {name: getattr(now, name) - getattr(self._when_ready, name) for name in names}
         return replace(now, **since)
 
     def log(self) -> str:

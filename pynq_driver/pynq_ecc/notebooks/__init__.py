@@ -7,8 +7,10 @@ from ._benchmark import plot_benchmark, show_benchmark
 from ._choice import show_plot
 from ._handshakes import plot_clients, plot_handshake_time, plot_storm
 from ._openvpn import show_openvpn
+from ._packets import plot_tunnel_throughput, show_packets
 from ._platform import show_platform
 from ._schedule import plot_ladder_step
+from ._tunnel import show_tunnel
 from ._weight import plot_cycles_by_weight
 
 __all__ = [
@@ -18,8 +20,11 @@ __all__ = [
     "plot_handshake_time",
     "plot_ladder_step",
     "plot_storm",
+    "plot_tunnel_throughput",
     "show_benchmark",
     "show_openvpn",
+    "show_packets",
     "show_platform",
     "show_plot",
+    "show_tunnel",
 ]

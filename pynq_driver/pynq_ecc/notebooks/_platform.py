@@ -2,6 +2,7 @@
 
 from html import escape
 
+from .._cipher.calls import BothEngines
 from .._ecc.accelerator import Accelerator
 from .._ecc.plain_inputs import wrong_type
 from ._panel import show_html
@@ -9,9 +10,9 @@ from ._panel import show_html
 _SOURCES = {"csim": "the core's C++", "rtl": "the core's Verilog"}
 
 
-def checked_core(ecc: object) -> Accelerator:
+def checked_core(ecc: object) -> BothEngines:
     """Return the `ecc` argument. The overlay itself is an easy thing to pass by mistake."""
-    if not isinstance(ecc, Accelerator):
+    if not isinstance(ecc, BothEngines):
         raise wrong_type("ecc", "an overlay's .ecc, or what connect() returns", ecc)
     return ecc
 

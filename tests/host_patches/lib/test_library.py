@@ -23,6 +23,7 @@ GENERATED = library.prefix("native")
 ALWAYS_THERE = {"memcpy", "memmove", "memset", "memcmp"}
 # Every other folder is an adapter, which may see both, and its own host's headers.
 MAY_SEE = {"protocol": {"protocol"}, "lib": {"lib", "protocol"}, "linux": {"linux", "protocol"}}
+MAY_SEE["openvpn"] = {"openvpn", "mbedtls"}  # which it is built on
 LAYERS = {"protocol", "lib", "mbedtls", "openssl", "openvpn"}
 
 
@@ -76,7 +77,8 @@ def forbidden_includes(sources):
         for name in re.findall(r'(?m)^\s*#\s*include\s*["<](.*)[">]', path.read_text()):
             folder = Path(name).parent.name.replace("psa", "mbedtls")
             home = folder if folder in LAYERS else homes.get(name, layer)
-            if home not in allowed:
+            is_neighbour = Path(name).name == name and path.with_name(name).exists()
+            if home not in allowed and not is_neighbour:
                 found.append((f"{layer}/{path.name}", name))
     return found
 

@@ -18,6 +18,7 @@ from benchmarks.arm.instructions import (
 from benchmarks.arm.libraries import LIBRARIES, OPERATIONS, count_operation
 from benchmarks.arm.network import can_open_tunnels
 from benchmarks.arm.servers import STOCK, WITH_CORE, WITHOUT_CORE
+from benchmarks.arm.traffic import measure_traffic
 from benchmarks.software import _with_core
 from pynq_ecc._spec.counters import COUNTERS
 from pynq_ecc._vpn import TLS_VERSIONS, Server
@@ -26,6 +27,7 @@ from tests.conformance.relay import Relay
 pytestmark = pytest.mark.skipif(not qemu_takes_plugins(), reason="this QEMU takes no plugins")
 
 HANDSHAKE_BUDGET = 5_000_000
+PACKET_BUDGET = 13_000
 
 
 def measure(server, *kind):
@@ -53,6 +55,23 @@ def test_a_wait_is_left_out_with_its_library_calls(known_loop):
     assert count("9000", "wait_a_while") == count("1000", "wait_a_while")
     with pytest.raises(CountError, match="renamed never ran"):
         count("1", "renamed")
+
+
+@pytest.mark.parametrize(("name", "is_wait"), [("pynq_ecc_wait_a_while", True), ("other", False)])
+def test_the_running_total_leaves_out_only_the_librarys_waits(tmp_path, name, is_wait):
+    program, source = tmp_path / "loop", Path(__file__).with_name("known_loop.c")
+    compile_program("armhf", program, f"-Dwait_a_while={name}", source)
+    with counted() as run:
+        subprocess.run([*run.qemu, program, "1000", "9000"], check=True)
+        assert run.so_far() == sum(run.profile([name] if is_wait else []).values())
+
+
+def test_a_packet_is_within_its_budget():
+    if not can_open_tunnels():
+        pytest.skip("this machine allows no tunnel")
+    costs = list(measure_traffic(WITH_CORE, (1400,)))
+    assert len(costs) == 2
+    assert all(0 < cost.instructions <= PACKET_BUDGET and cost.cycles > 1400 / 8 for cost in costs)
 
 
 def test_a_shared_objects_functions_are_counted_by_name(tmp_path):

@@ -102,6 +102,8 @@ def test_the_demo_runs_on_the_verilog_and_counts_as_the_c_simulation_does(core):
             "policy require",
             server.cipher_suite(),
             "7 on the core, 0 in software",
+            "AES-256-GCM            20 packets on the engine, in ",
+            "CHACHA20-POLY1305      20 packets on the engine, in ",
             f"{cycles:,} in",
             f"{cycles / 100_000:.2f} ms (modelled at 100 MHz)",
         ):

@@ -1,0 +1,123 @@
+"""Packets through a channel, a ringful at a time: copy in, ring, wait, copy out, wipe."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from .._device.channel import RING_BYTES, Channel
+from .._device.core import fault
+from .._spec import known_packets
+from .._spec.cipher_layout import (
+    CHANNEL_BYTES,
+    KEY_BYTES,
+    NONCE_BYTES,
+    RING_SLOTS,
+    STATUS_MEANINGS,
+    TAG_BYTES,
+    Cipher,
+    Status,
+)
+from .._spec.slots import Descriptor
+from .packets import NAMES, Key, Packet
+
+_LINE_BYTES = 64
+_KEY_AT = RING_BYTES
+_PACKETS_AT = _KEY_AT + _LINE_BYTES
+
+
+class Answer(NamedTuple):
+    """A packet's output, or None if its tag is wrong."""
+
+    output: bytes | None
+    cycles: int
+
+
+def _whole_lines(count: int) -> int:
+    return -(-count // _LINE_BYTES) * _LINE_BYTES
+
+
+def _head_bytes(packet: Packet) -> int:
+    return _whole_lines(NONCE_BYTES + len(packet.associated))
+
+
+def _room_for(packet: Packet) -> int:
+    return _head_bytes(packet) + _whole_lines(len(packet.data) + TAG_BYTES)
+
+
+def rounds_of(packets: Sequence[Packet]) -> Iterator[list[Packet]]:
+    """Split packets into groups that fit the ring and the memory."""
+    group: list[Packet] = []
+    end = _PACKETS_AT
+    for packet in packets:
+        room = _room_for(packet)
+        if len(group) == RING_SLOTS or end + room > CHANNEL_BYTES:
+            yield group
+            group, end = [], _PACKETS_AT
+        group.append(packet)
+        end += room
+    if group:
+        yield group
+
+
+def run_round(channel: Channel, key: Key, packets: Sequence[Packet], opens: bool) -> list[Answer]:
+    """Run one of `rounds_of`, and leave nothing of it in the channel. After an error, close."""
+    memory, end = channel.memory, _PACKETS_AT
+    submitted = []
+    try:
+        memory[_KEY_AT : _KEY_AT + len(key.secret)] = key.secret
+        for packet in packets:
+            at, end = end, end + _room_for(packet)
+            descriptor = _lay_out(channel, at, key.cipher, packet, opens)
+            submitted.append((channel.submit(descriptor), descriptor))
+        channel.ring()
+        return [_collect(channel, *each) for each in submitted]
+    finally:
+        memory[_KEY_AT:end] = bytes(end - _KEY_AT)
+
+
+def _lay_out(channel: Channel, at: int, cipher: Cipher, packet: Packet, opens: bool) -> Descriptor:
+    head, text_at = packet.nonce + packet.associated, at + _head_bytes(packet)
+    channel.memory[at : at + len(head)] = head
+    channel.memory[text_at : text_at + len(packet.data)] = packet.data
+    text_bytes = len(packet.data) - TAG_BYTES * opens
+    return Descriptor(
+        cipher,
+        opens,
+        len(packet.associated),
+        text_bytes,
+        key=_KEY_AT,
+        nonce=at,
+        associated=at + NONCE_BYTES,
+        source=text_at,
+        destination=text_at,
+        tag=text_at + text_bytes,
+    )
+
+
+def _collect(channel: Channel, ticket: int, descriptor: Descriptor) -> Answer:
+    status, cycles = channel.wait(ticket)
+    if status == descriptor.success:
+        end = descriptor.tag + (0 if descriptor.opens else TAG_BYTES)
+        return Answer(channel.memory[descriptor.destination : end], cycles)
+    if descriptor.opens and status == Status.BAD_TAG:
+        return Answer(None, cycles)
+    meaning = STATUS_MEANINGS[Status(status)] if status in STATUS_MEANINGS else "no valid status"
+    raise fault(f"the packet engine reports: {meaning}")
+
+
+def known_packet(cipher: Cipher) -> tuple[Key, Packet]:
+    """Return what gives the cipher's known tag."""
+    text = known_packets.TEXT
+    packet = Packet(text[:NONCE_BYTES], text, text[: known_packets.ASSOCIATED_BYTES])
+    return Key(cipher, text[: KEY_BYTES[cipher]]), packet
+
+
+def opening_test(channel: Channel, cipher: Cipher) -> None:
+    """Raise `DeviceError` unless the engine seals, opens and refuses as it should."""
+    key, packet = known_packet(cipher)
+    sealed = run_round(channel, key, [packet], opens=False)[0].output or b""
+    if sealed.endswith(known_packets.TAGS[cipher]):
+        forged = sealed[:-1] + bytes([sealed[-1] ^ 1])
+        both = [packet._replace(data=data) for data in (sealed, forged)]
+        if [each.output for each in run_round(channel, key, both, True)] == [packet.data, None]:
+            return
+    raise fault(f"the packet engine failed its known-answer test of {NAMES[cipher]}")

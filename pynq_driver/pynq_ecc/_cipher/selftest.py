@@ -1,0 +1,28 @@
+"""A known answer for each cipher, through the calls that users make."""
+
+from collections.abc import Iterator
+
+from .._ecc.selftest import Outcome
+from .._errors import DeviceError
+from .._spec.known_packets import TAGS
+from .calls import BothEngines
+from .engine import NoEngine
+from .packets import NAMES
+from .rounds import known_packet
+
+
+def outcomes(ecc: BothEngines) -> Iterator[Outcome]:
+    """Seal, open and refuse a packet with each cipher, or raise `NoEngine`."""
+    for cipher, name in NAMES.items():
+        key, (nonce, text, associated) = known_packet(cipher)
+        try:
+            aead = ecc.cipher(name, key.secret)
+            sealed, cycles = aead.encrypt(nonce, text, associated), ecc.last_cycles
+            opened = aead.decrypt_many([(nonce, sealed, associated), (nonce, sealed, None)])
+        except NoEngine:
+            raise
+        except DeviceError as error:
+            yield Outcome("packets", name, None, str(error))
+        else:
+            right = sealed.endswith(TAGS[cipher]) and opened == [text, None]
+            yield Outcome("packets", name, cycles, None if right else "wrong answer")

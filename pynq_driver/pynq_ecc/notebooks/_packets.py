@@ -1,0 +1,95 @@
+"""Throughput against packet size: the engine's own, and a tunnel's from the saved run."""
+
+from collections.abc import Mapping, Sequence
+
+import ipywidgets as widgets
+
+from .._bench import packets
+from .._bench.results import Figure, Results, load_shipped
+from .._cipher.calls import BothEngines
+from .._errors import InvalidInput
+from ._chart import BLUE, GREEN, GREY, ORANGE, SKY, Chart, legend_below, new_chart
+from ._panel import RunPanel, table
+from ._platform import checked_core
+
+_SIZES = (16, 64, 256, 576, 1400, 4096)
+_WAYS = {
+    "Engine, queued": (packets.ENGINE, "queued", BLUE),
+    "Engine, one at a time": (packets.ENGINE, "alone", SKY),
+    "Engine, from Python": (packets.ENGINE, "from Python", GREEN),
+    "OpenSSL, from Python": (packets.OPENSSL, "from Python", GREY),
+}
+_SERVERS = {
+    "Ours, on the engine": ("core", BLUE),
+    "Stock OpenVPN": ("stock", ORANGE),
+    "Ours, in software": ("mbedTLS", GREY),
+}
+
+
+def _plot(title: str, lines: Mapping[str, tuple[Sequence[Figure], str]]) -> Chart:
+    chart, axes = new_chart(title, "Packet size (bytes)", "Throughput (Mbit/s)", 4.8)
+    for name, (figures, colour) in lines.items():
+        if figures:
+            sizes = [int(figure.of["bytes"]) for figure in figures]
+            rates = [figure.value / 1e6 for figure in figures]
+            axes.plot(sizes, rates, "o-", color=colour, label=f"{name} ({figures[0].label})")
+    axes.set_xlim(left=0)
+    axes.set_ylim(bottom=0)
+    axes.grid(alpha=0.3)
+    legend_below(axes, columns=2)
+    return chart
+
+
+def plot_tunnel_throughput(cipher: str = "AES-256-GCM") -> Chart:
+    """Plot a server's modelled throughput with the engine, beside stock OpenVPN's."""
+    saved = load_shipped()
+    ciphers = sorted({figure.of["cipher"] for figure in saved.select("tunnel_throughput")})
+    if str(cipher).upper() not in ciphers:
+        raise InvalidInput(f"cipher must be one of {', '.join(map(repr, ciphers))}")
+    lines = {
+        name: (saved.select("tunnel_throughput", system=system, cipher=cipher.upper()), colour)
+        for name, (system, colour) in _SERVERS.items()
+    }
+    return _plot(f"An OpenVPN server with {cipher} on a Zynq-7020 (modelled upper bounds)", lines)
+
+
+def show_packets(ecc: BothEngines) -> None:
+    """Show controls that measure the engine's throughput for each size, beside OpenSSL's."""
+    PacketPanel(checked_core(ecc)).start()
+
+
+class PacketPanel(RunPanel):
+    """Plots throughput, over a table of the cycles that it comes from."""
+
+    def __init__(self, ecc: BothEngines) -> None:
+        super().__init__()
+        self._ecc = ecc
+        self.cipher = widgets.Dropdown(description="Cipher", options=packets.CIPHERS)
+        self.measure = self.run_button("Measure", self._measure)
+
+    def start(self) -> None:
+        """Display the panel, with a first measurement."""
+        self.show(
+            [self.cipher, self.measure, self.stop], [self.bar], [self.picture], [self.message]
+        )
+        self.perform_in_cell(self._measure)
+
+    def _measure(self) -> str:
+        cipher, figures = self.cipher.value, []
+        for done, size in enumerate(_SIZES, 1):
+            figures += packets.measure(self._ecc, cipher, size) + packets.time_software(
+                cipher, size
+            )
+            self.progress(done, len(_SIZES))
+        found = Results({}, tuple(figures))
+        lines = {
+            name: (found.select("cipher_throughput", system=system, way=way), colour)
+            for name, (system, way, colour) in _WAYS.items()
+        }
+        self.draw(_plot(f"Sealing with {cipher}, with the engine at 100 MHz", lines))
+        counted = [found.select("cipher_cycles", way=way) for way in ("alone", "queued")]
+        rows = (
+            [f"Cycles, {row[0].of['way']} ({row[0].label})", *(f"{each.value:,}" for each in row)]
+            for row in counted
+        )
+        return table(["Bytes", *(f"{size:,}" for size in _SIZES)], rows)

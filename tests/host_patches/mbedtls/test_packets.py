@@ -1,0 +1,232 @@
+"""Packets through the C library: their results, the policies, and what a process may go through."""
+
+import os
+import random
+import signal
+import subprocess
+import time
+from contextlib import ExitStack
+
+import pytest
+
+from host_patches.lib import build as library
+from pynq_ecc._device.channel import Channel
+from pynq_ecc._device.counters import read_counters
+from pynq_ecc._device.emulator import Emulator
+from pynq_ecc._spec.cipher_layout import CHANNELS, Status
+from tests.fake_engine import FakeEngine, in_openssl, leftovers
+from tests.host_patches.mbedtls import programs
+
+DONE, FORGED, FAILED = range(3)
+KEY_BYTES = {"AES-128-GCM": 16, "AES-192-GCM": 24, "AES-256-GCM": 32, "CHACHA20-POLY1305": 32}
+UNTOUCHED = b"\xee"
+draw = random.Random(14).randbytes
+
+
+class Client(programs.Dialogue):
+    def __init__(self, core, policy="require", program=None):
+        program = program or programs.build_plain("aead_client")
+        super().__init__([program], device=core.device, policy=policy)
+        self.pid = self.process.pid
+        self.ask("hello")
+
+    def __call__(self, request, cipher, *arguments):
+        words = (request, cipher, *(f"x{each.hex()}" for each in arguments))
+        code, output = self.ask(" ".join(words)).split(" x")
+        return int(code), bytes.fromhex(output)
+
+    def works(self, cipher="AES-256-GCM", size=100, header_size=8):
+        key, nonce, header, text = map(draw, (KEY_BYTES[cipher], 12, header_size, size))
+        sealed = in_openssl(cipher, key).encrypt(nonce, text, header)
+        return [
+            self("seal", cipher, key, nonce, header, text),
+            self("open", cipher, key, nonce, header, sealed),
+        ] == [(DONE, sealed), (DONE, text)]
+
+    def counts(self, *names):
+        stats = read_counters(self.pid)
+        return tuple(getattr(stats, name) for name in ("packets", "software_packets", *names))
+
+
+@pytest.fixture
+def both():
+    with Emulator(cipher=True) as emulator:
+        yield emulator
+
+
+@pytest.fixture
+def lone_core():
+    with Emulator(cipher=False) as emulator:
+        yield emulator
+
+
+@pytest.mark.parametrize(
+    ("policy", "counts"), [("require", (90, 0)), ("check", (90, 90)), ("off", (0, 90))]
+)
+def test_every_cipher_agrees_with_openssl(both, policy, counts):
+    sizes = [(0, 0), (0, 1), (1, 0), *((n, n % 70) for n in (15, 16, 17, 63, 64, 65, 576, 1400))]
+    with Client(both, policy, programs.build("aead_client")) as client:
+        assert all(client.works(cipher, *size) for cipher in KEY_BYTES for size in sizes)
+        assert client.works("CHACHA20-POLY1305", 65536, 65535)
+        assert client.counts("differences", "faults") == (*counts, 0, 0)
+        assert not leftovers(both.cipher.device)
+        totals = programs.totals(client.finish())
+    assert (totals["packets"], totals["software_packets"]) == counts
+
+
+def test_a_planted_failure_to_wipe_is_found(both, tmp_path):
+    wipe = "__builtin_memset(memory + KEY_AT, 0,", "__builtin_memset(memory + NONCE_AT, 0,"
+    program = programs.build_with_defect(
+        "aead_client",
+        "sanitized",
+        programs.SANITIZED,
+        library.PROTOCOL / "packet.c",
+        *wipe,
+        tmp_path,
+    )
+    with Client(both, program=program) as client:
+        assert client.works() and leftovers(both.cipher.device)
+
+
+def test_what_the_engine_does_not_take_runs_in_software(both):
+    with Client(both) as client:
+        assert client.works(size=65537) and client.works(header_size=65536)
+        code, sealed = client("seal", "ARIA-128-GCM", bytes(16), bytes(12), b"", b"text")
+        assert client("open", "ARIA-128-GCM", bytes(16), bytes(12), b"", sealed) == (code, b"text")
+        assert client.counts("faults") == (0, 6, 0)
+
+
+@pytest.mark.parametrize("policy", ["prefer", "require", "check", "off"])
+def test_a_wrong_tag_shows_nothing_of_the_text(both, policy):
+    with Client(both, policy) as client:
+        for cipher, size in KEY_BYTES.items():
+            key, nonce = draw(size), draw(12)
+            sealed = in_openssl(cipher, key).encrypt(nonce, b"secret", b"header")
+            assert client("open", cipher, key, nonce, b"Header", sealed) == (FORGED, bytes(6))
+        assert client.counts("faults", "differences")[2:] == (0, 0)
+        assert not leftovers(both.cipher.device)
+
+
+def test_a_packet_makes_no_system_call(both):
+    with Client(both) as client:
+        assert client.works() and client.ask("confine") == "0"
+        assert all(client.works() for _ in range(150))  # past the doorbell's 8 bits
+        assert client.counts() == (302, 0)
+        client.process.stdin.write("fork\n")  # the filter does bite
+        client.process.communicate()
+        assert client.process.returncode == -signal.SIGSYS
+        client.process.returncode = 0
+
+
+@pytest.mark.parametrize("policy", ["prefer", "require", "check"])
+def test_no_engine_is_no_failure_and_is_said_once(lone_core, policy):
+    with Client(lone_core, policy) as client:
+        assert all(client.works() for _ in range(70))
+        assert client.counts("faults", "engine_in_use", "last_error") == (0, 140, 0, False, "")
+        assert client.log.count("packet engine") == client.log.count("no packet engine") == 1
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_a_process_without_a_channel_takes_one_that_a_killed_client_leaves(both):
+    with ExitStack() as others:
+        for _ in range(CHANNELS - 1):
+            others.enter_context(Channel(both.cipher.device, 60))
+        victim = Client(both)
+        with Client(both) as client:
+            assert client.works() and client.counts() == (0, 2)
+            assert client.log.count("all its channels are in use") == 1
+            os.kill(both.cipher.pid, signal.SIGSTOP)
+            print(
+                f"seal AES-128-GCM x{'11' * 16} x{'22' * 12} x x33",
+                file=victim.process.stdin,
+                flush=True,
+            )
+            until(lambda: leftovers(both.cipher.device))
+            victim.process.kill()
+            victim.process.communicate()
+            os.kill(both.cipher.pid, signal.SIGCONT)
+            until(lambda: client.works() and client.counts()[0])
+            assert not leftovers(both.cipher.device)
+    with pytest.raises(AssertionError), victim:
+        pass
+
+
+@pytest.mark.parametrize("mischief", [Status.BUS_ERROR, Status.OPENED, Status.BAD_TAG, 0x1234])
+def test_prefer_goes_on_in_software_with_the_same_text_and_comes_back(lone_core, mischief):
+    with FakeEngine(lone_core) as engine, Client(lone_core, "prefer") as client:
+        engine.mischief = mischief
+        assert client.works()
+        assert client.counts("faults", "engine_failed") == (0, 2, 1, True)
+        assert not leftovers(engine.device)
+        if mischief == Status.BUS_ERROR:
+            engine.mischief = None
+            until(lambda: client.works() and client.counts()[0])
+            assert client.log.count("going on in software") == client.log.count("is back") == 1
+
+
+def test_require_denies_and_writes_nothing(lone_core):
+    with FakeEngine(lone_core) as engine, Client(lone_core) as client:
+        engine.mischief = Status.BUS_ERROR
+        for _ in range(2):
+            answer = client("seal", "AES-128-GCM", draw(16), draw(12), b"", b"text")
+            assert answer == (FAILED, UNTOUCHED * 20)
+        assert client.counts("faults", "denied") == (0, 0, 1, 2)
+
+
+@pytest.mark.parametrize(
+    ("policy", "answer"), [("prefer", (DONE, b"text")), ("require", (FAILED, bytes(4)))]
+)
+def test_an_engine_that_refuses_a_right_tag_is_set_aside(lone_core, policy, answer):
+    key, nonce = draw(16), draw(12)
+    with FakeEngine(lone_core) as engine, Client(lone_core, policy) as client:
+        engine.mischief = Status.BAD_TAG
+        sealed = in_openssl("AES", key).encrypt(nonce, b"text", b"")
+        assert client("open", "AES-128-GCM", key, nonce, b"", sealed) == answer
+        assert "refused a right tag" in client.log
+
+
+def test_check_finds_a_wrong_text_and_uses_its_own(lone_core):
+    with FakeEngine(lone_core) as engine, Client(lone_core, "check") as client:
+        engine.mischief = "flip"
+        assert all(client.works() for _ in range(4))
+        assert client.counts("differences") == (8, 8, 8)
+        assert client.log.count("differ in a packet") == 4
+
+
+@pytest.mark.parametrize(("policy", "status"), [("prefer", 0), ("require", 1)])
+@pytest.mark.parametrize("mischief", ["flip", Status.SEALED])
+def test_the_known_answer_test_finds_a_faulty_engine(lone_core, policy, status, mischief):
+    with FakeEngine(lone_core, mischief):
+        settings = programs.environment(policy=policy, device=lone_core.device)
+        program = programs.build_plain("aead_client")
+        done = subprocess.run([program], input="", env=settings, capture_output=True, text=True)
+    assert done.returncode == status and "failed its known-answer test" in done.stderr
+
+
+def test_a_forked_child_has_a_channel_of_its_own(both):
+    with Client(both) as client:
+        assert client.works()
+        assert int(client.ask("fork")) != client.pid and client.works()
+        assert int(client.ask("exit")) == client.pid and client.works()
+        assert client.counts("faults") == (6, 0, 0)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="a chroot needs root")
+@pytest.mark.parametrize(("how", "counts"), [("daemon", (4, 0)), ("fork", (2, 2))])
+def test_a_jailed_child_inherits_the_channel_only_from_a_parent_that_has_ended(
+    both, tmp_path, how, counts
+):
+    with Client(both) as client:
+        assert client.works()
+        client.pid = int(client.ask(how))
+        if how == "daemon":
+            client.process.wait()
+        assert client.ask(f"jail {tmp_path}") == "0" and client.works()
+        assert client.counts("faults") == (*counts, 0)
+        client.process.communicate()

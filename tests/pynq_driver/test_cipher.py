@@ -1,0 +1,192 @@
+"""`ecc.cipher`, beside OpenSSL's."""
+
+import itertools
+import json
+import os
+import random
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pynq_ecc import DeviceError, InvalidInput, InvalidTag
+from pynq_ecc.__main__ import main
+from pynq_ecc._cipher import packets
+from pynq_ecc._cipher.rounds import known_packet
+from pynq_ecc._connect import open_device
+from pynq_ecc._device.channel import Channel
+from pynq_ecc._device.emulator import DEVICE_VARIABLE, Emulator
+from pynq_ecc._spec import backends
+from pynq_ecc._spec.cipher_layout import CHANNELS, Status
+from pynq_ecc._spec.known_packets import TAGS
+from tests.fake_engine import FakeEngine, in_openssl, leftovers
+
+KINDS = [("AES-GCM", 16), ("AES-GCM", 24), ("AES-GCM", 32), ("ChaCha20-Poly1305", 32)]
+KEY, NONCE = bytes(range(1, 33)), bytes(range(12))
+draw = random.Random(14).randbytes
+
+
+def agrees(cipher, text=b"text"):
+    return cipher.encrypt(NONCE, text) == in_openssl("AES", KEY).encrypt(NONCE, text, None)
+
+
+def test_the_known_tags_are_openssls():
+    for cipher, tag in TAGS.items():
+        key, packet = known_packet(cipher)
+        assert in_openssl(cipher.name, key.secret).encrypt(*packet).endswith(tag)
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(st.sampled_from(KINDS), st.binary(max_size=300), st.none() | st.binary(max_size=80))
+def test_it_agrees_with_openssl(ecc, kind, text, associated):
+    key = draw(kind[1])
+    cipher, sealed = (
+        ecc.cipher(kind[0], key),
+        in_openssl(kind[0], key).encrypt(NONCE, text, associated),
+    )
+    assert cipher.encrypt(NONCE, text, associated) == sealed
+    assert cipher.decrypt(NONCE, sealed, associated) == text
+
+
+def test_a_batch_outgrows_the_ring_and_the_memory_and_leaves_nothing(ecc, shared_emulator):
+    triples = [(draw(12), draw(size), draw(size % 20)) for size in range(270)]
+    triples += [(draw(12), draw(65536), draw(65535)) for _ in range(9)]
+    cipher = ecc.cipher("AES-GCM", KEY)
+    sealed = cipher.encrypt_many(iter(triples))
+    assert sealed == [in_openssl("AES", KEY).encrypt(*triple) for triple in triples]
+    assert ecc.last_cycles > 9 * 65536 // 8
+    again = [
+        (nonce, data, header) for (nonce, _, header), data in zip(triples, sealed, strict=True)
+    ]
+    again[3], again[5] = (NONCE, *again[3][1:]), (NONCE, b"short", None)
+    texts = [None if index in (3, 5) else triple[1] for index, triple in enumerate(triples)]
+    assert cipher.decrypt_many(again[:271]) == texts[:271]
+    assert cipher.encrypt_many([]) == [] and not leftovers(shared_emulator.cipher.device)
+
+
+@pytest.mark.parametrize("name", ["AES-GCM", "ChaCha20-Poly1305"])
+def test_any_change_is_an_invalid_tag(ecc, name):
+    cipher = ecc.cipher(name, KEY)
+    sealed = cipher.encrypt(NONCE, b"secret")
+    changed = [
+        sealed[:at] + bytes([sealed[at] ^ 1]) + sealed[at + 1 :] for at in range(len(sealed))
+    ]
+    for data in (*changed, sealed[:-1], sealed[:15], b""):
+        with pytest.raises(InvalidTag):
+            cipher.decrypt(NONCE, data)
+
+
+@pytest.mark.parametrize(
+    "form", [bytearray, memoryview, lambda data: np.frombuffer(data, np.uint8)]
+)
+def test_bytes_and_names_in_other_forms(ecc, form):
+    cipher = ecc.cipher(" aes_256_gcm", form(KEY))
+    assert cipher.decrypt(form(NONCE), form(cipher.encrypt(NONCE, form(b"text")))) == b"text"
+    assert agrees(cipher) and repr(cipher) == "<pynq_ecc cipher: AES-256-GCM>"
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda ecc, _: ecc.cipher("AES-CBC", KEY), "must be .AES-GCM"),
+        (lambda ecc, _: ecc.cipher(KEY, "AES-GCM"), "must be .AES-GCM"),
+        (lambda ecc, _: ecc.cipher("AES-GCM", KEY.hex()), "key must be bytes, not str"),
+        (lambda ecc, _: ecc.cipher("AES-GCM", KEY[1:]), "16 or 24 or 32 bytes"),
+        (lambda ecc, _: ecc.cipher("ChaCha20-Poly1305", KEY[:16]), "has 32 bytes"),
+        (lambda _, aead: aead.encrypt(KEY, b""), "nonce must have 12"),
+        (lambda _, aead: aead.encrypt(NONCE, bytes(65537)), "more than 65,536"),
+        (lambda _, aead: aead.decrypt(NONCE, bytes(65553)), "more than 65,552"),
+        (lambda _, aead: aead.encrypt(NONCE, b"", bytes(65536)), "more than 65,535"),
+        (lambda _, aead: aead.encrypt_many(b"abc"), "a list or array"),
+        (lambda _, aead: aead.encrypt_many([(NONCE, b"")]), r"triples\[0\] must be"),
+        (lambda _, aead: aead.encrypt_many([(NONCE, b"", b""), (NONCE, 1, b"")]), r"triples\[1\]"),
+        (
+            lambda _, aead: aead.encrypt_many(itertools.repeat((NONCE, bytes(65536), b""))),
+            "128 MiB",
+        ),
+        (lambda _, aead: aead.decrypt_many(itertools.repeat((NONCE, b"", b""))), "5,000 items"),
+    ],
+)
+def test_bad_input_is_named_before_anything_runs(ecc, monkeypatch, call, message):
+    monkeypatch.setattr(packets, "MOST_ITEMS", 5000)
+    cipher, ecc.last_cycles = ecc.cipher("AES-GCM", KEY), None
+    with pytest.raises(InvalidInput, match=message):
+        call(ecc, cipher)
+    assert ecc.last_cycles is None
+
+
+def test_threads_and_a_forked_child_share_a_cipher(ecc):
+    cipher, texts = ecc.cipher("AES-GCM", KEY), [draw(50) for _ in range(40)]
+    if (child := os.fork()) == 0:
+        try:
+            os._exit(0 if all(agrees(cipher, text[::-1]) for text in texts) else 1)
+        finally:
+            os._exit(2)
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(lambda text: agrees(cipher, text), texts))
+    assert os.waitpid(child, 0)[1] == 0
+
+
+def test_connections_share_one_channel_which_the_last_gives_up(emulator):
+    with ExitStack() as others:
+        for _ in range(CHANNELS - 1):
+            others.enter_context(Channel(emulator.cipher.device, 60))
+        with open_device(emulator.device) as first:
+            with open_device(emulator.device) as second:
+                ciphers = [each.cipher("AES-GCM", KEY) for each in (first, second)]
+            with pytest.raises(DeviceError, match="closed"):
+                agrees(ciphers[1])
+            assert agrees(ciphers[0])
+        others.enter_context(Channel(emulator.cipher.device, 60))
+        with open_device(emulator.device) as late, pytest.raises(DeviceError, match="in use"):
+            late.cipher("AES-GCM", KEY)
+
+
+def test_a_hung_engine_is_an_error_that_leaves_no_key(emulator, victim, monkeypatch):
+    monkeypatch.setitem(backends.TIMEOUTS, "csim", 2)
+    cipher = victim.cipher("AES-GCM", KEY)
+    os.kill(emulator.cipher.pid, signal.SIGSTOP)
+    with pytest.raises(DeviceError, match="did not answer"):
+        agrees(cipher)
+    assert not leftovers(emulator.cipher.device)
+    os.kill(emulator.cipher.pid, signal.SIGCONT)
+    assert agrees(cipher)
+
+
+def test_a_faulty_engine_gives_no_answer(emulator, victim, capsys, monkeypatch):
+    with FakeEngine(emulator) as engine:
+        cipher = victim.cipher("AES-GCM", KEY)
+        for mischief, message in ((Status.BAD_TAG, "reports"), ("flip", "known-answer test")):
+            engine.mischief = mischief
+            with pytest.raises(DeviceError, match=message):
+                agrees(cipher)
+        monkeypatch.setenv(DEVICE_VARIABLE, emulator.device)
+        assert main(["selftest"]) == 1
+        assert "4 of " in capsys.readouterr().err
+
+
+def test_no_engine_is_named_and_fails_no_selftest(capsys, monkeypatch):
+    with Emulator(cipher=False) as core, open_device(core.device) as ecc:
+        with pytest.raises(DeviceError, match="there is no packet engine"):
+            ecc.cipher("AES-GCM", KEY)
+        monkeypatch.setenv(DEVICE_VARIABLE, core.device)
+        assert [main([command]) for command in ("selftest", "info")] == [0, 0]
+        assert main(["bench", "--operation", "packets"]) == 1
+    assert capsys.readouterr().out.count("no packet engine") == 2
+
+
+def test_bench_saves_the_engines_figures(tmp_path, capsys):
+    assert main(["bench", "--operation", "packets", "-o", str(tmp_path / "saved.json")]) == 0
+    assert "engine Mbit/s: modelled at 100 MHz" in capsys.readouterr().out
+    found = {
+        (each["quantity"], each["of"]["way"]): each["value"]
+        for each in json.loads((tmp_path / "saved.json").read_text())["figures"]
+        if {"cipher": "AES-256-GCM", "bytes": "1400"}.items() <= each["of"].items()
+    }
+    queued = found["cipher_cycles", "queued"]
+    assert 1400 / 8 < queued < found["cipher_cycles", "alone"]
+    assert found["cipher_throughput", "queued"] == pytest.approx(11200e8 / queued, rel=0.01)
