@@ -1,5 +1,5 @@
-/* mbedTLS's AEAD ciphers as packets of the engine. Even the smallest packet is cheaper there than in
- * mbedTLS, so no size stays in software. */
+/* mbedTLS's AEAD ciphers as packets of the engine. Even the smallest packet is cheaper there than
+ * in mbedTLS, so no size stays in software. */
 #include <stdlib.h>
 #include <string.h>
 
