@@ -80,11 +80,6 @@ static void leave(pynq_ecc_channel* channel) {
   *channel = (pynq_ecc_channel){0};
 }
 
-void pynq_ecc_give_up_channel(pynq_ecc_channel* channel) {
-  if (channel->tenure != NULL) channel->tenure->turn |= 1;
-  leave(channel);
-}
-
 static uint32_t emulated_base_of(unsigned number) {
   return (number + 1) * PYNQ_ECC_CIPHER_CHANNEL_BYTES;
 }
@@ -233,5 +228,31 @@ bool pynq_ecc_run_packet(pynq_ecc_channel* channel, const pynq_ecc_packet* packe
   if (!atomic_compare_exchange_strong(turn, &expected, expected + 1)) return false;
   *completion = pynq_ecc_exchange_packet(&channel->port, packet);
   if (!channel->timed_out) atomic_store_explicit(turn, expected + 2, memory_order_release);
+  return true;
+}
+
+void pynq_ecc_suspend_channel(pynq_ecc_channel* channel) {
+  uint32_t idle = 2 * channel->port.ring.count;
+  if (channel->timed_out ||
+      atomic_compare_exchange_strong(&channel->tenure->turn, &idle, idle + 1)) {
+    channel->suspended_by = getpid();
+  }
+}
+
+bool pynq_ecc_resume_channel(pynq_ecc_channel* channel) {
+  pynq_ecc_port* const port = &channel->port;
+  if (channel->suspended_by != getpid() ||
+      !pynq_ecc_is_complete(pynq_ecc_slot_of(&port->ring, port->ring.count - 1))) {
+    return false;
+  }
+  /* A late engine has written after the packet's own wipe. */
+  memset(port->memory + PYNQ_ECC_RING_BYTES, 0,
+         PYNQ_ECC_CIPHER_CHANNEL_BYTES - PYNQ_ECC_RING_BYTES);
+  channel->timed_out = false;
+  channel->patience = channel->backend->deadline / PROBE_SHARE;
+  if (!pynq_ecc_passes_packet_test(port)) return false;
+  channel->patience = channel->backend->deadline;
+  channel->suspended_by = 0;
+  channel->tenure->turn = 2 * port->ring.count;
   return true;
 }

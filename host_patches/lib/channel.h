@@ -9,7 +9,7 @@
 
 /* What a process shares with its forked children, which have the same mappings. */
 typedef struct {
-  _Atomic uint32_t turn; /* twice the ring's count, and odd during a packet or once given up */
+  _Atomic uint32_t turn; /* twice the ring's count, and odd during a packet or while suspended */
   _Atomic pid_t holder;
 } pynq_ecc_tenure;
 
@@ -21,6 +21,7 @@ typedef struct {
   const pynq_ecc_backend* backend;
   int64_t patience; /* nanoseconds for each answer */
   bool timed_out;
+  pid_t suspended_by; /* 0 while it is in use */
 } pynq_ecc_channel;
 
 typedef enum {
@@ -43,7 +44,11 @@ bool pynq_ecc_run_packet(pynq_ecc_channel* channel, const pynq_ecc_packet* packe
                          pynq_ecc_completion* completion);
 
 /* Stop using a channel that failed, and keep every relative from adopting it. */
-void pynq_ecc_give_up_channel(pynq_ecc_channel* channel);
+void pynq_ecc_suspend_channel(pynq_ecc_channel* channel);
+
+/* Take a suspended channel back if the engine has finished with it and passes its test. After a
+ * chroot or a change of user there may be no way to another. */
+bool pynq_ecc_resume_channel(pynq_ecc_channel* channel);
 
 /* Poll a slot. It is never inlined, so that instruction counts can leave it out. */
 bool pynq_ecc_wait_for_engine(void* channel, const volatile uint32_t* slot);

@@ -74,7 +74,7 @@ static bool comes_back(pynq_ecc_packets* packets) {
   const int64_t now = pynq_ecc_now();
   if (now < packets->next_probe) return false;
   pynq_ecc_reason reason;
-  if (!pynq_ecc_adopt_channel(&packets->channel) &&
+  if (!pynq_ecc_resume_channel(&packets->channel) && !pynq_ecc_adopt_channel(&packets->channel) &&
       pynq_ecc_open_channel(&packets->channel, &packets->context->device, PYNQ_ECC_PROBE,
                             &reason) != PYNQ_ECC_CHANNEL_OPEN) {
     const int64_t end = pynq_ecc_now();
@@ -108,7 +108,7 @@ static pynq_ecc_decision do_without_engine(const pynq_ecc_packets* packets) {
 static pynq_ecc_decision handle_fault(pynq_ecc_packets* packets, const char* cause) {
   pynq_ecc_reason reason;
   pynq_ecc_fail(&reason, "%s", cause);
-  pynq_ecc_give_up_channel(&packets->channel);
+  pynq_ecc_suspend_channel(&packets->channel);
   set_aside(packets, &reason);
   return do_without_engine(packets);
 }

@@ -26,7 +26,8 @@ typedef struct {
   bool (*wait)(void* context, const volatile uint32_t* slot);
 } pynq_ecc_port;
 
-/* A status that is still PYNQ_ECC_CIPHER_STATUS_PENDING means a time-out: give the channel up. */
+/* A status that is still PYNQ_ECC_CIPHER_STATUS_PENDING means a time-out. The engine may then
+ * write to the channel until that slot is complete. */
 typedef struct {
   uint32_t status, cycles;
 } pynq_ecc_completion;

@@ -30,11 +30,15 @@ typedef struct {
   uint32_t key, nonce, associated, source, destination, tag; /* offsets from the channel's base */
 } pynq_ecc_descriptor;
 
+/* Return the slot of the descriptor that had so many before it. */
+static inline volatile uint32_t* pynq_ecc_slot_of(const pynq_ecc_ring* ring, uint32_t number) {
+  return ring->slots + number % PYNQ_ECC_CIPHER_RING_SLOTS * (PYNQ_ECC_CIPHER_SLOT_BYTES / 4);
+}
+
 /* Fill the next slot and return it. The caller keeps the pending ones fewer than the ring holds. */
 static inline const volatile uint32_t* pynq_ecc_submit(pynq_ecc_ring* ring,
                                                        const pynq_ecc_descriptor* descriptor) {
-  const uint32_t index = ring->count++ % PYNQ_ECC_CIPHER_RING_SLOTS;
-  volatile uint32_t* const slot = ring->slots + index * (PYNQ_ECC_CIPHER_SLOT_BYTES / 4);
+  volatile uint32_t* const slot = pynq_ecc_slot_of(ring, ring->count++);
   slot[PYNQ_ECC_CIPHER_AT_COMMAND] =
       descriptor->cipher | (descriptor->opens ? PYNQ_ECC_CIPHER_OPEN : 0) |
       descriptor->associated_bytes << PYNQ_ECC_CIPHER_ASSOCIATED_SHIFT;

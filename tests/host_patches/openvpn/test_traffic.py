@@ -53,7 +53,8 @@ def test_a_corrupted_packet_would_be_noticed(core):
 
 
 def test_prefer_loses_no_packet_when_the_engine_hangs(core):
-    with Tunnel("prefer", options=[NO_PINGS]) as tunnel:
+    unable_to_open_again = ["user nobody"] * (os.geteuid() == 0)
+    with Tunnel("prefer", options=[NO_PINGS, *unable_to_open_again]) as tunnel:
         tunnel.round_trip(1400)
         os.kill(core.cipher.pid, signal.SIGSTOP)
         tunnel.round_trip(1400)
@@ -63,6 +64,7 @@ def test_prefer_loses_no_packet_when_the_engine_hangs(core):
         assert (counted.packets, counted.software_packets, counted.faults) == (2, 2, 1)
         os.kill(core.cipher.pid, signal.SIGCONT)
         wait_until(lambda: tunnel.round_trip(1400) or tunnel.server.counters().engine_in_use)
+        assert not leftovers(core.cipher.device)
         info = run(sys.executable, "-m", "pynq_ecc", "info").stdout
         assert re.search(r"packets: +[34] on the engine \(\d+ cycles\), \d+ in software\n", info)
 
