@@ -18,6 +18,10 @@ static const struct {
     {OSSL_OP_SIGNATURE, "ECDSA", NULL}, /* from 3.4 on, also ECDSA-SHA2-256 and its like */
     {OSSL_OP_KEYMGMT, "X25519:", &pynq_ecc_x25519_keys},
     {OSSL_OP_KEYEXCH, "X25519:", &pynq_ecc_x25519_exchange},
+    {OSSL_OP_CIPHER, "AES-128-GCM:", &pynq_ecc_aes_128_gcm},
+    {OSSL_OP_CIPHER, "AES-192-GCM:", &pynq_ecc_aes_192_gcm},
+    {OSSL_OP_CIPHER, "AES-256-GCM:", &pynq_ecc_aes_256_gcm},
+    {OSSL_OP_CIPHER, "ChaCha20-Poly1305", &pynq_ecc_chacha20_poly1305},
 };
 
 static OSSL_ALGORITHM offers[OSSL_OP__HIGHEST + 1][MOST_ALGORITHMS + 1];
@@ -26,8 +30,8 @@ static const OSSL_DISPATCH* complete(pynq_ecc_table* table, const OSSL_DISPATCH*
   table->software = software;
   OSSL_DISPATCH* kept = table->functions;
   for (const OSSL_DISPATCH* listed = kept; listed->function_id != 0; listed++) {
-    *kept = listed->function != NULL ? *listed : *pynq_ecc_entry(software, listed->function_id);
-    if (kept->function != NULL) kept++;
+    const OSSL_DISPATCH* const theirs = pynq_ecc_entry(software, listed->function_id);
+    if (theirs->function != NULL) *kept++ = listed->function != NULL ? *listed : *theirs;
   }
   *kept = (OSSL_DISPATCH){0, NULL};
   return table->functions;

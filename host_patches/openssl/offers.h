@@ -9,7 +9,7 @@
 
 typedef struct {
   /* All that is offered, so that a later OpenSSL's functions are never given a context of ours.
-   * An entry without a function stands for the default provider's, if that has one. */
+   * An entry without a function stands for the default provider's. One that it lacks is dropped. */
   OSSL_DISPATCH functions[PYNQ_ECC_MOST_FUNCTIONS];
   const OSSL_DISPATCH* software; /* the default provider's, from pynq_ecc_borrow() */
 } pynq_ecc_table;
@@ -37,6 +37,8 @@ static inline const OSSL_DISPATCH* pynq_ecc_entry(const OSSL_DISPATCH* functions
 }
 
 extern pynq_ecc_table pynq_ecc_ec_keys, pynq_ecc_x25519_keys, pynq_ecc_x25519_exchange;
+extern pynq_ecc_table pynq_ecc_aes_128_gcm, pynq_ecc_aes_192_gcm, pynq_ecc_aes_256_gcm;
+extern pynq_ecc_table pynq_ecc_chacha20_poly1305;
 
 /* Make the offers from the default provider's algorithms. Call it once. */
 void pynq_ecc_borrow(const OSSL_PROVIDER* software);

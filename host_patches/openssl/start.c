@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 static pynq_ecc_context context;
+static pynq_ecc_packets packets;
 
 static void log_totals(void) {
   pynq_ecc_report_totals(&context.report);
@@ -14,6 +15,7 @@ static void log_totals(void) {
  * to load, OpenSSL could go on in software. */
 static void start(void) {
   pynq_ecc_begin(&context, NULL);
+  pynq_ecc_begin_packets(&packets, &context);
   atexit(log_totals);
 }
 
@@ -21,6 +23,11 @@ pynq_ecc_context* pynq_ecc_provider(void) {
   static pthread_once_t started = PTHREAD_ONCE_INIT;
   pthread_once(&started, start);
   return &context;
+}
+
+pynq_ecc_packets* pynq_ecc_engine(void) {
+  pynq_ecc_provider();
+  return &packets;
 }
 
 bool pynq_ecc_is_denied(pynq_ecc_decision decision) {

@@ -2,10 +2,11 @@
 #ifndef PYNQ_ECC_PROVIDER_START_H
 #define PYNQ_ECC_PROVIDER_START_H
 
-#include "policy.h"
+#include "packets.h"
 
-/* The first call opens the core. */
+/* The first call of either opens the core, and takes a channel of the packet engine. */
 pynq_ecc_context* pynq_ecc_provider(void);
+pynq_ecc_packets* pynq_ecc_engine(void);
 
 /* Tell whether a decision is PYNQ_ECC_DENY, and if so say why in OpenSSL's queue of errors. */
 bool pynq_ecc_is_denied(pynq_ecc_decision decision);

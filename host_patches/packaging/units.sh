@@ -35,7 +35,7 @@ turn_on_provider() {
   install -D -m 644 provider.conf "$drop_in"
   # Only where devices are restricted already, since one DeviceAllow= forbids all the others.
   if grep -qE '^\s*(DeviceAllow\s*=\s*\S|DevicePolicy\s*=\s*(closed|strict))' <<<"$(unit_text "$1")"; then
-    echo "DeviceAllow=char-uio rw" >>"$drop_in"
+    printf 'DeviceAllow=%s rw\n' char-uio /dev/pynq_ecc_cipher >>"$drop_in"
   fi
   echo "$1 will use the provider from its next start. To undo that, delete $drop_in."
 }

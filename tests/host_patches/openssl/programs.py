@@ -91,15 +91,19 @@ def with_defect(name, flags, file, good, bad, folder):
 
 
 @functools.cache
-def workout(name="plain", flags=(), target="native"):
-    tools, source, program = toolchain(target), HERE / "workout.c", OUTPUT / f"workout-{name}"
+def program(name, kind="plain", flags=(), target="native"):
+    """Build one of the C programs here."""
+    source, output = HERE / f"{name}.c", OUTPUT / f"{name}-{kind}"
     with exclusive(OUTPUT):
-        stamp = Stamp(OUTPUT / f"workout-{name}.stamp", source, *flags)
+        stamp = Stamp(OUTPUT / f"{name}-{kind}.stamp", source, *flags)
         if stamp.is_stale():
             options = ["-Wall", "-Wextra", "-Werror", "-pthread", *flags]
-            run([tools.tool("gcc"), *options, source, "-lcrypto", "-o", program])
+            run([toolchain(target).tool("gcc"), *options, source, "-lcrypto", "-o", output])
             stamp.save()
-    return program
+    return output
+
+
+workout = functools.partial(program, "workout")
 
 
 def sanitized_workout():

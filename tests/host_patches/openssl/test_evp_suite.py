@@ -26,20 +26,30 @@ UTILITIES = (
     "basic_output output driver tests cb stanza format_output main testutil_init "
     "options provider apps_shims random"
 )
-# Each file's cases, and the calls that they bring the core. The others are on other curves.
+# Each file's cases, and the calls that they bring the two engines.
 FILES = {
-    "ecdsa": (16, 9),
-    "ecx": (77, 9),
-    "ecc": (442, 6),
-    "ecdh": (305, 14),
-    "kas": (750, 50),
-    "mismatch": (5, 0),
-    "sm2": (10, 0),
-    "brainpool": (124, 0),
-    "rsa": (62, 0),
-    "rsa_common": (149, 0),
+    "pkey_ecdsa": (16, 9),
+    "pkey_ecx": (77, 9),
+    "pkey_ecc": (442, 6),
+    "pkey_ecdh": (305, 14),
+    "pkey_kas": (750, 50),
+    "pkey_mismatch": (5, 0),
+    "pkey_sm2": (10, 0),
+    "pkey_brainpool": (124, 0),
+    "pkey_rsa": (62, 0),
+    "pkey_rsa_common": (149, 0),
+    "ciph_aes_common": (164, 36),
+    "ciph_chacha": (27, 30),
 }
-QUICK = ("ecdsa", "ecx", "ecdh", "mismatch", "sm2", "rsa", "rsa_common")
+QUICK = (
+    "pkey_ecdsa",
+    "pkey_ecx",
+    "pkey_ecdh",
+    "pkey_mismatch",
+    "pkey_sm2",
+    "pkey_rsa",
+    "ciph_chacha",
+)
 SLOW = pytest.mark.slow
 WITH_LEGACY = "[provider_sect]\nlegacy = legacy_sect\n[legacy_sect]\nactivate = 1\n"
 
@@ -72,7 +82,7 @@ def evp_test():
 def run_file(name, core, tmp_path, provider_config):
     config = tmp_path / "with-legacy.cnf"
     config.write_text(provider_config.read_text() + WITH_LEGACY)
-    cases = evp_test() / f"source/test/recipes/30-test_evp_data/evppkey_{name}.txt"
+    cases = evp_test() / f"source/test/recipes/30-test_evp_data/evp{name}.txt"
     command = [evp_test() / "sanitized", "-config", config, cases]
     done = execute(command, core, config=os.devnull)
     done.output = done.stdout.decode() + done.log
@@ -83,7 +93,10 @@ def assert_passed(done, name):
     cases, calls = FILES[name]
     assert done.returncode == 0, done.output
     assert f"Completed {cases} tests with 0 errors" in done.output
-    assert (done.counters["calls"], done.counters["faults"]) == (calls, 0)
+    assert (done.counters["calls"] + done.counters["packets"], done.counters["faults"]) == (
+        calls,
+        0,
+    )
 
 
 @pytest.mark.parametrize(
@@ -98,6 +111,6 @@ def test_a_file_of_cases_passes(core, tmp_path, name):
 def test_a_planted_defect_fails_them(core, tmp_path):
     good, bad = "[curve->bytes - 1 - i]", "[i]"
     config = programs.with_defect("sanitized", SANITIZED, "convert.c", good, bad, tmp_path)
-    done = run_file("ecdh", core, tmp_path, config)
+    done = run_file("pkey_ecdh", core, tmp_path, config)
     assert done.returncode == 1
     assert re.search(r"Completed \d+ tests with [1-9]\d* errors", done.output)

@@ -1,17 +1,20 @@
 """The distribution's OpenVPN, with nothing but OPENSSL_CONF."""
 
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
 from benchmarks.arm.handshake import CLIENT_TUNNEL, OPEN_WINDOW, TUNNEL
 from benchmarks.arm.network import can_open_tunnels, private_network
 from flow.support.archive import debian_mirror
+from pynq_ecc._device.counters import read_counters
 from pynq_ecc._vpn import Server
+from pynq_ecc._vpn.process import READY, Process
 from tests.host_patches.openssl import programs
 from tests.host_patches.openssl.handshakes import each_certificate, each_version, expected, work
 from tests.host_patches.openvpn.namespaces import ip, two_hosts
-from tests.host_patches.openvpn.programs import STOCK_OPENVPN
+from tests.host_patches.openvpn.programs import STOCK_OPENVPN, run
+from tests.host_patches.openvpn.test_service import lay_out_samples
 
 pytestmark = pytest.mark.skipif(not can_open_tunnels(), reason="its server needs a tun device")
 
@@ -60,6 +63,31 @@ def test_handshakes_fail_without_the_core(inside, certificates, tls):
         server.process.wait_for("TLS handshake failed", 60)
         assert server.counters().denied > 0
         assert not any(work(server.counters()))
+
+
+@pytest.mark.parametrize("cipher", ["AES-256-GCM", "CHACHA20-POLY1305"])
+def test_a_tunnels_packets_go_to_the_engine(core, tmp_path, cipher):
+    with two_hosts() as (board, laptop), ExitStack() as cleanup:
+        lay_out_samples(tmp_path, board.address)
+
+        def start(host, config, variables):
+            command = [*host.enter, STOCK_OPENVPN, "--cd", tmp_path, "--config", config]
+            command += ["--data-ciphers", cipher, "--disable-dco", "--persist-key"]
+            process = Process(command, tmp_path / f"{host.name}.log", variables)
+            cleanup.callback(process.kill)
+            process.wait_for(READY, 60)
+            return process
+
+        def engines_passes_for_pings(size):
+            before = read_counters(server.pid).packets
+            ping = ["ping", "-n", "-c3", "-A", "-w30", f"-s{size}", "10.8.0.1"]
+            assert run(*laptop.enter, *ping).returncode == 0
+            return read_counters(server.pid).packets - before
+
+        server = start(board, "server.conf", programs.environment(core))
+        start(laptop, "client.conf", {})
+        assert engines_passes_for_pings(16) == 0
+        assert engines_passes_for_pings(1300) >= 3 * (2 + 1)
 
 
 def test_in_a_chroot_as_another_user(core, tmp_path):

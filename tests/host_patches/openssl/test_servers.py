@@ -60,7 +60,7 @@ def is_listening(port):
 
 
 @contextmanager
-def nginx(folder, certificates, core):
+def nginx(folder, certificates, core, workers="nobody nogroup"):
     """Yield its process and its port. Run by root, its workers change their user."""
     pki = make_pki(certificates)
     (folder / "ca.crt").write_text(pki.server.ca)
@@ -74,7 +74,7 @@ def nginx(folder, certificates, core):
     (folder / "nginx.conf").write_text(NGINX_CONFIG.format(port=port, temporary_folders=folders))
     # Unpacked, since installing it would start a web server on this machine.
     program = unpack_package("nginx", programs.ARCHITECTURE) / "usr/sbin/nginx"
-    command = [program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
+    command = [program, "-p", folder, "-c", "nginx.conf", "-e", "stderr", "-g", f"user {workers};"]
     with subprocess.Popen(command, env=environment(core)) as process:
         try:
             wait_until(lambda: process.poll() is not None or is_listening(port))
@@ -112,6 +112,17 @@ def test_nginx_fails_without_the_core(tmp_path, certificates, tls):
         counters = read_counters(process.pid)
         assert counters.denied > 0
         assert not any(work(counters))
+
+
+@pytest.mark.parametrize(("tls", "on_the_engine"), [("1.3", True), ("1.2", False)])
+def test_a_workers_records_go_to_the_engine_with_tls_1_3(core, tmp_path, tls, on_the_engine):
+    """Each worker opens a channel of its own, so its user must be allowed to."""
+    with nginx(tmp_path, "P-256", core, workers="root") as (process, port):
+        for _ in range(4):
+            assert fetch(tmp_path, port, tls).endswith(b"hello CN=client")
+        counters = read_counters(process.pid)
+        assert (counters.packets > 0, counters.faults) == (on_the_engine, 0)
+        assert counters.software_packets > 0
 
 
 def test_info_shows_the_server(core, tmp_path):
