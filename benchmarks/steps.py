@@ -55,9 +55,10 @@ def _handshakes() -> Iterable[Step]:
 
 
 def _packets() -> Iterable[Step]:
-    for server in tunnel.SERVERS:
+    for server in tunnel.ALL_SERVERS:
         title = f"Counting a tunnel's packets: {server.title}"
-        yield Step(title, partial(tunnel.counts, server), ("packets",), _to_serving)
+        parts = ("packets", f"packets-{server.system}")
+        yield Step(title, partial(tunnel.counts, server), parts, _to_serving)
 
 
 def all_steps() -> list[Step]:

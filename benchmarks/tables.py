@@ -9,7 +9,7 @@ from pynq_ecc._bench.results import PUBLISHED, Results
 from pynq_ecc._spec.rsa_keys import EXAMPLE_NAMES
 
 from . import tunnel
-from .arm.servers import SERVERS, STOCK
+from .arm.servers import SERVERS, STOCK, WITH_PROVIDER
 from .hardware import BUILDS, PROFILED
 from .software import CORE, HANDSHAKES, LIBRARIES, MBEDTLS, OPENSSL
 from .targets import TARGETS
@@ -192,6 +192,19 @@ def packets(results: Results) -> Table:
     return rows
 
 
+def provider_packets(results: Results) -> Table:
+    rows = [
+        ["Cipher", "Bytes", "Instructions", "Engine cycles", "Mbit/s", "Times faster than stock"]
+    ]
+    for subject in tunnel.subjects(results):
+        of, stock = ({"system": server.system, **subject} for server in (WITH_PROVIDER, STOCK))
+        rate, stock_rate = (results.value("tunnel_throughput", **each) for each in (of, stock))
+        cells = [_cell(results, f"tunnel_{part}", 1, **of) for part in ("instructions", "cycles")]
+        cells += [number(rate / 1e6), number(rate / stock_rate)]
+        rows.append([of["cipher"], number(int(of["bytes"])), *cells])
+    return rows
+
+
 def batches(results: Results) -> Table:
     rows = [["Items", "Relative time", "Peak memory, MB"]]
     for figure in results.select("batch_memory"):
@@ -219,7 +232,17 @@ TABLES: dict[str, Callable[[Results], Table]] = {
     table.__name__: table
     for table in (
         *(targets, cycles, rsa_cycles, builds, phases, parts),
-        *(instructions, times, servers, handshakes, work, packets, batches, peers),
+        *(
+            instructions,
+            times,
+            servers,
+            handshakes,
+            work,
+            packets,
+            provider_packets,
+            batches,
+            peers,
+        ),
     )
 }
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from pynq_ecc._bench.results import MODELLED, SIMULATED, Figure, Results
 
-from .arm.servers import STOCK, WITH_CORE, WITHOUT_CORE, ArmServer
+from .arm.servers import STOCK, WITH_CORE, WITH_PROVIDER, WITHOUT_CORE, ArmServer
 from .arm.traffic import measure_traffic
 from .model import seconds
 
 SERVERS = (STOCK, WITHOUT_CORE, WITH_CORE)
+ALL_SERVERS = (*SERVERS, WITH_PROVIDER)
 _DOORBELL_WORDS = 1
 
 
@@ -30,8 +31,10 @@ def modelled(results: Results) -> Iterator[Figure]:
     """Model the throughput of user space and the wait alone: the kernel's share is left out."""
     for subject in subjects(results):
         taken = {}
-        for server in SERVERS:
+        for server in ALL_SERVERS:
             of = {"system": server.system, **subject}
+            if not results.select("tunnel_cycles", **of):
+                continue
             cycles = results.value("tunnel_cycles", **of)
             words = _DOORBELL_WORDS if cycles else 0
             taken[server] = seconds(results.value("tunnel_instructions", **of), cycles, words)

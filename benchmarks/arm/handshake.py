@@ -80,10 +80,8 @@ def _serve(kind: ArmServer, handshakes: int, certificates: str, tls: str, tunnel
     with counted(HELPERS, kind.module) as run, ExitStack() as cleanup:
         with_window = []
         if kind.uses_core:
-            with_window = [
-                *OPEN_WINDOW,
-                cleanup.enter_context(Emulator("csim", cipher=False)).device,
-            ]
+            core = cleanup.enter_context(Emulator("csim", cipher=False))
+            with_window = [*OPEN_WINDOW, core.device]
         inside = cleanup.enter_context(private_network()) if tunnel else []
         with Server(
             "require" if kind.uses_core else "off",

@@ -22,7 +22,7 @@ from pynq_ecc._vpn.tunnel import (
 
 from .instructions import Counted, CountError, counted
 from .network import private_network
-from .servers import ArmServer
+from .servers import WITH_CORE, ArmServer
 
 SIZES = (SMALLEST_PACKET, 64, 256, 576, 1400)
 
@@ -32,6 +32,7 @@ _INHERITED_ENGINE = "/proc/self/fd/8"
 _IPV6 = 6
 _GROUPS = 7
 _ROUND_TRIPS = 10
+_PACKETS = 2 * _GROUPS * _ROUND_TRIPS
 _PATIENCE_SECONDS = 60
 
 
@@ -41,12 +42,12 @@ class PacketCost(NamedTuple):
     cipher: str
     size: int  # of the IP packet inside the tunnel
     instructions: int
-    cycles: int  # from the doorbell until the completion is in memory; 0 without the engine
+    cycles: int  # from the doorbell until the completion is in memory, for each pass of the engine
 
 
 def measure_traffic(kind: ArmServer, sizes: tuple[int, ...] = SIZES) -> Iterator[PacketCost]:
     """Ping the server's kernel through a tunnel with each cipher, one packet at a time."""
-    with counted() as run, ExitStack() as cleanup:
+    with counted(module=kind.module) as run, ExitStack() as cleanup:
         with_engines, engine = [], None
         if kind.uses_core:
             core = cleanup.enter_context(Emulator("csim", cipher=True))
@@ -64,9 +65,13 @@ def measure_traffic(kind: ArmServer, sizes: tuple[int, ...] = SIZES) -> Iterator
             for cipher in CIPHERS:
                 with closing(Peer(server, cipher, command=[*inside, find_openvpn()])) as peer:
                     for size in sizes:
+                        before = server.counters().packets if engine else 0
                         instructions = _instructions(run, peer, size)
-                        yield PacketCost(cipher, size, instructions, _stopwatch(engine))
-            if kind.uses_core and server.counters().software_packets:
+                        passes = server.counters().packets - before if engine else 0
+                        cycles = round(_stopwatch(engine) * passes / _PACKETS)
+                        yield PacketCost(cipher, size, instructions, cycles)
+            # The provider leaves short packets to software on purpose.
+            if kind is WITH_CORE and server.counters().software_packets:
                 raise CountError(f"some packets ran in software:\n{server.process.tail()}")
 
 
