@@ -8,6 +8,7 @@ from pynq_ecc._bench.results import Results
 from . import tunnel
 from .arm.handshake import KEY_EXCHANGES
 from .arm.servers import STOCK, WITH_CORE
+from .routing import headline_clock
 from .tables import Table, number
 
 _CALLS = {
@@ -21,11 +22,13 @@ _CALLS = {
 
 
 def calls(results: Results) -> Table:
-    rows = [["Operation", "Cycles (simulated)", "At 100 MHz, ms (modelled)"]]
+    mhz, at_it = headline_clock(results)
+    rows = [["Operation", "Cycles (simulated)", "At 100 MHz, ms (modelled)", f"{at_it}, ms"]]
     for name, (curve, operation) in _CALLS.items():
         of = {"build": FULL.name, "curve": curve, "operation": operation}
-        milliseconds = 1e3 * results.value("core_time", **of)
-        rows.append([name, number(results.value("cycles", **of)), f"{milliseconds:.2f}"])
+        cycles = results.value("cycles", **of)
+        times = (1e3 * results.value("core_time", **of), cycles / mhz / 1e3)
+        rows.append([name, number(cycles), *(f"{milliseconds:.2f}" for milliseconds in times)])
     return rows
 
 

@@ -9,7 +9,7 @@ from pynq_ecc import InvalidInput
 from pynq_ecc._bench.results import Results, load, save
 from pynq_ecc._files import replace_file
 
-from . import headline, plots, tables
+from . import headline, plots, routing, tables
 from .targets import NOT_MEASURED, TARGETS
 from .ways import ways
 
@@ -21,7 +21,8 @@ SWITCHING = ROOT / "docs" / "switching.md"
 
 def with_tables(page: str, results: Results) -> str:
     """Return a page with this run's tables in it."""
-    return tables.fill_tables(page, tables.TABLES | headline.TABLES | {"ways": ways}, results)
+    makers = tables.TABLES | headline.TABLES | routing.TABLES | {"ways": ways}
+    return tables.fill_tables(page, makers, results)
 
 
 def publish(results: Results) -> None:

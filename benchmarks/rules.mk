@@ -1,6 +1,6 @@
 include $(wildcard benchmarks/*/rules.mk)
 
-.PHONY: profile bench bench-save bench-build bench-part faults-save
+.PHONY: profile bench bench-save bench-build bench-part faults-save route-save
 
 profile: rtl ## Show where the cycles, the LUTs and the delay go (CONFIG=full or compact)
 	@$(PY) -m benchmarks.profile $(CONFIG)
@@ -14,6 +14,9 @@ bench-save: $(VENV) ## Keep the last `make bench` as benchmarks/results.json and
 
 faults-save: $(VENV) ## Keep the last `make faults` as benchmarks/faults.json and in docs/security.md
 	@$(PY) -m benchmarks.campaign
+
+route-save: $(VENV) ## Keep the last `make route` in benchmarks/routed.json and the docs (CONFIG=)
+	@$(PY) -m benchmarks.save_routing $(CONFIG)
 
 bench-build: emulator-rtl ## Measure one build's cycles and area again, into the saved run and the docs (CONFIG=)
 	@$(PY) -m benchmarks.refresh build $(CONFIG)
