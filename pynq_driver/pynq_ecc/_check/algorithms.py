@@ -18,7 +18,12 @@ _OUR_CIPHERS = re.compile(
 )
 _OUR_DIGESTS = re.compile(r"(RSA-)?(MD5|RIPEMD-?160|SHA-?1|SHA(-|2-|3-)?(224|256|384|512))|NONE")
 _OTHER_CIPHERS = re.compile(r"(BF|CAST5|DES|DESX|IDEA|RC2|SEED|SM4|AES|ARIA|CAMELLIA)-[\w-]{3,12}")
-_DEAD_SUITES = re.compile(r"3DES|DES-CBC|RC4|SEED|IDEA|DSS|SRP")
+# Roughly the names and keywords of `tls-cipher` that give suites.c a suite, and those of TLS 1.3.
+_OUR_SUITES = re.compile(
+    r"(?!.*(3DES|DES-CBC|RC4|SEED|IDEA|DSS|SRP))"
+    r".*(AES|CHACHA20|CAMELLIA|ARIA|ALL|DEFAULT|HIGH|FIPS|DH|RSA|ECDSA|SHA|CBC|TLSv1|SSLv3)"
+)
+_TLS13_SUITES = re.compile(r"TLS.(AES.128.(GCM|CCM|CCM.8)|AES.256.GCM|CHACHA20.POLY1305).SHA")
 
 
 def tls_version(config: Config) -> str:
@@ -39,7 +44,7 @@ def _groups(config: Config) -> list[str]:
 
 def _suites(config: Config) -> list[str]:
     rules = re.split(r"[:,; ]", config.value("tls-cipher", default="DEFAULT"))
-    return [rule for rule in rules if rule and rule[0] not in "!-+@"]
+    return [rule for rule in rules if _OUR_SUITES.match(rule) and rule[0] not in "!-+@"]
 
 
 def key_exchange(config: Config) -> Kind | None:
@@ -47,7 +52,7 @@ def key_exchange(config: Config) -> Kind | None:
     groups = _groups(config)
     if tls_version(config) == "1.3":  # a client's first message has a share of X25519
         return Kind("X25519" if "X25519" in groups else groups[0]) if groups else None
-    first = next((suite for suite in _suites(config) if not _DEAD_SUITES.search(suite)), "")
+    first = next(iter(_suites(config)), "")
     if re.match(r"(TLS-|k)?(DHE|EDH|DH)\b", first) and config.value("dh", default="none") != "none":
         return Kind("Diffie-Hellman")
     return next((Kind(name) for name in groups if not name.startswith("ffdhe")), None)
@@ -86,7 +91,9 @@ def check_algorithms(config: Config, own: Kind | None, findings: Findings) -> No
         findings.stops_ours(config.last("auth"), "mbedTLS does not have this digest")
     if re.search(r"@SECLEVEL=[3-9]", config.value("tls-cipher")):
         findings.stops_ours(config.last("tls-cipher"), "mbedTLS has no @SECLEVEL above 2")
-    if all(map(_DEAD_SUITES.search, _suites(config))):
+    if (tls13 := config.last("tls-ciphersuites")) and not _TLS13_SUITES.search(tls13.value):
+        findings.stops_both(tls13, "none of these is a suite such as TLS_AES_256_GCM_SHA384")
+    if not _suites(config):
         findings.stops_ours(config.last("tls-cipher"), "mbedTLS has none of these suites")
     if config.value("tls-version-max") in ("1.0", "1.1"):
         findings.stops_ours(config.last("tls-version-max"), "mbedTLS starts at TLS 1.2")

@@ -9,7 +9,7 @@ from .._errors import InvalidInput
 from .._files import MIB, read_file
 
 MOST_BYTES = MIB  # of a config with all that it includes, and of each file that it names
-MOST_INCLUDES = 100
+MOST_DETOURS = 100
 _DEEPEST_INCLUDE = 10  # OpenVPN's limits
 _LONGEST_LINE = 254
 
@@ -93,7 +93,7 @@ class Config:
     def __init__(self, path: str) -> None:
         self.folder = Path(path).parent  # where systemd's units start OpenVPN
         self.options: list[Option] = []
-        self._bytes = self._includes = 0
+        self._bytes = self._detours = 0
         self._add(read_file(path, MOST_BYTES), path, depth=1)
 
     def _add(self, data: bytes, file: str, depth: int) -> None:
@@ -102,15 +102,16 @@ class Config:
             raise InvalidInput(f"{file} takes the config past the limit of {MOST_BYTES // MIB} MiB")
         for option in _options(data.decode("utf-8-sig", "surrogateescape"), file):
             self.options.append(option)
+            self._detours += option.name in ("cd", "config")
+            if self._detours > MOST_DETOURS:
+                raise InvalidInput(
+                    f"{option.place} is past the limit of {MOST_DETOURS} `cd` and `config` lines"
+                )
             if option.name == "cd":
                 self.folder /= option.value
             elif option.name == "config":
-                self._includes += 1
-                if depth == _DEEPEST_INCLUDE or self._includes > MOST_INCLUDES:
-                    raise InvalidInput(
-                        f"{option.place} is past the limit of {MOST_INCLUDES} included files, "
-                        f"{_DEEPEST_INCLUDE} deep: does a file include itself?"
-                    )
+                if depth == _DEEPEST_INCLUDE:
+                    raise InvalidInput(f"{option.place} nests too deeply: does it include itself?")
                 self._add(self.contents(option), option.value, depth + 1)
 
     def last(self, *names: str) -> Option | None:

@@ -1,7 +1,7 @@
 """Options that the system's OpenVPN takes and ours does not, and those that a server needs."""
 
 from .._errors import InvalidInput
-from .config import Config, MissingFile
+from .config import Config, MissingFile, Option
 from .findings import Findings
 
 _GONE = "OpenVPN 2.7 no longer has this option; remove it"
@@ -14,7 +14,7 @@ _NOT_IN_OURS = {
     "ns-cert-type": "mbedTLS cannot check this; use remote-cert-tls",
     **dict.fromkeys(("ncp-disable", "keysize", "key-method", "no-replay", "memstats"), _GONE),
 }
-_FILES = ("dh", "tls-auth", "tls-crypt", "tls-crypt-v2")
+_FILES = ("dh", "tls-auth", "tls-crypt", "tls-crypt-v2", "crl-verify")
 _NEEDED = (
     ("dev",),
     ("cert", "pkcs12", "pkcs11-id", "management-external-cert"),
@@ -34,6 +34,12 @@ def require_server(config: Config, name: str) -> None:
     raise InvalidInput(f"{name} is not an OpenVPN server's config: it has no `server` line")
 
 
+def _names_a_file(config: Config, option: Option) -> bool:
+    if option.name == "crl-verify":  # which may be a folder, or inside the new root
+        return len(option.words) == 1 and not config.last("chroot")
+    return (option.name, option.value) != ("dh", "none")
+
+
 def check_options(config: Config, findings: Findings) -> None:
     """Record what is missing, and what our build would refuse or do differently."""
     ignored: set[str] = set()
@@ -49,7 +55,7 @@ def check_options(config: Config, findings: Findings) -> None:
             findings.stops_both(None, f"there is no `{names[0]}`")
     for named in filter(None, map(config.last, _FILES)):
         try:
-            if (named.name, named.value) != ("dh", "none"):
+            if _names_a_file(config, named):
                 config.contents(named)
         except MissingFile as error:
             findings.stops_both(None, str(error))

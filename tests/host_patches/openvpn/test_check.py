@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 
 import pytest
+from cryptography.hazmat.primitives.serialization import BestAvailableEncryption, PrivateFormat
 
 from pynq_ecc.__main__ import main
 from pynq_ecc._bench.results import load_shipped
@@ -12,7 +13,15 @@ from pynq_ecc._check import verdict
 from pynq_ecc._check.config import MOST_BYTES
 from pynq_ecc._check.hardware import Hardware
 from pynq_ecc._device.emulator import Emulator
-from tests.host_patches.openvpn.installed import CASES, TLS12, Case
+from tests.host_patches.openvpn.installed import (
+    CASES,
+    CONSTRAINTS,
+    PEM,
+    TLS12,
+    Case,
+    certificate,
+    key_of,
+)
 from tests.host_patches.openvpn.programs import openvpn, run
 
 EVERYTHING = Hardware("all", {"P-256", "P-384", "X25519", "RSA"}, has_engine=True)
@@ -129,6 +138,9 @@ def test_a_config_that_points_at_another_folder(check, tmp_path):
         (f"tls-groups {SECRET}", "none of these groups"),
         ("tls-cipher DEFAULT:@SECLEVEL=3", "SECLEVEL"),
         ("tls-cipher TLS-RSA-WITH-RC4-128-SHA", "none of these suites"),
+        (f"tls-cipher {SECRET}", "none of these suites"),
+        (f"tls-ciphersuites {SECRET}", "none of these is a suite"),
+        ("crl-verify absent.pem", "`crl-verify` .* is missing"),
         ("tls-version-max 1.1", "starts at TLS 1.2"),
         ("data-ciphers-fallback BF-CBC", "no BF-CBC"),
         ("engine", "no engines"),
@@ -159,6 +171,7 @@ def test_what_would_not_start_is_named_and_no_secret_is(check, tmp_path, lines, 
         (lambda path: path.write_text("client\n"), "a client's config"),
         (lambda path: path.write_bytes(b"\n" * (MOST_BYTES + 1)), "limit of 1 MiB"),
         (lambda path: path.symlink_to("/dev/zero"), "limit of 1 MiB"),
+        (lambda path: path.write_text("cd a\n" * 10**5), "line 101 is past the limit"),
         (lambda path: path.mkdir(), "Is a directory"),
     ],
 )
@@ -166,6 +179,24 @@ def test_a_file_that_is_no_config(check, tmp_path, make, cause):
     make(tmp_path / "file")
     status, text = check(tmp_path / "file")
     assert status == 1 and cause in text
+
+
+def test_certificates_that_would_start_are_still_judged(check, tmp_path):
+    config = Case().lay_out(tmp_path)
+    pem = certificate("P-256", "ca", None, [(CONSTRAINTS, False)]).public_bytes(PEM)
+    (tmp_path / "ca.crt").write_bytes(b"Certificate:\n    Data: as Easy-RSA writes it\n" + pem)
+    assert "ignore the name constraints" in check(config)[1]
+    (tmp_path / "ca.crt").write_bytes(pem * 1001)
+    assert "limit of 1000 certificates" in check(config)[1]
+
+
+@pytest.mark.parametrize(("lines", "status"), [("", 1), ("askpass password", 0)])
+def test_a_key_with_a_password(check, tmp_path, lines, status):
+    config = Case(lines).lay_out(tmp_path)
+    locked = BestAvailableEncryption(SECRET.encode())
+    pem = key_of("P-256", "server").private_bytes(PEM, PrivateFormat.PKCS8, locked)
+    (tmp_path / "server.key").write_bytes(pem)
+    assert check(config)[0] == status
 
 
 def test_a_named_pipe_is_not_waited_for(check, tmp_path):
