@@ -88,6 +88,12 @@ def test_selftest_names_a_wrong_answer(capsys, monkeypatch):
     assert "1 of 32 checks failed" in output.err
 
 
+def test_the_command_starts_without_numpy():
+    """Its threads would take the signals that `emulate` waits for."""
+    probe = python("import sys, pynq_ecc.__main__; print('numpy' in sys.modules)")
+    assert run(*probe).stdout == "False\n"
+
+
 def test_load_needs_a_board(capsys):
     assert main(["load"]) == 1
     assert "not a Zynq" in capsys.readouterr().err

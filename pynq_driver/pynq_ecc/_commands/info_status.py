@@ -2,15 +2,17 @@
 
 import time
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._device.counters import ProgramCounters, all_counters
-from .._device.messages import Description
 from .._errors import DeviceError
 from .._spec import rsa
 from .._spec.curves import CURVES
 from .._spec.layout import IDENTIFY, OPERATIONS
 from .._version import VERSION as RELEASE
+
+if TYPE_CHECKING:
+    from .._device.messages import Description
 
 # Keys are only ever added. Any other change needs a new version.
 FORMAT = "pynq-ecc-info"
@@ -21,7 +23,7 @@ RECENT_SECONDS = 600
 Status = dict[str, Any]
 
 
-def operations_of(description: Description) -> dict[str, list[str]]:
+def operations_of(description: "Description") -> dict[str, list[str]]:
     """Return the names of the core's operations, for each curve and for RSA."""
     on_curves = {
         curve.name: [
