@@ -33,9 +33,15 @@ def hosts():
         yield both
 
 
+def pings(hosts):
+    """Send a long packet that compresses well."""
+    done = run(*hosts[1].enter, "ping", "-n", "-c1", "-w20", "-s1000", "-p00", "10.8.0.1")
+    return done.returncode == 0
+
+
 @contextmanager
 def tunnel(hosts, folder, server):
-    """Yield the server and a stock client, once a ping that compresses well has crossed."""
+    """Yield the server and a stock client, once a ping has crossed."""
     board, laptop = hosts
     with ExitStack() as cleanup:
 
@@ -49,12 +55,11 @@ def tunnel(hosts, folder, server):
         program, environment = SERVERS[server]
         serving = start(board, "server", program, environment | {"PYNQ_ECC_POLICY": "require"})
         client = start(laptop, "client", STOCK_OPENVPN, {}, "--remote", board.address)
-        ping = run(*laptop.enter, "ping", "-n", "-c1", "-w20", "-s1000", "-p00", "10.8.0.1")
-        assert ping.returncode == 0, serving.tail()
+        assert pings(hosts), serving.tail()
         yield serving, client
 
 
-def assert_as_foretold(counters, config, server):
+def assert_as_foretold(hosts, serving, config, server):
     """The work ran where `pynq-ecc check` says that it would."""
     way = verdict.OURS if server == "ours" else verdict.PROVIDER
     parts = verdict.judge(str(config), hardware.ask(None), load_shipped()).parts
@@ -62,10 +67,12 @@ def assert_as_foretold(counters, config, server):
     def foretold(place, start=""):
         return any(p.places[way] == place and p.algorithm.startswith(start) for p in parts)
 
+    counters = read_counters(serving.pid)
     assert counters.calls > 0 and foretold(verdict.CORE)
     assert (counters.software_multiplications > 0) == foretold(verdict.SOFTWARE, "secp")
     assert (counters.rsa_operations > 0) == foretold(verdict.CORE, "RSA")
-    assert (getattr(counters, "packets", 0) > 0) == foretold(verdict.ENGINE)
+    assert pings(hosts)  # anew, since the provider also counts the handshake's TLS records
+    assert (read_counters(serving.pid).packets > counters.packets) == foretold(verdict.ENGINE)
 
 
 @needs_tun
@@ -78,7 +85,7 @@ def test_the_manuals_two_lines_run_a_config_where_it_is(core, hosts, tmp_path):
     text = lines.replace("/etc/openvpn/server", "old").replace(r"\n", "\n")
     (tmp_path / "server.conf").write_text(text)
     with tunnel(hosts, tmp_path, "ours") as (serving, _):
-        assert_as_foretold(read_counters(serving.pid), tmp_path / "server.conf", "ours")
+        assert_as_foretold(hosts, serving, tmp_path / "server.conf", "ours")
 
 
 @needs_tun
@@ -89,7 +96,7 @@ def test_a_config_carries_traffic(core, hosts, tmp_path, name, server):
         said = "".join(f"{entry.text}\n" for entry in client.entries())
         agreed = "".join(re.findall(r"(?m)^(?:Control|Data) Channel: .*\n", said))
         assert all(words in agreed for words in CASES[name].agreed), agreed
-        assert_as_foretold(read_counters(serving.pid), config, server)
+        assert_as_foretold(hosts, serving, config, server)
 
 
 def refusal_of(config):
