@@ -85,3 +85,27 @@ bool pynq_ecc_fabric_is_operating(int manager, pynq_ecc_reason* reason) {
   return strcmp(state.text, "operating") == 0 ||
          pynq_ecc_fail(reason, "the FPGA manager's state is '%s', not 'operating'", state.text);
 }
+
+static bool needs_marker(const char* root) {
+  char path[PATH_MAX], names[1024];
+  snprintf(path, sizeof path, "%s/sys/firmware/devicetree/base/compatible", root);
+  const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return false;
+  const ssize_t bytes = read(descriptor, names, sizeof names);
+  close(descriptor);
+  return bytes > 0 && memmem(names, (size_t)bytes, PYNQ_ECC_MARKED_FAMILY,
+                             strlen(PYNQ_ECC_MARKED_FAMILY)) != NULL;
+}
+
+bool pynq_ecc_open_marker(const char* root, int* marker, pynq_ecc_reason* reason) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/run/" PYNQ_ECC_MARKER, root);
+  *marker = -1;
+  return !needs_marker(root) || (*marker = open(path, O_RDONLY | O_CLOEXEC)) >= 0 ||
+         pynq_ecc_fail(reason, "the overlay is not loaded, going by %s: %m", path);
+}
+
+bool pynq_ecc_overlay_is_loaded(int marker, pynq_ecc_reason* reason) {
+  return marker < 0 || strcmp(read_line(marker).text, "1") == 0 ||
+         pynq_ecc_fail(reason, "the overlay is not loaded: run `pynq-ecc load`");
+}

@@ -1,4 +1,4 @@
-/* What Linux says about a Zynq. `root` is the folder that holds sys/ and dev/: "" on a board. */
+/* What Linux says about a Zynq. `root` is the folder that holds sys/, dev/ and run/, or "". */
 #ifndef PYNQ_ECC_BOARD_H
 #define PYNQ_ECC_BOARD_H
 
@@ -14,5 +14,11 @@ int pynq_ecc_open_manager(const char* root, pynq_ecc_reason* reason);
 
 /* Tell whether the fabric holds a design. An access to an empty one hangs Linux. */
 bool pynq_ecc_fabric_is_operating(int manager, pynq_ecc_reason* reason);
+
+/* Open the loader's marker. It is -1 on a board that needs none. */
+bool pynq_ecc_open_marker(const char* root, int* marker, pynq_ecc_reason* reason);
+
+/* Tell whether the loader vouches for the design, where that is needed. */
+bool pynq_ecc_overlay_is_loaded(int marker, pynq_ecc_reason* reason);
 
 #endif

@@ -36,7 +36,8 @@ static bool is_reachable(void* context) {
   const visit* const self = context;
   const int manager = self->window->manager;
   return manager < 0 ? !pynq_ecc_is_truncated(self->window)
-                     : pynq_ecc_fabric_is_operating(manager, self->reason);
+                     : pynq_ecc_fabric_is_operating(manager, self->reason) &&
+                           pynq_ecc_overlay_is_loaded(self->window->marker, self->reason);
 }
 
 static bool has_turn(void* context) {

@@ -144,6 +144,8 @@ def _known_answer() -> list[str]:
 def _system() -> list[str]:
     constants: dict[str, int | str] = {
         "stock_uio_name": backends.STOCK_UIO_NAME,
+        "marked_family": backends.MARKED_FAMILY,
+        "marker": backends.MARKER,
         "lock_grace": backends.LOCK_GRACE,
         **{f"timeout_{backend}": seconds for backend, seconds in backends.TIMEOUTS.items()},
         **{name: value for name, value in vars(locks).items() if name.isupper()},

@@ -55,6 +55,7 @@ static void unmap(pynq_ecc_window* window) {
 static void close_descriptors(const pynq_ecc_window* window) {
   close(window->descriptor);
   if (window->manager >= 0) close(window->manager);
+  if (window->marker >= 0) close(window->marker);
 }
 
 static bool map_descriptor(pynq_ecc_window* window, const pynq_ecc_place* place,
@@ -69,6 +70,7 @@ static bool map_descriptor(pynq_ecc_window* window, const pynq_ecc_place* place,
   const bool on_board = place->device == NULL || S_ISCHR(file.st_mode);
   window->backend = on_board ? &board : emulator_behind(window->descriptor);
   if (on_board && (window->manager = pynq_ecc_open_manager(place->root, reason)) < 0) return false;
+  if (on_board && !pynq_ecc_open_marker(place->root, &window->marker, reason)) return false;
   void* const words =
       mmap(NULL, PYNQ_ECC_WINDOW_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, window->descriptor, 0);
   if (words == MAP_FAILED) return pynq_ecc_fail(reason, "cannot map %s: %m", window->path);
@@ -93,7 +95,7 @@ bool pynq_ecc_map_window(pynq_ecc_window* window, const pynq_ecc_place* place,
     close_descriptors(window);
   }
   window->descriptor = descriptor;
-  window->manager = -1;
+  window->manager = window->marker = -1;
   snprintf(window->path, sizeof window->path, "%s", path);
   if (map_descriptor(window, place, reason)) return true;
   close_descriptors(window);

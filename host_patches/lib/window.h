@@ -26,6 +26,7 @@ typedef struct {
   const pynq_ecc_backend* backend;
   int descriptor;
   int manager; /* the FPGA manager's state; -1 on an emulator */
+  int marker;  /* the loader's; -1 where none is needed */
   dev_t file_system;
   ino_t inode;
   char path[PATH_MAX];

@@ -60,3 +60,19 @@ def test_the_bus_is_left_alone_unless_the_fabric_is_operating(board, relay, open
     assert len(relay.requests) == 1
     board.set_state("operating")
     assert works(driver)
+
+
+def test_a_kv260_s_bus_is_left_alone_without_the_loader_s_word(board, relay, open_driver):
+    marker = board.become_kv260()
+    with pytest.raises(DeviceError, match="the overlay is not loaded"):
+        open_driver()
+    assert relay.requests == []
+    marker.parent.mkdir()
+    marker.write_text("1\n")
+    driver = open_driver()
+    marker.write_text("0\n")
+    with pytest.raises(DeviceError, match="the overlay is not loaded"):
+        works(driver)
+    assert len(relay.requests) == 1
+    marker.write_text("1\n")
+    assert works(driver)

@@ -53,4 +53,5 @@ def zynq(tmp_path, monkeypatch, emulator):
     board = FakeZynq(tmp_path, emulator.device)
     monkeypatch.setattr(board_module, "SYSFS", board.sysfs)
     monkeypatch.setattr(board_module, "DEVICES", board.devices)
+    monkeypatch.setattr(board_module, "RUN", tmp_path / "run")
     return board

@@ -11,6 +11,12 @@ class FakeZynq:
         self.devices.mkdir()
         (self.devices / "uio1").symlink_to(window)
 
+    def become_kv260(self):
+        """Before anything has looked at it. Returns where the loader's marker belongs."""
+        self.write("firmware/devicetree/base/compatible", "xlnx,zynqmp-sk-kv260\0xlnx,zynqmp\0")
+        (self.sysfs.parent / "run").mkdir()
+        return self.sysfs.parent / "run/pynq-ecc/loaded"
+
     def write(self, name, text):
         path = self.sysfs / name
         path.parent.mkdir(parents=True, exist_ok=True)

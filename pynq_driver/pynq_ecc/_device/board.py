@@ -1,15 +1,18 @@
 """What Linux says about a Zynq: its UIO devices and whether its fabric is configured."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 from .._errors import DeviceError
-from .._spec.backends import CORE_ADDRESSES, STOCK_UIO_NAME, UIO_NAMES
+from .._spec.backends import CORE_ADDRESSES, MARKED_FAMILY, MARKER, STOCK_UIO_NAME, UIO_NAMES
 from .._spec.layout import WINDOW_BYTES
 
 SYSFS = Path("/sys")
 DEVICES = Path("/dev")
+RUN = Path("/run")
 
+_COMPATIBLE = "firmware/devicetree/base/compatible"
 _PAGE_BYTES = 4096  # the most that a sysfs file holds
 
 
@@ -34,7 +37,17 @@ def _number(path: Path) -> int:
 
 def is_zynq() -> bool:
     """Say whether this machine is a Zynq."""
-    return "xlnx,zynq" in _text(SYSFS / "firmware/devicetree/base/compatible")
+    return "xlnx,zynq" in _text(SYSFS / _COMPATIBLE)
+
+
+@cache
+def _is_marked(sysfs: Path) -> bool:
+    return MARKED_FAMILY in _text(sysfs / _COMPATIBLE)
+
+
+def marker() -> Path | None:
+    """Return the file in which the loader vouches for the fabric, if this machine needs one."""
+    return RUN / MARKER if _is_marked(SYSFS) else None
 
 
 def address_of(device: str) -> int:
@@ -58,7 +71,8 @@ def find_device() -> str:
     addresses = " or ".join(f"{address:#x}" for address in CORE_ADDRESSES)
     raise DeviceError(
         f"no UIO device named `{STOCK_UIO_NAME}` at {addresses} is listed in "
-        f"{SYSFS / 'class/uio'}: the stock PYNQ image's device tree has one"
+        f"{SYSFS / 'class/uio'}: the stock PYNQ image's device tree has one, and on a KV260 "
+        "`pynq-ecc load` adds it"
     )
 
 
@@ -68,3 +82,5 @@ def require_configured_fabric() -> None:
     if state != "operating":
         found = f"says {state!r}, not 'operating'" if state else "is missing"
         raise DeviceError(f"the FPGA manager {found}: load the overlay with `pynq-ecc load`")
+    if (path := marker()) and _text(path) != "1":
+        raise DeviceError(f"the overlay is not loaded, going by {path}: run `pynq-ecc load`")

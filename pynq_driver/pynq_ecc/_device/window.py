@@ -107,6 +107,10 @@ class Window:
         """Return the core's description, by reading only."""
         return unpack_description(self._locked(self._check_identity))
 
+    def is_fresh(self) -> bool:
+        """Tell whether this looks like a core that has yet to name itself. It must be readable."""
+        return self._is_idle() and not any(self.bus.read(_DESCRIPTION))
+
     def load(self, configure: Callable[[], None], test: Callable[[], object]) -> None:
         """With other clients shut out: replace the fabric, have the core name itself, test it."""
 

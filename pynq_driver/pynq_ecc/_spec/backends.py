@@ -7,6 +7,11 @@ STOCK_UIO_NAME = "fabric"
 CORE_ADDRESSES = (0x4000_0000, 0xA000_0000)
 UIO_NAMES = (*OWN_UIO_NAMES, STOCK_UIO_NAME)
 
+# A Zynq UltraScale+ may be "operating" with a design whose ports are off, and then a read of the
+# core's address never ends. There the loader keeps "1" in this file of /run while ours is loaded.
+MARKED_FAMILY = "xlnx,zynqmp"
+MARKER = "pynq-ecc/loaded"
+
 # What an emulator can run: the core's C++, or its Verilog.
 SIMULATIONS = ("csim", "rtl")
 

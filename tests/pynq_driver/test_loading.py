@@ -1,0 +1,141 @@
+"""Loading as the boards' own software needs it, on a model of a board."""
+
+import asyncio
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pynq
+import pytest
+from pynq.pl_server.device import DeviceMeta
+
+import pynq_ecc
+from pynq_ecc import DeviceError, EccOverlay
+from pynq_ecc._device import bitstreams, loading
+from pynq_ecc._overlay import EccDriver
+from pynq_ecc._spec.layout import BUFFER_OFFSET
+from tests.pynq_driver.test_overlay import ModelledBoard, board, write_design  # noqa: F401
+
+SWITCH = "module/pynq_ecc_cipher/parameters/enabled"
+ENGINE = """<MODULE INSTANCE="cipher" FULLNAME="/cipher"
+  VLNV="xilinx.com:module_ref:pynq_ecc_cipher_axi:1.0"><BUSINTERFACES>
+  <BUSINTERFACE NAME="s_axi_control" TYPE="SLAVE" VLNV="xilinx.com:interface:aximm:1.0"/>
+  </BUSINTERFACES></MODULE></MODULES>"""
+ENGINE_RANGE = """<MEMRANGE INSTANCE="cipher" ADDRESSBLOCK="reg0" BASEVALUE="0x40010000"
+  HIGHVALUE="0x4001FFFF" MEMTYPE="REGISTER" MASTERBUSINTERFACE="M_AXI_GP0"
+  SLAVEBUSINTERFACE="s_axi_control"/></MEMORYMAP>"""
+
+pytestmark = [pytest.mark.usefixtures("board"), pytest.mark.filterwarnings("error::UserWarning")]
+
+
+@pytest.fixture
+def both_engines(tmp_path):
+    bitstream = write_design(tmp_path / "both")
+    handoff = bitstream.with_suffix(".hwh")
+    text = handoff.read_text()
+    handoff.write_text(text.replace("</MODULES>", ENGINE).replace("</MEMORYMAP>", ENGINE_RANGE))
+    return bitstream
+
+
+def during_downloads(monkeypatch, look):
+    seen, download = [], ModelledBoard.download
+
+    def watched(*arguments):
+        seen.append(look())
+        download(*arguments)
+
+    monkeypatch.setattr(ModelledBoard, "download", watched)
+    return seen
+
+
+def stand_in_modprobe(monkeypatch, tmp_path, script):
+    (path := tmp_path / "modprobe").write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)
+    monkeypatch.setattr(loading, "MODPROBE", str(path))
+
+
+def test_the_engine_is_off_during_a_load_and_on_only_if_the_design_has_it(
+    zynq, both_engines, monkeypatch
+):
+    zynq.write(SWITCH, "1")
+    seen = during_downloads(monkeypatch, (zynq.sysfs / SWITCH).read_text)
+    EccOverlay(both_engines)
+    assert (zynq.sysfs / SWITCH).read_text() == "1\n"
+    EccOverlay()
+    assert [*seen, (zynq.sysfs / SWITCH).read_text()] == ["0\n"] * 3
+
+
+def test_the_module_is_loaded_or_the_core_works_without(zynq, both_engines, monkeypatch, tmp_path):
+    stand_in_modprobe(monkeypatch, tmp_path, 'echo "Module $1 not found" >&2; exit 1')
+    with pytest.warns(UserWarning, match="stay in software: Module pynq_ecc_cipher not found"):
+        assert EccOverlay(both_engines).ecc.mod_mul(6, 7) == 42
+    stand_in_modprobe(monkeypatch, tmp_path, f'mkdir -p "{zynq.sysfs}/module/$1/parameters"')
+    EccOverlay(both_engines)
+    assert (zynq.sysfs / SWITCH).read_text() == "1\n"
+
+
+def test_a_failed_load_on_a_kv260_keeps_clients_off_the_bus(zynq, monkeypatch):
+    marker = zynq.become_kv260()
+    overlay = EccOverlay()
+    assert marker.read_text() == "1\n" and overlay.ecc.mod_mul(6, 7) == 42
+    during_downloads(monkeypatch, lambda: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        overlay.download()
+    with pytest.raises(DeviceError, match="the overlay is not loaded"):
+        pynq_ecc.connect()
+
+
+def test_kria_s_node_is_added_once(zynq, monkeypatch, tmp_path):
+    node, hidden = zynq.sysfs / "class/uio/uio1", tmp_path / "hidden"
+    shutil.move(node, hidden)
+    monkeypatch.setattr(loading, "KRIA_SCRIPT", script := tmp_path / "insert_dtbo.py")
+    script.write_text("raise PermissionError('configfs')")
+    with pytest.raises(DeviceError, match="needs root, added no UIO node: PermissionError"):
+        EccOverlay()
+    script.write_text(f"import os; os.rename({str(hidden)!r}, {str(node)!r})")
+    for _ in range(2):
+        assert EccOverlay().ecc.mod_mul(6, 7) == 42
+
+
+def test_a_plain_overlay_gives_a_working_driver(board, tmp_path):  # noqa: F811
+    board.set_pll(1500)
+    bitstream = str(write_design(tmp_path / "plain"))
+    assert pynq.Overlay(bitstream).core.mod_mul(6, 7) == 42
+    assert pynq.Clocks.fclk0_mhz == pytest.approx(100)
+
+    pynq.Overlay(str(write_design(tmp_path / "other", "xilinx.com:hls:other:1.0")))
+    board.window.bus.words[BUFFER_OFFSET // 4 :] = 0x12345678
+    with pytest.raises(DeviceError, match="another overlay"):
+        pynq.Overlay(bitstream, download=False).core.mod_mul(6, 7)
+
+
+def test_a_core_that_is_also_listed_as_an_empty_hierarchy(monkeypatch):
+    """As the metadata parser of PYNQ 3.0.1's image lists a module reference."""
+    parse = ModelledBoard.get_bitfile_metadata
+
+    def as_of_old(*arguments):
+        parser = parse(*arguments)
+        empty = {name: {} for name in ("ip", "hierarchies", "interrupts", "gpio", "memories")}
+        parser.hierarchy_dict = {"core": {**empty, "fullpath": "core"}}
+        return parser
+
+    monkeypatch.setattr(ModelledBoard, "get_bitfile_metadata", as_of_old)
+    for driver in (EccOverlay().ecc, pynq.Overlay(str(bitstreams.find_bitstream())).core):
+        assert isinstance(driver, EccDriver) and driver.mod_mul(6, 7) == 42
+
+
+def test_the_first_overlay_in_a_worker_thread_after_a_failed_probe(board, monkeypatch):  # noqa: F811
+    found = []
+
+    class Probed:
+        @staticmethod
+        def _probe_():
+            return [device for device in found if asyncio.get_event_loop()]
+
+    monkeypatch.delattr(pynq.Device, "_active_device")
+    monkeypatch.setattr(pynq.Device, "_devices", [], raising=False)
+    monkeypatch.setattr(DeviceMeta, "_subclasses", {0: Probed})
+    with ThreadPoolExecutor(1) as worker:
+        with pytest.raises(DeviceError, match="PYNQ cannot reach the FPGA"):
+            worker.submit(EccOverlay).result()
+        found.append(board)
+        assert worker.submit(EccOverlay).result().ecc.mod_mul(6, 7) == 42
