@@ -13,6 +13,7 @@ from pynq_ecc._vpn import VpnError
 
 from . import hardware, headline, model, peers, plots, routing, tables, tunnel
 from .arm.instructions import CountError
+from .linux import ipsec
 from .steps import Step, all_steps
 
 OUTPUT = REPORTS / "bench.json"
@@ -34,7 +35,7 @@ def run(steps: Sequence[Step]) -> Results:
         figures += step.measure()
     counts = of_this_run(figures)
     figures += [*model.operations(counts), *model.handshakes(counts), *tunnel.modelled(counts)]
-    figures += peers.figures()
+    figures += [*ipsec.modelled(counts), *peers.figures()]
     return of_this_run(figures, yosys=hardware.yosys_version(), model=model.ASSUMPTIONS)
 
 

@@ -15,9 +15,11 @@ from pynq_ecc._vpn import VpnError
 
 from . import hardware, model, publish, tunnel
 from .arm.instructions import CountError
+from .linux import ipsec
 from .steps import WITH_THE_CORE, all_steps
 
 _NEEDED = ("tunnel-benchmarks", "emulator-csim")
+_NEEDED_BY = {"cycles": ("emulator-rtl",), "ipsec": ("linux-guest",)}
 # Keys of `of` that describe a figure, and may differ in the one that replaces it.
 _NOTES = ("version", "key_exchange")
 
@@ -44,7 +46,7 @@ def with_part_renewed(saved: Results, part: str) -> Results:
     if not steps:
         known = sorted({name for step in all_steps() for name in step.parts})
         raise BuildError(f"there is no part {part!r}.", f"give PART= one of {', '.join(known)}.")
-    run(["make", "CONFIG=full", *(["emulator-rtl"] if part == "cycles" else _NEEDED)], ROOT)
+    run(["make", "CONFIG=full", *_NEEDED_BY.get(part, _NEEDED)], ROOT)
     for step in steps:
         if obstacle := step.obstacle():
             raise BuildError(f"cannot renew {part}: {obstacle}.")
@@ -54,7 +56,7 @@ def with_part_renewed(saved: Results, part: str) -> Results:
     for number, step in enumerate(steps, 1):
         say(f"[{number}/{len(steps)}] {step.title}")
         results = spliced(results, step.measure())
-    results = spliced(results, tunnel.modelled(results))
+    results = spliced(results, [*tunnel.modelled(results), *ipsec.modelled(results)])
     return spliced(results, [*model.operations(results), *model.handshakes(results)])
 
 

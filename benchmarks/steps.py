@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from flow.engines.ecc.config import FULL
+from flow.support.archive import debian_mirror
 from pynq_ecc._bench.results import Figure
 
 from . import batches, hardware, software, tunnel
@@ -12,6 +13,7 @@ from .arm.instructions import qemu_takes_plugins
 from .arm.libraries import OPERATIONS
 from .arm.network import can_open_tunnels
 from .arm.servers import SERVERS
+from .linux import ipsec
 
 WITH_THE_CORE = "core"  # the part that includes the full build's cycles
 
@@ -32,6 +34,10 @@ def _to_counting() -> str | None:
 def _to_serving() -> str | None:
     no_tunnel = "opening a tunnel needs user namespaces and /dev/net/tun"
     return _to_counting() or (None if can_open_tunnels() else no_tunnel)
+
+
+def _to_booting() -> str | None:
+    return None if debian_mirror() else "the guest's kernel is Debian's, and this is not Debian"
 
 
 def _calls() -> Iterable[Step]:
@@ -79,6 +85,7 @@ def all_steps() -> list[Step]:
         *_calls(),
         *_handshakes(),
         *_packets(),
+        Step("Counting IPsec's packets in ARM Linux", ipsec.counts, ("ipsec",), _to_booting),
         Step(batching, batches.scaling, ("batches",)),
         *(
             Step(f"Sizing the {config.name} build {note}", partial(hardware.area, config))

@@ -205,6 +205,21 @@ def provider_packets(results: Results) -> Table:
     return rows
 
 
+def ipsec(results: Results) -> Table:
+    heading = ["Instructions that ESP adds", "to those of a datagram", "Engine cycles", "Mbit/s"]
+    rows = [["Cipher", "Done by", *heading, "Processor free at 182 Mbit/s, %"]]
+    for count in results.select("esp_instructions"):
+        cells = [number(count.value), _cell(results, "datagram_instructions", 1)]
+        for quantity, scale in (
+            ("esp_cycles", 1),
+            ("esp_throughput", 1e-6),
+            ("esp_processor_free", 1),
+        ):
+            cells.append(_cell(results, quantity, scale, **count.of))
+        rows.append([count.of["cipher"], count.of["system"], *cells])
+    return rows
+
+
 def batches(results: Results) -> Table:
     rows = [["Items", "Relative time", "Peak memory, MB"]]
     for figure in results.select("batch_memory"):
@@ -240,6 +255,7 @@ TABLES: dict[str, Callable[[Results], Table]] = {
             work,
             packets,
             provider_packets,
+            ipsec,
             batches,
             peers,
         ),

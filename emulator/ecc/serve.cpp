@@ -1,8 +1,9 @@
 // Serves the core's register window from shared memory, so that drivers run as they do on a board.
 //
-// Usage: PROGRAM DESCRIPTOR, where the inherited descriptor is the window's file. It prints `ready`
-// once the window is usable, and ends when its standard input does, so it never outlives its owner.
-// This is for development: it does nothing to protect keys.
+// Usage: PROGRAM DESCRIPTOR [WINDOW_AT], where the inherited descriptor is the window's file, which
+// may be a guest's RAM. It prints `ready` once the window is usable, and ends when its standard
+// input does, so it never outlives its owner. This is for development: it does nothing to protect
+// keys.
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -48,23 +49,24 @@ bool owner_left(long wait_ns) {
   return ppoll(&input, 1, &wait, nullptr) > 0 && read(STDIN_FILENO, &byte, 1) <= 0;
 }
 
-uint32_t* map_window(const char* argument) {
+uint32_t* map_window(const char* argument, off_t at) {
   char* end = nullptr;
   const int descriptor = int(strtol(argument, &end, 10));
   struct stat file;
   if (end == argument || *end != '\0' || fstat(descriptor, &file) != 0 ||
-      file.st_size < off_t(PYNQ_ECC_WINDOW_BYTES)) {
+      file.st_size - off_t(PYNQ_ECC_WINDOW_BYTES) < at) {
     return nullptr;
   }
   void* const window =
-      mmap(nullptr, PYNQ_ECC_WINDOW_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+      mmap(nullptr, PYNQ_ECC_WINDOW_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, at);
   return window == MAP_FAILED ? nullptr : static_cast<uint32_t*>(window);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  uint32_t* const window = argc == 2 ? map_window(argv[1]) : nullptr;
+  const off_t at = argc == 3 ? strtoll(argv[2], nullptr, 0) : 0;
+  uint32_t* const window = argc == 2 || argc == 3 ? map_window(argv[1], at) : nullptr;
   if (window == nullptr) {
     fprintf(stderr,
             "This needs the descriptor of a writable file of %u bytes. "

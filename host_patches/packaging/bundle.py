@@ -12,6 +12,7 @@ from pathlib import Path
 from flow.support.files import write_whole
 from flow.support.paths import BUILD, ROOT
 from flow.vendor.boards import BOARDS
+from host_patches.linux.sources import dkms_sources
 from host_patches.openssl import build as provider
 
 _HERE = Path(__file__).resolve().parent
@@ -20,7 +21,11 @@ _PREFIX = "files/opt/pynq-ecc"
 _MODULE = Path("/opt/pynq-ecc/lib/pynq_ecc.so")
 _UNITS = ("pynq-ecc-load.service", "pynq-ecc-openvpn@.service")
 _OVERLAY_FILES = ("pynq_ecc.bit", "pynq_ecc.hwh")
-_PROGRAMS = ("install.sh", f"{_PREFIX}/bin/pynq-ecc", f"{_PREFIX}/sbin/openvpn")
+_INSTALLER = ("install.sh", "module.sh", "uninstall.sh", "units.sh", "provider.conf")
+_PROGRAMS = (
+    "install.sh",
+    *(f"{_PREFIX}/{name}" for name in ("bin/pynq-ecc", "bin/check-clock", "sbin/openvpn")),
+)
 
 
 class BundleError(RuntimeError):
@@ -42,10 +47,11 @@ def make_bundle(board: str, overlay: Path, output: Path) -> Path:
         if not path.exists():
             raise BundleError(f"{path} is missing: run `make {goal} TARGET={target}`")
     sources = {
-        **{name: _HERE / name for name in ("install.sh", "units.sh", "provider.conf")},
+        **{name: _HERE / name for name in _INSTALLER},
         f"{_PREFIX}/sbin/openvpn": openvpn,
         f"files{_MODULE}": module,
         f"{_PREFIX}/bin/pynq-ecc": _HERE / "pynq-ecc.sh",
+        f"{_PREFIX}/bin/check-clock": _HERE / "check-clock.sh",
         f"{_PREFIX}/samples/server.conf": _HERE / "server.conf",
         f"{_PREFIX}/samples/client.conf": _HERE / "client.conf",
         f"{_PREFIX}/LICENSE": ROOT / "LICENSE",
@@ -57,6 +63,8 @@ def make_bundle(board: str, overlay: Path, output: Path) -> Path:
     contents = {name: path.read_bytes() for name, path in sources.items()}
     contents[f"{_PREFIX}/lib/openssl.cnf"] = provider.config_text(_MODULE).encode()
     contents |= {f"{_PREFIX}/python/{name}": data for name, data in _python_files().items()}
+    contents |= {f"files/usr/src/{name}": text.encode() for name, text in dkms_sources().items()}
+    contents[f"{_PREFIX}/made"] = f"{int(time.time())}\n".encode()
     sums = (f"{hashlib.sha256(data).hexdigest()}  {name}\n" for name, data in contents.items())
     contents["SHA256SUMS"] = "".join(sums).encode()
     return _write_archive(output, f"pynq-ecc-{board}", contents)

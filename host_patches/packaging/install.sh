@@ -9,11 +9,18 @@ fail() {
 }
 
 usage="usage: install.sh [--root FOLDER] [--provider-for UNIT]...
+       install.sh [--root FOLDER] --uninstall
     FOLDER: a mounted SD card, for instance
     UNIT:   a service that is to use the core through OpenSSL, such as nginx"
 root=
 units=()
+uninstalling=false
 while [[ $# -gt 0 ]]; do
+  if [[ $1 == --uninstall ]]; then
+    uninstalling=true
+    shift
+    continue
+  fi
   [[ $# -ge 2 ]] || fail "$usage"
   case $1 in
     --root)
@@ -33,10 +40,19 @@ cd "$bundle"
 sha256sum --check --quiet SHA256SUMS || fail "the bundle is damaged: unpack it again"
 # shellcheck source=host_patches/packaging/units.sh
 . ./units.sh
+# shellcheck source=host_patches/packaging/module.sh
+. ./module.sh
+# shellcheck source=host_patches/packaging/uninstall.sh
+. ./uninstall.sh
+[[ -n $root || $EUID -eq 0 ]] || fail "this needs root: sudo $0"
+if $uninstalling; then
+  [[ ${#units[@]} -eq 0 ]] || fail "--uninstall removes everything, and takes no --provider-for"
+  uninstall
+  exit
+fi
 for unit in "${units[@]}"; do check_unit "$unit"; done
 
 if [[ -z $root ]]; then
-  [[ $EUID -eq 0 ]] || fail "this needs root: sudo $0"
   files/opt/pynq-ecc/sbin/openvpn --version >/dev/null ||
     fail "the bundle's OpenVPN does not run on this $(uname -m) machine: check BOARD= of \`make bundle\`; if the line above names GLIBC, make the bundle on Debian 12 or Ubuntu 22.04"
   # OpenSSL goes on in software, without a word, if a provider in its config does not load.
@@ -47,6 +63,7 @@ fi
 
 # A module that a new release drops must not linger.
 rm -rf "$root/opt/pynq-ecc/python"
+remove_module
 # `install` replaces a file instead of writing into it, which a running server would not allow.
 (cd files && find . -type f -printf '%m %P\0') | while read -r -d '' mode path; do
   install -D -m "$mode" "files/$path" "$root/$path"
@@ -65,15 +82,18 @@ done
 
 for unit in "${units[@]}"; do turn_on_provider "$unit"; done
 
+build_module files/usr/src/pynq-ecc-cipher-*
+
 # Under --root, the next boot does all of this.
 if [[ -z $root && -d /run/systemd/system ]]; then
   systemd-sysusers pynq-ecc.conf
   systemctl daemon-reload
   udevadm control --reload
-  udevadm trigger --subsystem-match=uio
+  udevadm trigger --subsystem-match=uio --subsystem-match=misc
 fi
 
 echo "Installed in $root/opt/pynq-ecc."
+files/opt/pynq-ecc/bin/check-clock
 overlay=$root/usr/local/share/pynq-ecc
 if [[ ! -f $overlay/pynq_ecc.bit ]]; then
   cat <<MESSAGE

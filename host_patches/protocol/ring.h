@@ -17,6 +17,9 @@
 #define PYNQ_ECC_DEVICE_FENCE() __atomic_thread_fence(__ATOMIC_SEQ_CST)
 #endif
 
+/* A descriptor in a ring, as its submitter watches it. */
+typedef const volatile uint32_t* pynq_ecc_slot;
+
 typedef struct {
   volatile uint32_t* slots;
   volatile uint32_t* page; /* the channel's doorbell page */

@@ -5,6 +5,7 @@ import pytest
 from benchmarks import __main__ as bench
 from benchmarks import batches, hardware, model, plots, software, steps, tables, targets, tunnel
 from benchmarks.arm.instructions import qemu_takes_plugins
+from benchmarks.linux import ipsec
 from flow.engines.ecc.config import COMPACT
 from pynq_ecc._bench.results import SIMULATED, Figure, Results
 
@@ -64,6 +65,20 @@ def test_a_packet_pays_for_its_instructions_its_wait_and_its_doorbell():
     assert modelled.value("tunnel_throughput", system="core") == pytest.approx(12_000 / 30e-6)
     assert modelled.value("tunnel_speedup") == pytest.approx(4)
     assert modelled.value("tunnel_speedup_over_stock") == pytest.approx(2)
+
+
+def test_esp_is_bound_by_the_processor_or_the_engine():
+    quick, slow = ({"system": "engine", "cipher": name} for name in ("quick", "slow"))
+    given = counts(
+        ("datagram_instructions", 3_000, {}),
+        *(("esp_instructions", 9_415, of) for of in (quick, slow)),
+        ("esp_cycles", 1_000, quick),
+        ("esp_cycles", 4_000, slow),
+    )
+    modelled = Results({}, tuple(ipsec.modelled(given)))
+    rates = [figure.value for figure in modelled.select("esp_throughput")]
+    assert rates == pytest.approx([11_200 / 20e-6, 11_200 / 40e-6])
+    assert modelled.value("esp_processor_free", **quick) == pytest.approx(67.5)
 
 
 @pytest.mark.parametrize(

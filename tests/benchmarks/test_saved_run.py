@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from benchmarks import model, publish, targets, tunnel
+from benchmarks.linux import ipsec
 from flow.engines.ecc.config import COMPACT, FULL, SWEEP
 from flow.engines.ecc.program import compile_program
 from flow.support.paths import ROOT
@@ -56,7 +57,12 @@ def test_its_parts_were_measured_on_one_core(saved):
 
 
 def test_its_modelled_figures_follow_from_its_counts(saved):
-    derived = [*model.operations(saved), *model.handshakes(saved), *tunnel.modelled(saved)]
+    derived = [
+        *model.operations(saved),
+        *model.handshakes(saved),
+        *tunnel.modelled(saved),
+        *ipsec.modelled(saved),
+    ]
     assert derived == [f for f in saved.figures if f.label == MODELLED and "backend" not in f.of]
 
 

@@ -134,5 +134,5 @@ def test_the_udev_rule_matches_the_devices_that_the_drivers_look_for():
 
     assert all(matches(name) and matches(f"{name}@40000000") for name in UIO_NAMES)
     assert not matches("audio-codec-ctrl")
-    (group,) = re.findall(r'GROUP="(.*?)"', rule)
+    (group,) = set(re.findall(r'GROUP="(.*?)"', rule))
     assert f"\ng {group} " in (SERVICE / "pynq-ecc.sysusers").read_text()

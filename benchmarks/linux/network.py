@@ -1,0 +1,72 @@
+"""Two hosts inside one guest, ESP between them, and the module's switch and counters."""
+
+from pathlib import Path
+
+from host_patches.linux.sources import NAME
+
+from .guest import Guest
+from .image import HERE, engine_module, program
+
+# The shell would prefer BusyBox's own.
+IP = "/bin/ip"
+ADDRESSES = {"near": "192.0.2.1", "far": "192.0.2.2"}
+# The kernel's name, and the bytes of key and salt.
+CIPHERS = {
+    "AES-256-GCM": ("rfc4106(gcm(aes))", 36),
+    "ChaCha20-Poly1305": ("rfc7539esp(chacha20,poly1305)", 36),
+}
+MODULE = f"/modules/{NAME}.ko"
+PARAMETERS = f"/sys/module/{NAME}/parameters"
+# An emulator on a busy host can be silent for far longer than a board.
+LOAD = f"insmod {MODULE} enabled=1 timeout_ms=20000"
+
+
+def guest_files() -> dict[str, Path]:
+    """Return what the rest of this file needs in the guest."""
+    return {MODULE[1:]: engine_module(), "bin/round_trips": program(HERE / "round_trips.c")}
+
+
+def counters(guest: Guest) -> dict[str, int]:
+    """Return the module's counters."""
+    pairs = (pair.split("=") for pair in guest.run(f"cat /sys/class/misc/{NAME}/counters").split())
+    return {name: int(value) for name, value in pairs}
+
+
+def join_hosts(guest: Guest) -> None:
+    """Make a network namespace for each host, and a cable between them."""
+    guest.run(f"{IP} netns add near && {IP} netns add far")
+    guest.run(f"{IP} -n near link add cable type veth peer name cable netns far")
+    for host, address in ADDRESSES.items():
+        guest.run(f"{IP} netns exec {host} sysctl -qw net.ipv6.conf.all.disable_ipv6=1")
+        guest.run(f"{IP} -n {host} address add {address}/24 dev cable")
+        guest.run(f"{IP} -n {host} link set cable up")
+
+
+def protect(guest: Guest, host: str, cipher: str) -> None:
+    """Give a host its end of an ESP tunnel, on the best implementation that is there now."""
+    name, key_bytes = CIPHERS[cipher]
+    near, far = ADDRESSES.values()
+    for index, (source, destination) in enumerate(((near, far), (far, near)), start=1):
+        ends, key = f"src {source} dst {destination}", bytes(range(index, index + key_bytes))
+        direction = "out" if source == ADDRESSES[host] else "in"
+        state = f"{ends} proto esp spi {index} mode tunnel aead '{name}' 0x{key.hex()} 128"
+        policy = f"{ends} dir {direction} tmpl {ends} proto esp mode tunnel"
+        guest.run(
+            f"{IP} -n {host} xfrm state add {state} && {IP} -n {host} xfrm policy add {policy}"
+        )
+
+
+def unprotect(guest: Guest) -> None:
+    """Remove both ends of the tunnel."""
+    for host in ADDRESSES:
+        guest.run(f"{IP} -n {host} xfrm policy flush && {IP} -n {host} xfrm state flush")
+
+
+def unload(guest: Guest) -> None:
+    """Remove the module. The kernel lets go of a flushed tunnel's keys a little later."""
+    guest.run(f"timeout 60 sh -c 'until rmmod {NAME} 2>/dev/null; do sleep 0.1; done'")
+
+
+def round_trips(count: int, size: int, address: str = ADDRESSES["far"]) -> str:
+    """Return the command that has `far` echo datagrams for `near`, and compares them."""
+    return f"round_trips {address} {count} {size}"

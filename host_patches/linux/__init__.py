@@ -1,0 +1,1 @@
+"""The kernel module that owns the packet engine."""

@@ -1,0 +1,119 @@
+"""Debian's kernels, unpacked without root, and modules built against them."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from flow.support.archive import unpack_package
+from flow.support.paths import BUILD, write_if_changed
+from flow.support.running import run
+from flow.support.steps import Stamp, exclusive, jobs, say
+from host_patches.toolchains import toolchain
+
+OUTPUT = BUILD / "linux"
+
+_FLAVOURS = {"armhf": "armmp", "arm64": "arm64"}
+_FROM_SOURCE = (
+    "drivers/uio/uio_pdrv_genirq.c",
+    "scripts/checkpatch.pl",
+    "scripts/spelling.txt",
+    "scripts/const_structs.checkpatch",
+)
+
+
+def _host() -> str:
+    return run(["dpkg", "--print-architecture"]).strip()
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """The current kernel of a Debian release. `codename` is None for this machine's."""
+
+    architecture: str = "armhf"
+    codename: str | None = None
+
+    def _package(self, name: str, architecture: str | None = None) -> Path:
+        return unpack_package(name, architecture or self.architecture, release=self.codename)
+
+    @property
+    def release(self) -> str:
+        """What `uname -r` says."""
+        name = f"linux-headers-{_FLAVOURS[self.architecture]}"
+        link = (self._package(name) / "usr/share/doc" / name).readlink()
+        return link.name.removeprefix("linux-headers-")
+
+    @property
+    def files(self) -> Path:
+        """The folder that has its boot/ and its modules."""
+        return self._package(f"linux-image-{self.release}")
+
+    def headers(self) -> Path:
+        """Join three packages into a tree that Kbuild can use from where it lies."""
+        own = f"linux-headers-{self.release}"
+        common = own.removesuffix(_FLAVOURS[self.architecture]) + "common"
+        tree = OUTPUT / own
+        with exclusive(tree):
+            stamp = Stamp(tree / "stamp", own)
+            if stamp.is_stale():
+                kbuild = (self._package(own) / "usr/src" / own / "scripts").readlink().parent.name
+                packages = self._package(own), self._package(common), self._package(kbuild, _host())
+                for package in packages:
+                    run(["cp", "--archive", "--link", "--force", package / "usr", tree])
+                makefile = tree / "usr/src" / own / "Makefile"
+                makefile.unlink()
+                makefile.write_text(
+                    f"include $(dir $(lastword $(MAKEFILE_LIST)))../{common}/Makefile\n"
+                )
+                stamp.save()
+        return tree / "usr/src" / own
+
+    def source_file(self, name: str) -> Path:
+        """Return one of the few files that we take from the kernel's source."""
+        series = "linux-source-" + ".".join(self.release.split(".")[:2])
+        folder = OUTPUT / series
+        with exclusive(folder):
+            if not (folder / name).exists():
+                archive = self._package(series) / "usr/src" / f"{series}.tar.xz"
+                say(f"Unpacking {len(_FROM_SOURCE)} files of {series}")
+                members = (f"{series}/{each}" for each in _FROM_SOURCE)
+                run(["tar", "--extract", "--occurrence", "--file", archive, *members], OUTPUT)
+        return folder / name
+
+    def build(
+        self, name: str, sources: Mapping[str, str], variant: str = "", link: bool = True
+    ) -> Path:
+        """Return the module `name`, built from these texts with warnings as errors."""
+        folder = OUTPUT / self.release / f"{name}{variant}"
+        module, tools = (
+            folder / (f"{name}.ko" if link else f"{name}.o"),
+            toolchain(self.architecture),
+        )
+        with exclusive(folder):
+            stamp = Stamp(folder / "stamp", tools.fingerprint(), *sources, *sources.values())
+            if stamp.is_stale():
+                say(f"Building {name}{variant} for Linux {self.release}")
+                for path, text in sources.items():
+                    write_if_changed(folder / path, text)
+                compiler = (f"CROSS_COMPILE={tools.triple}-", f"CC={tools.tool('gcc')}")
+                flags = ("KCFLAGS=-Werror -g0", f"-j{jobs()}", f"M={folder}")
+                run(
+                    [
+                        "make",
+                        "-C",
+                        self.headers(),
+                        *compiler,
+                        *flags,
+                        "modules" if link else module.name,
+                    ]
+                )
+                stamp.save()
+        return module
+
+    def uio_driver(self) -> Path:
+        """Return the driver behind the images' `fabric` node, which Debian does not build."""
+        name = "uio_pdrv_genirq"
+        text = self.source_file(f"drivers/uio/{name}.c").read_text()
+        # A 64-bit host's modpost misreads a 32-bit table of devices. Only autoloading needs it.
+        text = re.sub(r"MODULE_DEVICE_TABLE.*", "", text)
+        return self.build(name, {f"{name}.c": text, "Kbuild": f"obj-m := {name}.o\n"})

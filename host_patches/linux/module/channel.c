@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
+/*
+ * The engine's channels, each confined to memory of its own. That memory is
+ * cached and never synchronised: the engine's port is coherent, which the
+ * self-test checks. It is freed only once the engine is seen to have let go.
+ */
+#include <linux/dma-mapping.h>
+#include <linux/iopoll.h>
+#include <linux/slab.h>
+
+#include "engine.h"
+
+#define POLL_US 100
+
+/* Those that the engine may be using. */
+static struct pecc_channel *held[PYNQ_ECC_CIPHER_CHANNELS];
+
+static int wait_for_state(unsigned int number, bool wanted)
+{
+	bool running;
+
+	return read_poll_timeout(pynq_ecc_is_running, running, running == wanted, POLL_US,
+				 (u64)pecc.timeout_ms * USEC_PER_MSEC, false, pecc.window, number);
+}
+
+static bool wait_for_slot(void *context, pynq_ecc_slot slot)
+{
+	bool complete;
+
+	return !read_poll_timeout(pynq_ecc_is_complete, complete, complete, POLL_US,
+				  (u64)pecc.timeout_ms * USEC_PER_MSEC, false, slot);
+}
+
+static void free_channel(struct pecc_channel *channel)
+{
+	memzero_explicit(channel->port.memory, channel->bytes);
+	dma_free_pages(pecc.dev, channel->bytes, channel->pages, channel->bus_address,
+		       DMA_BIDIRECTIONAL);
+	kfree(channel);
+}
+
+unsigned int pecc_channels_reclaim(void)
+{
+	unsigned int left = 0;
+
+	for (unsigned int number = 0; number < ARRAY_SIZE(held); number++) {
+		struct pecc_channel *channel = held[number];
+
+		if (!channel)
+			continue;
+		if (!channel->stopping || pynq_ecc_is_running(pecc.window, number)) {
+			left++;
+			continue;
+		}
+		held[number] = NULL;
+		if (channel->orphaned)
+			free_channel(channel);
+	}
+	return left;
+}
+
+static struct pecc_channel *allocate(unsigned int number, size_t bytes)
+{
+	struct pecc_channel *channel = kzalloc(sizeof(*channel), GFP_KERNEL);
+
+	if (!channel)
+		return NULL;
+	channel->pages = dma_alloc_pages(pecc.dev, bytes, &channel->bus_address,
+					 DMA_BIDIRECTIONAL, GFP_KERNEL);
+	if (!channel->pages) {
+		kfree(channel);
+		return NULL;
+	}
+	channel->number = number;
+	channel->bytes = bytes;
+	channel->port.memory = page_address(channel->pages);
+	channel->port.ring.slots = page_address(channel->pages);
+	channel->port.ring.page = pynq_ecc_page_of(pecc.window, number);
+	channel->port.wait = wait_for_slot;
+	memset(channel->port.memory, 0, bytes);
+	return channel;
+}
+
+struct pecc_channel *pecc_channel_start(size_t bytes, u32 control)
+{
+	struct pecc_channel *channel;
+	pynq_ecc_bounds bounds;
+	unsigned int number = 0;
+
+	if (pecc_channels_reclaim() == ARRAY_SIZE(held))
+		return ERR_PTR(-EBUSY);
+	while (held[number])
+		number++;
+	/* A running channel would keep its old bounds. */
+	pynq_ecc_stop_channel(pecc.window, number);
+	if (wait_for_state(number, false))
+		return ERR_PTR(-ETIMEDOUT);
+	channel = allocate(number, bytes);
+	if (!channel)
+		return ERR_PTR(-ENOMEM);
+
+	held[number] = channel;
+	bounds.base = channel->bus_address;
+	bounds.ring = channel->bus_address;
+	bounds.size = bytes;
+	pynq_ecc_start_channel(pecc.window, number, bounds, control);
+	if (wait_for_state(number, true)) {
+		pecc_channel_put(channel);
+		return ERR_PTR(-ETIMEDOUT);
+	}
+	return channel;
+}
+
+void pecc_channel_stop(struct pecc_channel *channel)
+{
+	if (channel->stopping)
+		return;
+	channel->stopping = true;
+	pynq_ecc_stop_channel(pecc.window, channel->number);
+	if (wait_for_state(channel->number, false))
+		dev_warn_ratelimited(pecc.dev, "channel %u does not stop, so its memory is kept\n",
+				     channel->number);
+	else
+		held[channel->number] = NULL;
+}
+
+void pecc_channel_put(struct pecc_channel *channel)
+{
+	pecc_channel_stop(channel);
+	if (held[channel->number] == channel)
+		channel->orphaned = true;
+	else
+		free_channel(channel);
+}

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
+/* The character device: each open file is a channel, with a doorbell and memory to map. */
+#include <linux/fs.h>
+#include <linux/miscdevice.h>
+#include <linux/mm.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+
+#include "engine.h"
+
+#define DOORBELL_FLAGS (VM_IO | VM_PFNMAP | VM_DONTEXPAND | VM_DONTDUMP)
+
+struct client {
+	struct list_head link;
+	struct address_space *mapping;
+	struct pecc_channel *channel;
+	struct page *dead_doorbell;	/* rung in place of the engine's, once that is taken away */
+};
+
+static LIST_HEAD(clients);
+
+static int start_client(struct client *client)
+{
+	if (!pecc.enabled)
+		return -ENODEV;
+	client->channel = pecc_channel_start(PYNQ_ECC_CIPHER_CHANNEL_BYTES,
+					     PYNQ_ECC_CIPHER_CONTROL_RUN);
+	if (IS_ERR(client->channel))
+		return PTR_ERR(client->channel);
+	list_add(&client->link, &clients);
+	return 0;
+}
+
+static void free_client(struct client *client)
+{
+	if (client->dead_doorbell)
+		__free_page(client->dead_doorbell);
+	kfree(client);
+}
+
+static int client_open(struct inode *inode, struct file *file)
+{
+	struct client *client = kzalloc(sizeof(*client), GFP_KERNEL);
+	int error = -ENOMEM;
+
+	if (!client)
+		return error;
+	client->mapping = file->f_mapping;
+	client->dead_doorbell = alloc_page(GFP_KERNEL | __GFP_ZERO);
+	if (client->dead_doorbell)
+		error = mutex_lock_killable(&pecc.lock);
+	if (!error) {
+		error = start_client(client);
+		mutex_unlock(&pecc.lock);
+	}
+	if (error)
+		free_client(client);
+	else
+		file->private_data = client;
+	return error;
+}
+
+/* A mapping holds its file, so none is left by now. */
+static int client_release(struct inode *inode, struct file *file)
+{
+	struct client *client = file->private_data;
+
+	mutex_lock(&pecc.lock);
+	list_del(&client->link);
+	pecc_channel_put(client->channel);
+	mutex_unlock(&pecc.lock);
+	free_client(client);
+	return 0;
+}
+
+/* A store to an empty fabric hangs the bus. A client that rings on just gets no answer. */
+void pecc_clients_revoke(void)
+{
+	struct client *client;
+
+	list_for_each_entry(client, &clients, link) {
+		unmap_mapping_range(client->mapping, PYNQ_ECC_CIPHER_MAP_DOORBELL, PAGE_SIZE, 1);
+		pecc_channel_stop(client->channel);
+	}
+}
+
+static vm_fault_t doorbell_fault(struct vm_fault *fault)
+{
+	struct vm_area_struct *area = fault->vma;
+	struct client *client = area->vm_file->private_data;
+	unsigned long frame = PHYS_PFN(pecc.address + PYNQ_ECC_CIPHER_DOORBELL_PAGES);
+	vm_fault_t result;
+
+	mutex_lock(&pecc.lock);
+	if (client->channel->stopping)
+		result = vmf_insert_pfn_prot(area, fault->address,
+					     page_to_pfn(client->dead_doorbell),
+					     vm_get_page_prot(area->vm_flags));
+	else
+		result = vmf_insert_pfn(area, fault->address, frame + client->channel->number);
+	mutex_unlock(&pecc.lock);
+	return result;
+}
+
+static const struct vm_operations_struct doorbell_operations = {
+	.fault = doorbell_fault,
+};
+
+static int client_mmap(struct file *file, struct vm_area_struct *area)
+{
+	struct client *client = file->private_data;
+	unsigned long bytes = area->vm_end - area->vm_start;
+
+	BUILD_BUG_ON(PAGE_SIZE != PYNQ_ECC_CIPHER_PAGE_BYTES);
+	if (!(area->vm_flags & VM_SHARED) || !(area->vm_flags & VM_WRITE))
+		return -EINVAL;
+	if (area->vm_pgoff == PHYS_PFN(PYNQ_ECC_CIPHER_MAP_MEMORY) &&
+	    bytes <= client->channel->bytes)
+		return remap_pfn_range(area, area->vm_start, page_to_pfn(client->channel->pages),
+				       bytes, area->vm_page_prot);
+	if (area->vm_pgoff != PHYS_PFN(PYNQ_ECC_CIPHER_MAP_DOORBELL) || bytes != PAGE_SIZE)
+		return -EINVAL;
+#ifdef HAS_VM_FLAGS_SET
+	vm_flags_set(area, DOORBELL_FLAGS);
+#else
+	area->vm_flags |= DOORBELL_FLAGS;
+#endif
+	area->vm_page_prot = pgprot_noncached(area->vm_page_prot);
+	area->vm_ops = &doorbell_operations;
+	return 0;
+}
+
+static const struct file_operations operations = {
+	.owner = THIS_MODULE,
+	.open = client_open,
+	.release = client_release,
+	.mmap = client_mmap,
+};
+
+static ssize_t counters_show(struct device *dev, struct device_attribute *attribute, char *text)
+{
+	unsigned int channels = 0;
+	struct client *client;
+
+	mutex_lock(&pecc.lock);
+	list_for_each_entry(client, &clients, link)
+		channels += !client->channel->stopping;
+	mutex_unlock(&pecc.lock);
+	return sysfs_emit(text,
+			  "packets=%lu software_packets=%lu backlogged=%lu interrupts=%lu failures=%lu clients=%u\n",
+			  atomic_long_read(&pecc.packets), atomic_long_read(&pecc.software_packets),
+			  atomic_long_read(&pecc.backlogged), atomic_long_read(&pecc.interrupts),
+			  atomic_long_read(&pecc.failures), channels);
+}
+static DEVICE_ATTR_RO(counters);
+
+static struct attribute *device_attrs[] = { &dev_attr_counters.attr, NULL };
+ATTRIBUTE_GROUPS(device);
+
+static struct miscdevice device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = KBUILD_MODNAME,
+	.fops = &operations,
+	.groups = device_groups,
+};
+
+int pecc_clients_register(void)
+{
+	return misc_register(&device);
+}
+
+void pecc_clients_unregister(void)
+{
+	misc_deregister(&device);
+}

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
+/*
+ * The owner of pynq-ecc's packet engine. An access to an empty fabric hangs the
+ * bus, so the module touches nothing until its parameter `enabled` is set, and
+ * nothing after that is cleared.
+ */
+#define pr_fmt(format) KBUILD_MODNAME ": " format
+
+#include <linux/dma-mapping.h>
+#include <linux/interrupt.h>
+#include <linux/io.h>
+#include <linux/module.h>
+#include <linux/of_address.h>
+#include <linux/of_irq.h>
+#include <linux/platform_device.h>
+
+#include "engine.h"
+
+/* A line that stays high without a completion is ignored for a tick after so many calls. */
+#define MOST_IDLE_INTERRUPTS 8
+
+struct pecc_engine pecc = {
+	.lock = __MUTEX_INITIALIZER(pecc.lock),
+	.timeout_ms = 1000,
+};
+
+static struct platform_device *platform;
+static struct pecc_channel *own_channel;
+static unsigned int irq, idle_interrupts;
+static u32 acknowledged;
+static bool wanted, ready;
+
+static void unmute(struct work_struct *work)
+{
+	enable_irq(irq);
+}
+
+static DECLARE_DELAYED_WORK(unmuting, unmute);
+
+static irqreturn_t on_interrupt(int number, void *data)
+{
+	u32 completions = readl(pecc_register(PYNQ_ECC_CIPHER_REGISTER_COMPLETIONS));
+
+	if (completions != acknowledged) {
+		acknowledged = completions;
+		idle_interrupts = 0;
+		writel(completions, pecc_register(PYNQ_ECC_CIPHER_REGISTER_ACKNOWLEDGED));
+		atomic_long_inc(&pecc.interrupts);
+		pecc_queue_poll();
+	} else if (++idle_interrupts >= MOST_IDLE_INTERRUPTS) {
+		disable_irq_nosync(irq);
+		schedule_delayed_work(&unmuting, 1);
+	}
+	return IRQ_HANDLED;
+}
+
+static int take_interrupt(void)
+{
+	acknowledged = readl(pecc_register(PYNQ_ECC_CIPHER_REGISTER_COMPLETIONS));
+	writel(acknowledged, pecc_register(PYNQ_ECC_CIPHER_REGISTER_ACKNOWLEDGED));
+	return request_irq(irq, on_interrupt, 0, KBUILD_MODNAME, &pecc);
+}
+
+static void give_interrupt_back(void)
+{
+	disable_irq(irq);
+	flush_delayed_work(&unmuting);
+	free_irq(irq, &pecc);
+}
+
+static int start_engine(void)
+{
+	int error;
+
+	if (readl(pecc_register(PYNQ_ECC_CIPHER_REGISTER_IDENTITY)) != PYNQ_ECC_CIPHER_IDENTITY ||
+	    readl(pecc_register(PYNQ_ECC_CIPHER_REGISTER_VERSION)) != PYNQ_ECC_CIPHER_VERSION) {
+		dev_err(pecc.dev, "there is no packet engine of layout %u at %pa\n",
+			PYNQ_ECC_CIPHER_VERSION, &pecc.address);
+		return -ENODEV;
+	}
+	error = take_interrupt();
+	if (error)
+		return error;
+	own_channel = pecc_channel_start(PECC_QUEUE_BYTES, PYNQ_ECC_CIPHER_CONTROL_RUN |
+					 PYNQ_ECC_CIPHER_CONTROL_INTERRUPT);
+	error = IS_ERR(own_channel) ? PTR_ERR(own_channel) : pecc_selftest(own_channel);
+	if (error) {
+		give_interrupt_back();
+		pecc_queue_stop();
+		if (!IS_ERR(own_channel))
+			pecc_channel_put(own_channel);
+		return error;
+	}
+	pecc_queue_start(own_channel);
+	pecc.enabled = true;
+	dev_info(pecc.dev, "the engine at %pa passed its self-test\n", &pecc.address);
+	return 0;
+}
+
+static void stop_engine(void)
+{
+	unsigned int kept;
+
+	pecc.enabled = false;
+	give_interrupt_back();
+	pecc_queue_stop();
+	pecc_channel_put(own_channel);
+	pecc_clients_revoke();
+	kept = pecc_channels_reclaim();
+	if (kept)
+		dev_warn(pecc.dev, "%u channels have not stopped\n", kept);
+}
+
+/* The parameters' lock keeps two calls apart. */
+static int switch_engine(bool on)
+{
+	int error = 0;
+
+	mutex_lock(&pecc.lock);
+	if (on && !pecc.enabled)
+		error = start_engine();
+	else if (!on && pecc.enabled)
+		stop_engine();
+	mutex_unlock(&pecc.lock);
+	wanted = pecc.enabled;
+	return on && !error ? pecc_aeads_register() : error;
+}
+
+static int set_enabled(const char *text, const struct kernel_param *parameter)
+{
+	int error = param_set_bool(text, parameter);
+
+	return error || !ready ? error : switch_engine(wanted);
+}
+
+static const struct kernel_param_ops enabled_operations = {
+	.set = set_enabled,
+	.get = param_get_bool,
+};
+
+module_param_cb(enabled, &enabled_operations, &wanted, 0644);
+MODULE_PARM_DESC(enabled, "Test the engine and use it. Set this only while the overlay is loaded");
+module_param_named(timeout_ms, pecc.timeout_ms, uint, 0644);
+MODULE_PARM_DESC(timeout_ms, "How long to wait for the engine");
+
+/* The images' trees have a node for the core alone. The engine has the next window and line. */
+static int locate(void)
+{
+	static const char * const names[] = { "pynq_ecc", "pynq-ecc", "fabric" };
+	struct device_node *core = NULL;
+	struct of_phandle_args line;
+	struct resource window;
+	int error;
+
+	for (unsigned int i = 0; !core && i < ARRAY_SIZE(names); i++)
+		core = of_find_node_by_name(NULL, names[i]);
+	error = core ? of_address_to_resource(core, 0, &window) : -ENODEV;
+	if (!error)
+		error = of_irq_parse_one(core, 0, &line);
+	of_node_put(core);
+	if (error) {
+		pr_err("the device tree has no node `fabric` with an address and an interrupt\n");
+		return -ENODEV;
+	}
+	line.args[1]++;
+	irq = irq_create_of_mapping(&line);
+	of_node_put(line.np);
+	if (resource_size(&window) > PYNQ_ECC_CIPHER_WINDOW_OFFSET) {
+		pr_err("the core's node reaches the engine's bounds, which only we may set\n");
+		return -EBUSY;
+	}
+	pecc.address = window.start + PYNQ_ECC_CIPHER_WINDOW_OFFSET;
+	return irq ? 0 : -ENXIO;
+}
+
+static void shut_down(void)
+{
+	kernel_param_lock(THIS_MODULE);
+	ready = false;
+	switch_engine(false);
+	kernel_param_unlock(THIS_MODULE);
+	pecc_aeads_unregister();
+	pecc_clients_unregister();
+}
+
+static int __init pecc_init(void)
+{
+	const struct platform_device_info description = {
+		.name = KBUILD_MODNAME,
+		.id = PLATFORM_DEVID_NONE,
+		.dma_mask = DMA_BIT_MASK(32),
+	};
+	int error = locate();
+
+	if (error)
+		return error;
+	platform = platform_device_register_full(&description);
+	if (IS_ERR(platform))
+		return PTR_ERR(platform);
+	pecc.dev = &platform->dev;
+	pecc.window = (u32 __force *)ioremap(pecc.address, PYNQ_ECC_CIPHER_WINDOW_BYTES);
+	error = pecc.window ? pecc_clients_register() : -ENOMEM;
+	if (error)
+		goto unmap;
+
+	kernel_param_lock(THIS_MODULE);
+	ready = true;
+	error = switch_engine(wanted);
+	kernel_param_unlock(THIS_MODULE);
+	if (!error)
+		return 0;
+	shut_down();
+unmap:
+	if (pecc.window)
+		iounmap(pecc_register(0));
+	platform_device_unregister(platform);
+	return error;
+}
+module_init(pecc_init);
+
+static void __exit pecc_exit(void)
+{
+	shut_down();
+	iounmap(pecc_register(0));
+	platform_device_unregister(platform);
+}
+module_exit(pecc_exit);
+
+MODULE_DESCRIPTION("The packet engine of pynq-ecc: AES-GCM and ChaCha20-Poly1305");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,40 @@
+"""The module's sources as one folder, which builds with nothing but a kernel's headers."""
+
+from pathlib import Path
+
+from host_patches.lib.build import PROTOCOL
+from host_patches.lib.headers import PROTOCOL_LICENCE
+from host_patches.lib.packet_headers import packet_headers
+from pynq_ecc._version import VERSION
+
+NAME = "pynq_ecc_cipher"
+DKMS_NAME = "pynq-ecc-cipher"
+MODULE = Path(__file__).parent / "module"
+
+
+def module_sources() -> dict[str, str]:
+    """Return each file's text by its path in that folder."""
+    own = sorted([MODULE / "Kbuild", *MODULE.rglob("*.[ch]")])
+    shared = ("ring.h", "packet.h", "packet.c")
+    return {
+        **{str(path.relative_to(MODULE)): path.read_text() for path in own},
+        **{f"protocol/{name}": (PROTOCOL / name).read_text() for name in shared},
+        **{
+            f"protocol/pynq_ecc_{name}.h": PROTOCOL_LICENCE + text
+            for name, text in packet_headers().items()
+        },
+    }
+
+
+def dkms_sources() -> dict[str, str]:
+    """Return the same with DKMS's settings, by each file's path under /usr/src."""
+    settings = {
+        "PACKAGE_NAME": DKMS_NAME,
+        "PACKAGE_VERSION": VERSION,
+        "BUILT_MODULE_NAME[0]": NAME,
+        "DEST_MODULE_LOCATION[0]": "/updates/dkms",
+        "AUTOINSTALL": "yes",
+    }
+    config = "".join(f'{name}="{value}"\n' for name, value in settings.items())
+    files = {**module_sources(), "dkms.conf": config}
+    return {f"{DKMS_NAME}-{VERSION}/{path}": text for path, text in files.items()}

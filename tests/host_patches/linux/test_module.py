@@ -1,0 +1,238 @@
+"""The module in Debian's ARM kernel under QEMU, with the emulators as its devices."""
+
+import re
+import signal
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from benchmarks.linux import network
+from benchmarks.linux.guest import RAM_ADDRESS, Guest, GuestError
+from benchmarks.linux.image import KERNEL, program
+from benchmarks.linux.network import LOAD, PARAMETERS, counters, round_trips
+from host_patches.linux.sources import NAME, module_sources
+from pynq_ecc import reference
+from pynq_ecc._spec.cipher_layout import CHANNELS, DEVICE_PATH
+
+HERE = Path(__file__).parent
+GROUP = 900
+TRACING = "/sys/kernel/tracing"
+CLIENT = f"client {GROUP}"
+GCM = "gcm-aes-pynq-ecc gcm_base\\(ctr\\(aes-generic\\),ghash-generic\\)"
+CHACHA = "{0}-pynq-ecc {0}\\(chacha20-generic,poly1305-generic\\)"
+DRIVERS = ("gcm-aes-pynq-ecc", "rfc7539-pynq-ecc", "rfc7539esp-pynq-ecc")
+DEFECTS = (
+    ("queue.c", "\tif (!request->opens)\n", "\tcopy->tag[0] ^= 1;\n\tif (!request->opens)\n"),
+    ("channel.c", "bounds.size = bytes;", "bounds.size = 2 * bytes;"),
+)
+
+
+def planted_module():
+    sources = module_sources()
+    for name, old, new in DEFECTS:
+        assert sources[name].count(old) == 1
+        sources[name] = sources[name].replace(old, new)
+    return KERNEL.build(NAME, sources, "-planted")
+
+
+@pytest.fixture(scope="module")
+def booted():
+    programs = (HERE / "client.c", HERE / "compare.c", HERE.parent / "lib/driver_client.c")
+    files = {f"bin/{source.stem}": program(source) for source in programs}
+    with Guest({**network.guest_files(), **files, "planted.ko": planted_module()}) as guest:
+        network.join_hosts(guest)
+        guest.run(f"mount -t tracefs trace {TRACING}")
+        guest.run(f"echo cma_alloc_finish cma_release >{TRACING}/set_event")
+        yield guest
+
+
+def memories_held(guest):
+    """Count the channels' memories by the kernel's own trace."""
+    trace = guest.run(f"cat {TRACING}/trace")
+    return trace.count("cma_alloc_finish") - trace.count("cma_release")
+
+
+@pytest.fixture
+def guest(booted):
+    """Each test must leave a module that unloads, no memory taken, and a kernel that is well."""
+    yield booted
+    booted.run("kill -9 $flood $traffic; wait; flood= traffic=")
+    network.unprotect(booted)
+    if NAME in booted.run("cat /proc/modules"):
+        network.unload(booted)
+    log = booted.run("dmesg -c")
+    assert not re.search("BUG|Oops|nobody cared|Bad page|WARNING(?!.*testmgr)", log), log
+    assert memories_held(booted) == 0
+
+
+def load(guest, command=LOAD):
+    guest.run(f"{command} && chown 0:{GROUP} {DEVICE_PATH} && chmod 660 {DEVICE_PATH}")
+
+
+def until(guest, condition):
+    guest.run(f"until {condition}; do usleep 50000; done")
+
+
+def selftests(guest):
+    found = re.findall(
+        r"driver +: (\S+)\n(?:.+\n)*?selftest +: (\w+)", guest.run("cat /proc/crypto")
+    )
+    return {driver: result for driver, result in found if driver in DRIVERS}
+
+
+def start_flood(guest):
+    guest.run(f"rm -f /tmp/flood; {CLIENT} flood >/tmp/flood 2>&1 & flood=$!")
+    until(guest, "[ -s /tmp/flood ]")
+    assert guest.run("cat /tmp/flood") == "flooding"
+
+
+def tunnel(guest, cipher="AES-256-GCM"):
+    """The far end is made while there is only software."""
+    network.protect(guest, "far", cipher)
+    load(guest)
+    network.protect(guest, "near", cipher)
+
+
+@contextmanager
+def stalled(guest):
+    guest.engine.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        guest.engine.send_signal(signal.SIGCONT)
+
+
+@pytest.mark.slow
+def test_software_agrees_and_takes_what_is_past_the_limits(guest):
+    load(guest)
+    lengths = "0 1 63 1400 5000"
+    algorithms = [f"{GCM} {key} 12" for key in (16, 24, 32)]
+    algorithms += [CHACHA.format("rfc7539") + " 32 12", CHACHA.format("rfc7539esp") + " 36 8"]
+
+    def shares(arguments):
+        before = counters(guest)
+        guest.run(f"compare {arguments}")
+        after = counters(guest)
+        return [after[name] - before[name] for name in ("packets", "software_packets")]
+
+    for algorithm in algorithms:
+        assert shares(f"{algorithm} 16 1 {lengths}") == [15, 0]
+    assert shares(f"{GCM} 16 12 16 1 65536 65537") == [3, 3]
+    assert shares(f"{GCM} 16 12 12 1 100") == [1, 2]  # the engine can make a short tag, no more
+    assert counters(guest)["failures"] == 0
+
+
+def test_planted_defects_are_found(guest):
+    load(guest, LOAD.replace(network.MODULE, "/planted.ko"))
+    assert "passed" not in selftests(guest).values()
+    assert all(f"{driver} encryption test failed" in guest.run("dmesg") for driver in DRIVERS)
+    with pytest.raises(GuestError, match="OUT_OF_BOUNDS"):
+        guest.run(f"{CLIENT} descriptors")
+
+
+@pytest.mark.parametrize("cipher", network.CIPHERS)
+def test_esp_between_the_engine_and_software(guest, cipher):
+    tunnel(guest, cipher)
+    assert selftests(guest) == dict.fromkeys(DRIVERS, "passed")
+    before = counters(guest)
+    for size in (4, 1400, 9000):
+        guest.run(round_trips(10, size))
+    after = counters(guest)
+    assert after["packets"] - before["packets"] == 60
+    assert after["software_packets"] == before["software_packets"]
+    assert after["interrupts"] > before["interrupts"]
+
+
+def test_the_core_is_driven_through_uio_without_root(guest):
+    guest.run(f"chown 0:{GROUP} /dev/uio0 && chmod 660 /dev/uio0")
+    assert guest.run("readlink /sys/class/uio/uio0/device/driver").endswith("/uio_pdrv_genirq")
+    calls = "printf 'open\\nmultiply 5\\n' | client {} driver_client ''"
+    description, x = guest.run(calls.format(GROUP)).splitlines()
+    assert "/dev/uio0" in description and int(x, 16) == reference.multiply(5).x
+    assert "Permission denied" in guest.run(calls.format(GROUP + 1))
+
+
+def test_a_process_is_confined_to_its_channel(guest):
+    tunnel(guest)
+    guest.run(f"{round_trips(50, 1400)} & traffic=$!")
+    for what in ("packets", "mappings", "descriptors"):
+        guest.run(f"{CLIENT} {what}")
+    guest.run("wait $traffic")
+    assert guest.run(f"{CLIENT} all") == f"{CHANNELS - 1}, then: Device or resource busy"
+    with pytest.raises(GuestError, match="Permission denied"):
+        guest.run(f"client {GROUP + 1} packets")
+    assert counters(guest)["failures"] == counters(guest)["clients"] == 0
+
+
+def test_clients_killed_in_mid_packet(guest):
+    load(guest)
+    for _ in range(CHANNELS):
+        start_flood(guest)
+        # The next client gets the same memory, and checks that it is all zeros.
+        guest.run(f"kill -9 $flood; wait $flood; {CLIENT} packets")
+    assert counters(guest)["clients"] == 0
+
+
+def test_switching_off_and_unloading_under_traffic(guest):
+    tunnel(guest)
+    start_flood(guest)
+    guest.run(f"{round_trips(10**6, 1400)} >/tmp/traffic 2>&1 & traffic=$!")
+    with pytest.raises(GuestError, match="rmmod"):
+        guest.run(f"rmmod {NAME}")
+    for enabled, counter in ((0, "software_packets"), (1, "packets")):
+        guest.run(f"echo {enabled} >{PARAMETERS}/enabled")
+        before = counters(guest)[counter]
+        while counters(guest)[counter] < before + 20:
+            assert guest.run("cat /tmp/traffic") == ""
+    assert guest.run("wait $flood && tail -n 1 /tmp/flood") == "cut off"
+    guest.run(f"{CLIENT} packets && kill -0 $traffic")
+    network.unprotect(guest)
+    network.unload(guest)
+    guest.run("kill $traffic; wait $traffic; true")
+
+
+@pytest.mark.slow
+def test_a_full_ring_makes_a_backlog(guest):
+    load(guest)
+    with stalled(guest):
+        guest.run(f"compare {GCM} 16 12 16 132 4200 & many=$!")
+        until(guest, f"grep -qv backlogged=0 /sys/class/misc/{NAME}/counters")
+    guest.run("wait $many")
+    assert counters(guest)["failures"] == 0
+
+
+def test_a_stalled_engine_loses_no_packet_and_keeps_its_memory(guest):
+    tunnel(guest)
+    start_flood(guest)
+    with stalled(guest):
+        guest.run(f"echo 200 >{PARAMETERS}/timeout_ms; {round_trips(5, 1400)}")
+        assert counters(guest)["failures"] == 1
+        guest.run("kill -9 $flood; wait $flood; dmesg | grep 'does not stop'")
+        assert memories_held(guest) == 2
+        with pytest.raises(GuestError, match="timed out"):
+            guest.run(f"{CLIENT} packets")
+    guest.run(f"echo 20000 >{PARAMETERS}/timeout_ms")
+    guest.run(f"echo 0 >{PARAMETERS}/enabled && echo 1 >{PARAMETERS}/enabled && {CLIENT} packets")
+    before = counters(guest)["packets"]
+    guest.run(round_trips(5, 1400))
+    assert counters(guest)["packets"] == before + 10
+
+
+def test_the_module_keeps_off_the_fabric_until_it_is_enabled(guest):
+    with stalled(guest):
+        load(guest, f"insmod {network.MODULE}")
+        assert selftests(guest) == {}
+        with pytest.raises(GuestError, match="No such device"):
+            guest.run(f"{CLIENT} packets")
+
+
+@pytest.mark.slow
+def test_an_engine_that_sees_other_bytes_is_not_used():
+    """As one behind a port that is not coherent would. Here it sees RAM that Linux leaves alone."""
+    with Guest(network.guest_files(), ram_address=RAM_ADDRESS - (512 << 20)) as guest:
+        guest.run(f"insmod {network.MODULE} timeout_ms=5000")
+        with pytest.raises(GuestError):
+            guest.run(f"echo 1 >{PARAMETERS}/enabled")
+        assert "not coherent" in guest.run("dmesg")
+        assert guest.run(f"cat {PARAMETERS}/enabled") == "N" and selftests(guest) == {}

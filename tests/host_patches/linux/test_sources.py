@@ -1,0 +1,31 @@
+"""The module's style, and the kernels that it builds against."""
+
+import pytest
+
+from flow.support.running import run
+from host_patches.linux.kernels import Kernel
+from host_patches.linux.sources import MODULE, NAME, module_sources
+
+OTHER_KERNELS = [
+    Kernel("arm64"),
+    Kernel("armhf", "bullseye"),
+    Kernel("armhf", "trixie"),
+]
+
+
+def checkpatch(files):
+    script = Kernel().source_file("scripts/checkpatch.pl")
+    return run(
+        ["perl", script, "--no-tree", "--strict", "--terse", "--no-summary", "--file", *files]
+    )
+
+
+def test_checkpatch_has_nothing_to_say():
+    assert checkpatch(sorted(MODULE.rglob("*.[ch]"))) == ""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kernel", OTHER_KERNELS, ids=str)
+def test_it_builds_without_a_warning(kernel):
+    link = kernel.codename != "trixie"  # whose modpost needs a newer C library than Debian 12's
+    assert b"gcm-aes-pynq-ecc" in kernel.build(NAME, module_sources(), link=link).read_bytes()
