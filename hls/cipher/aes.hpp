@@ -37,8 +37,6 @@ struct AesUnit {
 
   void clock(int unit, const Word (&state)[kBlockWords], RoundKeys& keys, unsigned phase,
              const KeySchedule& schedule, bool idle) {
-#pragma HLS ARRAY_PARTITION variable = substituted type = complete
-#pragma HLS ARRAY_PARTITION variable = mixed type = complete
     for (int c = 0; c < kBlockWords; ++c) mixed[c] = mix_column(shifted(c)) ^ key_word(c);
     for (int c = 0; c < kBlockWords; ++c) substituted[c].load(state[c], 8 * unit + 2 * c);
     key = keys[phase];
@@ -66,9 +64,6 @@ struct Aes {
   bool clock(bool idle, bool runs, bool offered, const Word (&block)[kBlockWords], Job job,
              const KeySchedule& schedule, RoundKeys& keys0, RoundKeys& keys1, RoundKeys& keys2,
              RoundKeys& keys3) {
-#pragma HLS ARRAY_PARTITION variable = entering type = complete
-#pragma HLS ARRAY_PARTITION variable = units type = complete
-#pragma HLS ARRAY_PARTITION variable = result type = complete
     finish(idle, job.cipher());
     const bool opens = phase == 0, takes = opens && runs && offered;
     Word next[kBlockWords];

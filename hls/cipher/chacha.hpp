@@ -29,10 +29,6 @@ struct ChaCha {
   // Returns whether it took the block. Without `runs` it drops all that it has taken.
   bool clock(bool runs, bool offered, const Word (&key)[8], const Word (&nonce)[kNonceWords],
              Counter counter) {
-#pragma HLS ARRAY_PARTITION variable = whole type = complete
-#pragma HLS ARRAY_PARTITION variable = half type = complete
-#pragma HLS ARRAY_PARTITION variable = result type = complete
-#pragma HLS ARRAY_PARTITION variable = summands type = complete
     State first;
     set_up(first, key, nonce, sent);
     summands[0] = pick(result, index);

@@ -41,16 +41,12 @@ struct Channels {
     accessed = false;
   }
 
-  bool can_fetch(ChannelIndex channel) const {
-    return (runs & waiting)[channel] && all_in_flight != PYNQ_ECC_CIPHER_MOST_IN_FLIGHT;
-  }
+  bool is_waiting(ChannelIndex channel) const { return (runs & waiting)[channel]; }
+  bool has_room() const { return all_in_flight != PYNQ_ECC_CIPHER_MOST_IN_FLIGHT; }
 
   void clock(hls::stream<Access>& accesses, hls::stream<Answer>& answers,
              hls::stream<Level>& levels, Event fetch, Event retirement, PagesOfChannels& bases,
              PagesOfChannels& sizes, PagesOfChannels& rings) {
-#pragma HLS ARRAY_PARTITION variable = submitted type = complete
-#pragma HLS ARRAY_PARTITION variable = fetched type = complete
-#pragma HLS ARRAY_PARTITION variable = in_flight type = complete
     levels.write_nb(Level(completions != acknowledged));
     const bool active = is_active(block_channel());
     const bool answered = accessed && answers.write_nb(answer(active));

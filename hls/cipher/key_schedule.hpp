@@ -36,7 +36,6 @@ struct KeySchedule {
   bool is_far_enough(Job job) const { return round >= rounds_of(job) / 2 + 2; }
 
   void clock(bool idle, Job job, const Offer<Word>& given) {
-#pragma HLS ARRAY_PARTITION variable = window type = complete
     const unsigned cipher = job.cipher();
     const bool rotates = place == 0;
     const bool substitutes = rotates || (cipher == Job::kAes256 && place == 4);

@@ -26,7 +26,6 @@ struct Keystream {
   // `word` is of the key or of the nonce. `wanted` must wait for both.
   void clock(bool idle, Job job, bool of_key, bool of_nonce, Word word, bool wanted, bool used,
              RoundKeys& keys0, RoundKeys& keys1, RoundKeys& keys2, RoundKeys& keys3) {
-#pragma HLS ARRAY_PARTITION variable = nonce type = complete
     const Offer<Word> from_aes = aes.output(), from_chacha = chacha.output();
     next = {from_aes.made || from_chacha.made, chacha_runs ? from_chacha.item : from_aes.item};
 

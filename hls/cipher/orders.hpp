@@ -7,6 +7,8 @@ namespace cipher {
 
 using ChannelIndex = ap_uint<bits_to_hold(PYNQ_ECC_CIPHER_CHANNELS - 1)>;
 using OrderBits = ap_uint<64>;
+// Counts descriptors, so that a fault in a queue cannot give a packet the verdict on another.
+using Serial = ap_uint<bits_to_hold(PYNQ_ECC_CIPHER_MOST_IN_FLIGHT)>;
 
 // A descriptor makes at most six orders for any one unit, so these queues cannot fill.
 constexpr int kOrderRows = 32;
@@ -21,9 +23,9 @@ struct Segment {
   OrderBits bits;
 
   static OrderBits of(Word address, Bytes bytes, unsigned purpose, bool opens, unsigned refusal,
-                      ChannelIndex channel) {
+                      ChannelIndex channel, Serial serial) {
     return address | uint64_t(bytes) << 32 | uint64_t(purpose) << 49 | uint64_t(opens) << 51 |
-           uint64_t(refusal) << 52 | uint64_t(channel) << 54;
+           uint64_t(refusal) << 52 | uint64_t(channel) << 54 | uint64_t(serial) << 57;
   }
 
   Word address() const { return bits_of<32>(bits, 0); }
@@ -32,6 +34,7 @@ struct Segment {
   bool opens() const { return bits[51]; }
   unsigned refusal() const { return bits_of<2>(bits, 52); }
   ChannelIndex channel() const { return bits_of<3>(bits, 54); }
+  Serial serial() const { return bits_of<2>(bits, 57); }
 };
 
 // A packet's cipher and lengths.
@@ -44,9 +47,10 @@ struct Job {
 
   OrderBits bits;
 
-  static OrderBits of(Word command, Bytes text_bytes) {
+  static OrderBits of(Word command, Bytes text_bytes, Serial serial) {
     return (command & 3) | ((command & PYNQ_ECC_CIPHER_OPEN) != 0) << 2 |
-           uint64_t(command >> PYNQ_ECC_CIPHER_ASSOCIATED_SHIFT) << 3 | uint64_t(text_bytes) << 19;
+           uint64_t(command >> PYNQ_ECC_CIPHER_ASSOCIATED_SHIFT) << 3 | uint64_t(text_bytes) << 19 |
+           uint64_t(serial) << 36;
   }
 
   unsigned cipher() const { return bits_of<2>(bits, 0); }
@@ -54,20 +58,28 @@ struct Job {
   bool opens() const { return bits[2]; }
   Bytes associated_bytes() const { return bits_of<16>(bits, 3); }
   Bytes text_bytes() const { return bits_of<17>(bits, 19); }
+  Serial serial() const { return bits_of<2>(bits, 36); }
   Bytes key_bytes() const { return cipher() == kAes128 ? 16 : cipher() == kAes192 ? 24 : 32; }
 };
 
-// How a job ended: a bit for each byte lane in which the tags agree, and one if all reads worked.
-// So no single fault makes a forgery pass, and nor does a row that has been zeroed.
-using Verdict = ap_uint<5>;
-using Verdicts = Queue<Verdict, 8, true>;
+// How a job ended. It has a bit for each byte lane in which the tags agree, so that no single fault
+// makes a forgery pass, and nor does a row that has been zeroed.
+using VerdictBits = ap_uint<8>;
+using Verdicts = Queue<VerdictBits, 8, true>;
 
-inline bool tags_agree(Verdict verdict) {
-  return bits_of<4>(verdict, 0).and_reduce();
-}
+struct Verdict {
+  VerdictBits bits;
 
-inline bool reads_worked(Verdict verdict) {
-  return verdict[4];
-}
+  static VerdictBits of(unsigned agreeing_lanes, bool read_failed, bool derailed, Serial serial) {
+    return agreeing_lanes | unsigned(!read_failed) << 4 | unsigned(serial) << 5 |
+           unsigned(!derailed) << 7;
+  }
+
+  bool tags_agree() const { return bits_of<4>(bits, 0).and_reduce(); }
+  bool reads_worked() const { return bits[4]; }
+  bool is_sound(Segment segment) const {
+    return bits[7] && bits_of<2>(bits, 5) == segment.serial();
+  }
+};
 
 }  // namespace cipher

@@ -1,4 +1,4 @@
-// Poly1305 (RFC 8439, section 2.5): a word in a clock, then four clocks of rest after each block.
+// Poly1305 (RFC 8439, section 2.5): a word in a clock, then three clocks of rest after each block.
 //
 // The hash is the sum of limb k times 2^(32 k), and no carry is passed on until the end. Each limb,
 // with its word of the block, multiplies r 2^(32 k) mod p. That is r with its words moved up, since
@@ -18,17 +18,14 @@ struct PolyColumn {
   ap_uint<38> high_low;
   ap_uint<31> low_high;
   ap_uint<33> high_high;
-  ap_uint<56> by_low;   // the digits times their factors' low parts: below 2^55
-  ap_uint<51> by_high;  // and times the high parts: below 2^50
-  ap_uint<32> lower;    // of the whole sum, two clocks after its last product
-  ap_uint<36> upper;    // below 2^35
+  ap_uint<32> lower;  // of the whole sum, a clock after the slices have it
+  ap_uint<36> upper;  // below 2^35
 
   void clock(bool clear, ap_uint<36> digit, ap_uint<29> factor) {
-    const uint64_t above_cut = (uint64_t(by_low) >> kCut) + uint64_t(by_high);
-    lower = above_cut << kCut | uint64_t(bits_of<kCut>(by_low, 0));
+    const uint64_t above_cut = (uint64_t(low_low) >> kCut) + uint64_t(high_low) +
+                               uint64_t(low_high) + (uint64_t(high_high) << kCut);
+    lower = above_cut << kCut | uint64_t(bits_of<kCut>(low_low, 0));
     upper = above_cut >> (32 - kCut);
-    by_low = uint64_t(low_low) + (uint64_t(high_low) << kCut);
-    by_high = uint64_t(low_high) + (uint64_t(high_high) << kCut);
 
     const uint64_t digit_low = bits_of<kCut>(digit, 0), digit_high = uint64_t(digit) >> kCut;
     const uint64_t factor_low = bits_of<kCut>(factor, 0), factor_high = uint64_t(factor) >> kCut;
@@ -40,7 +37,7 @@ struct PolyColumn {
 };
 
 struct Poly1305 {
-  static constexpr int kRest = 4;
+  static constexpr int kRest = 3;
 
   ap_uint<36> limbs[kBlockWords];  // each below 12 * 2^32
   ap_uint<36> digit;               // a limb, a word and the block's top bit: below 14 * 2^32
@@ -48,15 +45,12 @@ struct Poly1305 {
   bool digit_is_last;
   ap_uint<29> factors[kBlockWords];  // the last is always a word of r, so below 2^28
   PolyColumn columns[kBlockWords];
-  ap_uint<3> ended;  // bit n: the block's last digit was multiplied n + 1 clocks ago
+  ap_uint<2> ended;  // bit n: the block's last digit was multiplied n + 1 clocks ago
   ap_uint<5> carry;
   bool estimated;
   Word tag;
 
   void clock(bool idle, const MacStep& step, const Word (&key)[kBlockWords]) {
-#pragma HLS ARRAY_PARTITION variable = limbs type = complete
-#pragma HLS ARRAY_PARTITION variable = factors type = complete
-#pragma HLS ARRAY_PARTITION variable = columns type = complete
     const bool absorbs = step.kind == MacStep::kAbsorb;
     const uint64_t addend = uint64_t(absorbs && step.ends_block()) << 32 | step.word;
     const ap_uint<36> next_digit = uint64_t(pick(limbs, step.index)) + addend;
@@ -82,7 +76,7 @@ struct Poly1305 {
         uint64_t(columns[2].lower) + uint64_t(columns[1].upper),
         ((top & 3) << 32 | uint64_t(columns[3].lower)) + uint64_t(columns[2].upper)};
     for (int k = 0; k < kBlockWords; ++k) {
-      limbs[k] = either(idle, either(ended[2], limbs[k], ap_uint<36>(sums[k])), ap_uint<36>(0));
+      limbs[k] = either(idle, either(ended[1], limbs[k], ap_uint<36>(sums[k])), ap_uint<36>(0));
     }
   }
 

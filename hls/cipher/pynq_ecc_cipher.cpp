@@ -9,6 +9,7 @@
 #include "aead.hpp"
 #include "next_clock.hpp"
 #include "scheduler.hpp"
+#include "writer.hpp"
 
 using namespace cipher;
 
@@ -59,6 +60,31 @@ void pynq_ecc_cipher(hls::stream<Access>& accesses, hls::stream<Answer>& answers
   static WriteData::Rows data_rows;
   static WriteStrobes strobes;
   static WriteStrobes::Rows strobe_rows;
+  // clang-format off
+#pragma HLS ARRAY_PARTITION variable=channels.submitted type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=channels.fetched type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=channels.in_flight type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=scheduler.descriptor type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=aead.mac_key type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=aead.tag_mask type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=aead.stages type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=aead.poly.limbs type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=aead.poly.factors type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=aead.poly.columns type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=keystream.nonce type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=keystream.schedule.window type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=keystream.schedule.substituted.bytes type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=keystream.aes.entering type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=keystream.aes.units type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=keystream.aes.result type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=keystream.chacha.whole type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=keystream.chacha.half type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=keystream.chacha.result type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=keystream.chacha.summands type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=kSbox.rows type=complete dim=2
+#pragma HLS BIND_STORAGE variable=beat_rows type=ram_s2p impl=bram latency=1
+#pragma HLS BIND_STORAGE variable=kSbox.rows type=rom_2p impl=bram latency=1
+  // clang-format on
 
   channels.reset();
   scheduler.reset();
@@ -81,7 +107,29 @@ void pynq_ecc_cipher(hls::stream<Access>& accesses, hls::stream<Answer>& answers
 
 clock:
   do {
-#pragma HLS PIPELINE II = 1
+    // No row is needed in the clock after its store. Left to guess, Vitis would take two clocks.
+    // clang-format off
+#pragma HLS PIPELINE II=1
+#pragma HLS DEPENDENCE variable=read_rows type=inter direction=RAW distance=2 dependent=true
+#pragma HLS DEPENDENCE variable=unpack_rows type=inter direction=RAW distance=2 dependent=true
+#pragma HLS DEPENDENCE variable=job_rows type=inter direction=RAW distance=2 dependent=true
+#pragma HLS DEPENDENCE variable=write_rows type=inter direction=RAW distance=2 dependent=true
+#pragma HLS DEPENDENCE variable=beat_rows type=inter direction=RAW distance=2 dependent=true
+#pragma HLS DEPENDENCE variable=word_rows type=inter direction=RAW distance=2 dependent=true
+#pragma HLS DEPENDENCE variable=key_word_rows type=inter direction=RAW distance=2 dependent=true
+#pragma HLS DEPENDENCE variable=result_rows type=inter direction=RAW distance=2 dependent=true
+#pragma HLS DEPENDENCE variable=verdict_rows type=inter direction=RAW distance=2 dependent=true
+#pragma HLS DEPENDENCE variable=burst_rows type=inter direction=RAW distance=2 dependent=true
+#pragma HLS DEPENDENCE variable=data_rows type=inter direction=RAW distance=2 dependent=true
+#pragma HLS DEPENDENCE variable=strobe_rows type=inter direction=RAW distance=2 dependent=true
+#pragma HLS DEPENDENCE variable=round_keys0 type=inter direction=RAW distance=2 dependent=true
+#pragma HLS DEPENDENCE variable=round_keys1 type=inter direction=RAW distance=2 dependent=true
+#pragma HLS DEPENDENCE variable=round_keys2 type=inter direction=RAW distance=2 dependent=true
+#pragma HLS DEPENDENCE variable=round_keys3 type=inter direction=RAW distance=2 dependent=true
+#pragma HLS DEPENDENCE variable=bases type=inter direction=RAW distance=2 dependent=true
+#pragma HLS DEPENDENCE variable=sizes type=inter direction=RAW distance=2 dependent=true
+#pragma HLS DEPENDENCE variable=rings type=inter direction=RAW distance=2 dependent=true
+    // clang-format on
     // What the units offer from their registers, before they move on.
     const auto unpacked = unpacker.unpacked;
     const auto key_word = keystream.next;

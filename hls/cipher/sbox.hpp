@@ -37,8 +37,6 @@ struct Substituted {
   uint8_t bytes[4];
 
   void load(Word word, int first) {
-#pragma HLS ARRAY_PARTITION variable = bytes type = complete
-#pragma HLS ARRAY_PARTITION variable = kSbox.rows type = complete dim = 2
     for (int i = 0; i < 4; ++i) bytes[i] = kSbox.rows[word >> 8 * i & 0xff][first + i / 2];
   }
 

@@ -33,6 +33,7 @@ struct Scheduler {
   ap_uint<2> state;
   ap_uint<5> step;
   ChannelIndex channel;
+  Serial serial;
   ap_uint<bits_to_hold(PYNQ_ECC_CIPHER_RING_SLOTS - 1)> slot;
   Pages base, size, ring;
   Word descriptor[kWords];
@@ -48,9 +49,8 @@ struct Scheduler {
 
   Output clock(hls::stream<ReadBeat>& beats, const Channels& channels, const PagesOfChannels& bases,
                const PagesOfChannels& sizes, const PagesOfChannels& rings) {
-#pragma HLS ARRAY_PARTITION variable = descriptor type = complete
     Output output = orders();
-    output.fetch = {state == kScan && channels.can_fetch(channel), channel};
+    output.fetch = {state == kScan && channels.is_waiting(channel) && channels.has_room(), channel};
     check();
     place();
     choose();
@@ -63,7 +63,8 @@ struct Scheduler {
       unreadable = outside = false;
       step = 0;
       state = output.fetch.happens ? kAsk : kScan;
-      channel = channel + !output.fetch.happens;
+      // A channel keeps its turn until there is room, or another could always get in first.
+      channel = channel + !channels.is_waiting(channel);
     } else if (state == kAsk) {
       state = kReceive;
     } else if (state == kReceive) {
@@ -73,6 +74,7 @@ struct Scheduler {
       const bool done = step == 2 * kStops + 1;
       state = done ? kScan : kWalk;
       channel = channel + done;
+      serial = serial + done;
       step = step + 1;
     }
     return output;
@@ -81,7 +83,7 @@ struct Scheduler {
  private:
   Word command() const { return descriptor[PYNQ_ECC_CIPHER_AT_COMMAND]; }
   Word text_bytes() const { return descriptor[PYNQ_ECC_CIPHER_AT_TEXT_BYTES]; }
-  Job job() const { return {Job::of(command(), text_bytes())}; }
+  Job job() const { return {Job::of(command(), text_bytes(), serial)}; }
 
   void receive(hls::stream<ReadBeat>& beats) {
     ReadBeat beat;
@@ -108,7 +110,8 @@ struct Scheduler {
                                    text,
                                    0};
     const unsigned stop = bits_of<3>(step, 0);
-    chosen.pass = state == kAsk ? kFetching : state == kWalk ? unsigned(step) / kStops : kNothing;
+    const unsigned at_rest = state == kAsk ? kFetching : kNothing;
+    chosen.pass = state == kWalk ? unsigned(step) / kStops : at_rest;
     chosen.stop = stop;
     chosen.address = pick(offsets, stop);
     chosen.bytes = pick(lengths, stop);
@@ -152,14 +155,14 @@ struct Scheduler {
                              : stop == kSlot  ? Segment::kCompletion
                                               : Segment::kData;
     const auto segment = [&](Word address, unsigned as) {
-      return Segment::of(address, placed.bytes, as, false, 0, 0);
+      return Segment::of(address, placed.bytes, as, false, 0, 0, 0);
     };
     Output output;
     output.read = {reads || fetching, segment(placed.address, purpose & Segment::kDescriptor)};
     output.unpack = {reads, segment(placed.address % 8, Segment::kData)};
     output.job = {accepted && stop == kKey, job().bits};
-    output.write = {writes,
-                    Segment::of(placed.address, placed.bytes, purpose, opens, refusal, channel)};
+    output.write = {writes, Segment::of(placed.address, placed.bytes, purpose, opens, refusal,
+                                        channel, serial)};
     return output;
   }
 };

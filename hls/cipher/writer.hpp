@@ -18,8 +18,13 @@ struct Sender {
   };
 
   ap_uint<5> unsent, unanswered;  // bursts
+  // Beats that addresses have announced, less those sent. If a fault puts the queues out of step,
+  // a completion could land in another packet's slot. It then waits for ever instead.
+  ap_uint<9> owed;
+  bool at_rest;
 
   void reset() {
+    owed = 0;
     unsent = 0;
     unanswered = 0;
   }
@@ -34,8 +39,11 @@ struct Sender {
     const bool answered = unanswered != 0 && responses.read_nb(response);
     Output output;
     output.takes_burst = addresses.ready && bursts.write_nb(addresses.front);
-    output.takes_beat = unsent != 0 && strobes.ready && beats.write_nb(beat);
+    output.takes_beat = unsent != 0 && strobes.ready && data.ready && beats.write_nb(beat);
     output.failed = answered && response[0];
+    at_rest = !queued && unanswered == 0 && owed == 0 && !addresses.ready && !data.ready;
+    const unsigned announced = unsigned(bits_of<4>(addresses.front, 32)) + 1;
+    owed = owed + (output.takes_burst ? announced : 0) - output.takes_beat;
     unsent = unsent + queued - (output.takes_beat && strobes.front[8]);
     unanswered = unanswered + queued - answered;
     return output;
@@ -59,7 +67,7 @@ struct Writer {
 
   void reset() {
     packer.reset();
-    verdict = 0;
+    verdict.bits = 0;
     write_failed = completing = false;
   }
 
@@ -69,11 +77,12 @@ struct Writer {
     const bool erases = segment.purpose() == Segment::kErase;
     const bool completes = segment.purpose() == Segment::kCompletion;
     const bool idle = !packer.busy();
-    const bool drained = idle && !packer.burst.made && sender.unanswered == 0;
+    const bool drained = idle && !packer.burst.made && sender.at_rest;
     const bool takes =
         idle && orders.ready && !completing && (erases ? verdicts.ready : !completes || drained);
+    const Verdict next = {verdicts.front};
     const bool passed =
-        reads_worked(verdicts.front) && (!segment.opens() || tags_agree(verdicts.front));
+        next.is_sound(segment) && next.reads_worked() && (!segment.opens() || next.tags_agree());
     const bool start = takes && !(erases && (passed || segment.bytes() == 0));
 
     const bool of_data = purpose == Segment::kData, of_cycles = completing && packer.upper;
@@ -88,7 +97,7 @@ struct Writer {
       purpose = segment.purpose();
       channel = segment.channel();
       status = status_of(segment);
-      verdict = either(erases, Verdict(0), verdicts.front);
+      verdict.bits = either(erases, VerdictBits(0), next.bits);
     }
     write_failed = (write_failed || failed) && !output.retirement.happens;
     completing = (completing && !drained) || (takes && completes);
@@ -100,11 +109,11 @@ struct Writer {
     const unsigned refusal = segment.refusal();
     if (refusal == Segment::kBadDescriptor) return PYNQ_ECC_CIPHER_STATUS_BAD_DESCRIPTOR;
     if (refusal == Segment::kOutOfBounds) return PYNQ_ECC_CIPHER_STATUS_OUT_OF_BOUNDS;
-    if (refusal == Segment::kUnreadable || write_failed || !reads_worked(verdict)) {
-      return PYNQ_ECC_CIPHER_STATUS_BUS_ERROR;
-    }
+    if (refusal == Segment::kUnreadable) return PYNQ_ECC_CIPHER_STATUS_BUS_ERROR;
+    if (!verdict.is_sound(segment)) return PYNQ_ECC_CIPHER_STATUS_FAULT;
+    if (write_failed || !verdict.reads_worked()) return PYNQ_ECC_CIPHER_STATUS_BUS_ERROR;
     if (!segment.opens()) return PYNQ_ECC_CIPHER_STATUS_SEALED;
-    return tags_agree(verdict) ? PYNQ_ECC_CIPHER_STATUS_OPENED : PYNQ_ECC_CIPHER_STATUS_BAD_TAG;
+    return verdict.tags_agree() ? PYNQ_ECC_CIPHER_STATUS_OPENED : PYNQ_ECC_CIPHER_STATUS_BAD_TAG;
   }
 };
 

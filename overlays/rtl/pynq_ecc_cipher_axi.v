@@ -54,7 +54,7 @@ module pynq_ecc_cipher_axi #(
     input wire s_axi_control_RREADY,
     (* X_INTERFACE_INFO = "xilinx.com:interface:aximm:1.0 m_axi AWID" *)
     (* X_INTERFACE_PARAMETER = "PROTOCOL AXI3, MAX_BURST_LENGTH 16, NUM_READ_OUTSTANDING 8, NUM_WRITE_OUTSTANDING 8, SUPPORTS_NARROW_BURST 0" *)
-    output wire m_axi_AWID,
+    output wire [2:0] m_axi_AWID,
     (* X_INTERFACE_INFO = "xilinx.com:interface:aximm:1.0 m_axi AWADDR" *)
     output wire [31:0] m_axi_AWADDR,
     (* X_INTERFACE_INFO = "xilinx.com:interface:aximm:1.0 m_axi AWLEN" *)
@@ -76,7 +76,7 @@ module pynq_ecc_cipher_axi #(
     (* X_INTERFACE_INFO = "xilinx.com:interface:aximm:1.0 m_axi AWREADY" *)
     input wire m_axi_AWREADY,
     (* X_INTERFACE_INFO = "xilinx.com:interface:aximm:1.0 m_axi WID" *)
-    output wire m_axi_WID,
+    output wire [2:0] m_axi_WID,
     (* X_INTERFACE_INFO = "xilinx.com:interface:aximm:1.0 m_axi WDATA" *)
     output wire [63:0] m_axi_WDATA,
     (* X_INTERFACE_INFO = "xilinx.com:interface:aximm:1.0 m_axi WSTRB" *)
@@ -88,7 +88,7 @@ module pynq_ecc_cipher_axi #(
     (* X_INTERFACE_INFO = "xilinx.com:interface:aximm:1.0 m_axi WREADY" *)
     input wire m_axi_WREADY,
     (* X_INTERFACE_INFO = "xilinx.com:interface:aximm:1.0 m_axi BID" *)
-    input wire m_axi_BID,
+    input wire [2:0] m_axi_BID,
     (* X_INTERFACE_INFO = "xilinx.com:interface:aximm:1.0 m_axi BRESP" *)
     input wire [1:0] m_axi_BRESP,
     (* X_INTERFACE_INFO = "xilinx.com:interface:aximm:1.0 m_axi BVALID" *)
@@ -96,7 +96,7 @@ module pynq_ecc_cipher_axi #(
     (* X_INTERFACE_INFO = "xilinx.com:interface:aximm:1.0 m_axi BREADY" *)
     output wire m_axi_BREADY,
     (* X_INTERFACE_INFO = "xilinx.com:interface:aximm:1.0 m_axi ARID" *)
-    output wire m_axi_ARID,
+    output wire [2:0] m_axi_ARID,
     (* X_INTERFACE_INFO = "xilinx.com:interface:aximm:1.0 m_axi ARADDR" *)
     output wire [31:0] m_axi_ARADDR,
     (* X_INTERFACE_INFO = "xilinx.com:interface:aximm:1.0 m_axi ARLEN" *)
@@ -118,7 +118,7 @@ module pynq_ecc_cipher_axi #(
     (* X_INTERFACE_INFO = "xilinx.com:interface:aximm:1.0 m_axi ARREADY" *)
     input wire m_axi_ARREADY,
     (* X_INTERFACE_INFO = "xilinx.com:interface:aximm:1.0 m_axi RID" *)
-    input wire m_axi_RID,
+    input wire [2:0] m_axi_RID,
     (* X_INTERFACE_INFO = "xilinx.com:interface:aximm:1.0 m_axi RDATA" *)
     input wire [63:0] m_axi_RDATA,
     (* X_INTERFACE_INFO = "xilinx.com:interface:aximm:1.0 m_axi RRESP" *)
@@ -180,19 +180,19 @@ module pynq_ecc_cipher_axi #(
 
   wire [39:0] read_burst, write_burst;
   wire [79:0] write_beat;
-  assign {m_axi_ARID, m_axi_ARLEN, m_axi_ARADDR} = read_burst[36:0];
+  assign {m_axi_ARID, m_axi_ARLEN, m_axi_ARADDR} = read_burst[38:0];
   assign {m_axi_AWLEN, m_axi_AWADDR} = write_burst[35:0];
   assign {m_axi_WLAST, m_axi_WSTRB, m_axi_WDATA} = write_beat[72:0];
-  assign {m_axi_AWID, m_axi_WID} = 2'd0;
+  assign {m_axi_AWID, m_axi_WID} = 6'd0;
 
   // Descriptors have an ID and a stream of their own, which keeps secrets from all that steers.
   wire [71:0] read_beat = {7'd0, m_axi_RRESP[1], m_axi_RDATA};
   wire descriptor_taken, data_taken;
-  assign m_axi_RREADY = m_axi_RVALID && (m_axi_RID ? descriptor_taken : data_taken);
+  assign m_axi_RREADY = m_axi_RVALID && (m_axi_RID[0] ? descriptor_taken : data_taken);
 
   wire unused = &{
-    level[7:1], read_burst[39:37], write_burst[39:36], write_beat[79:73],
-    m_axi_BID, m_axi_BRESP[0], m_axi_RRESP[0], m_axi_RLAST
+    level[7:1], read_burst[39], write_burst[39:36], write_beat[79:73],
+    m_axi_BID, m_axi_RID[2:1], m_axi_BRESP[0], m_axi_RRESP[0], m_axi_RLAST
   };
 
   pynq_ecc_cipher kernel (
@@ -211,10 +211,10 @@ module pynq_ecc_cipher_axi #(
       .read_bursts_TVALID(m_axi_ARVALID),
       .read_bursts_TREADY(m_axi_ARREADY),
       .descriptor_beats_TDATA(read_beat),
-      .descriptor_beats_TVALID(m_axi_RVALID && m_axi_RID),
+      .descriptor_beats_TVALID(m_axi_RVALID && m_axi_RID[0]),
       .descriptor_beats_TREADY(descriptor_taken),
       .read_beats_TDATA(read_beat),
-      .read_beats_TVALID(m_axi_RVALID && !m_axi_RID),
+      .read_beats_TVALID(m_axi_RVALID && !m_axi_RID[0]),
       .read_beats_TREADY(data_taken),
       .write_bursts_TDATA(write_burst),
       .write_bursts_TVALID(m_axi_AWVALID),

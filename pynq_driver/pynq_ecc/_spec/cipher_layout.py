@@ -109,6 +109,7 @@ class Status(IntEnum):
     BAD_DESCRIPTOR = 0x66
     OUT_OF_BOUNDS = 0x99
     BUS_ERROR = 0xAA
+    FAULT = 0xCC
 
 
 STATUS_MEANINGS = {
@@ -119,6 +120,7 @@ STATUS_MEANINGS = {
     Status.BAD_DESCRIPTOR: "the command is unknown or the text too long",
     Status.OUT_OF_BOUNDS: "a buffer lies outside the channel's memory",
     Status.BUS_ERROR: "the memory answered with an error",
+    Status.FAULT: "the engine found a fault in itself: load the overlay again",
 }
 
 
