@@ -10,6 +10,8 @@ from tqdm import tqdm
 
 from flow.checks.bench import Bench
 from flow.checks.campaign import conclude, run_trials
+from flow.engines.cipher import campaign as cipher_campaign
+from flow.engines.cipher.config import CIPHER
 from flow.engines.ecc.config import FULL, named
 from flow.engines.ecc.flips import KINDS, aimed_flips
 from flow.engines.ecc.jobs import campaign_cases, job_of
@@ -20,14 +22,20 @@ from flow.support.paths import REPORTS
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the campaign, print its counts and save them."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("config", type=named)
+    parser.add_argument("config")
     parser.add_argument("--seed", help="to repeat a campaign; a fresh one by default")
     parser.add_argument("--random", type=int, default=300, help="random flips for each command")
     parser.add_argument("--aimed", type=int, default=64, help="flips for each command and aim")
     options = parser.parse_args(arguments)
-    config, seed = options.config, options.seed or secrets.token_hex(8)
+    seed = options.seed or secrets.token_hex(8)
     print(f"==> Flipping bits in the Verilog; to repeat: make faults SEED={seed}", flush=True)
+    if options.config == CIPHER.name:
+        # Its jobs are a fiftieth as long as the core's, and it has one aim for the core's five.
+        report = cipher_campaign.run_campaign(CIPHER, seed, 4 * options.random, 16 * options.aimed)
+        cipher_campaign.conclude(report, REPORTS / "faults-cipher.json")
+        return
 
+    config = named(options.config)
     bench, random = Bench(config.engine), Random(seed)
     trials = []
     for case in tqdm(campaign_cases(config, random), unit="command", disable=None):

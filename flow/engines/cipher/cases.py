@@ -9,9 +9,6 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM, ChaCha20Poly1305
 from pynq_ecc._spec.cipher_layout import KEY_BYTES, NONCE_BYTES, TAG_BYTES, Cipher, Status
 from pynq_ecc._spec.slots import Descriptor
 
-# The clock for which rates are modelled.
-CLOCK_MHZ = 100
-
 
 @dataclass(frozen=True)
 class Packet:

@@ -1,0 +1,96 @@
+"""On the Verilog with all its state in view: what stays behind, and what a flipped bit does."""
+
+import json
+from random import Random
+
+import numpy as np
+import pytest
+
+from flow.checks.bench import Bench
+from flow.engines.cipher.campaign import conclude, run_campaign
+from flow.engines.cipher.cases import random_packet
+from flow.engines.cipher.config import CIPHER
+from flow.engines.cipher.jobs import Queue
+from flow.support.errors import BuildError
+from pynq_ecc._spec.cipher_layout import Cipher
+from tests.flow.checks.cipher.planting import planted
+
+WIPE_CLOCKS = 520  # as docs/security.md promises
+
+
+def secrets_of(cipher, kind, seed):
+    """Two packets of one shape and place, whatever the seed."""
+    random = Random(seed)
+    packets = [random_packet(cipher, size, 13, random, kind != "seal") for size in (333, 18)]
+    if kind == "forged":
+        packets = [packet.forged(0x01010101) for packet in packets]
+    return Queue(packets, Random(0))
+
+
+def residue(bench, cipher, kind):
+    """Return where two runs with other keys, nonces and texts end differently."""
+    queues = [secrets_of(cipher, kind, seed) for seed in (1, 2)]
+    states = [bench.start(queue.stimulus) for queue in queues]
+    traces = [bench.advance(state) for state in states]
+    assert np.array_equal(*traces)
+    for queue, state in zip(queues, states, strict=True):
+        assert queue.traffic(bench, state).memory[4096:] == queue.after[4096:]
+    return bench.differences(*states)
+
+
+@pytest.fixture(scope="module")
+def bench():
+    return Bench(CIPHER, settle=WIPE_CLOCKS)
+
+
+@pytest.mark.parametrize("kind", ["seal", "open", "forged"])
+@pytest.mark.parametrize("cipher", Cipher, ids=lambda cipher: cipher.name)
+def test_no_key_or_text_stays(bench, cipher, kind):
+    assert residue(bench, cipher, kind) == []
+
+
+@pytest.mark.parametrize("cipher", [Cipher.AES_256_GCM, Cipher.CHACHA20_POLY1305])
+@pytest.mark.parametrize("clock", [60, 150, 220])
+def test_no_key_outlasts_a_reset(bench, cipher, clock):
+    states = []
+    for seed in (1, 2):
+        state = bench.start(secrets_of(cipher, "seal", seed).stimulus)
+        bench.advance(state, clock)
+        bench.cells["running"].flip(state, 0)
+        states.append(state)
+    assert bench.differences(*states)
+    for state in states:
+        bench.advance(state)
+    # A beat of cipher text may have been on its way to the bus.
+    assert set(bench.differences(*states)) <= {"r_write_beats_TDATA"}
+
+
+def test_no_flip_passes_a_forgery(tmp_path):
+    conclude(run_campaign(CIPHER, "0", at_random=70, aimed=30), tmp_path / "faults.json")
+    counts = json.loads((tmp_path / "faults.json").read_text())["counts"]
+    totals = {
+        name: sum(row[name] for row in counts.values()) for name in next(iter(counts.values()))
+    }
+    assert totals["harmless"] and totals["detected"] and totals["corrupt"]
+    assert totals["forgery"] == 0
+
+
+@pytest.mark.slow
+def test_round_keys_that_are_not_wiped_are_found(tmp_path):
+    engine = planted(
+        tmp_path,
+        "aes.hpp",
+        "idle || (schedule.has_round_key && own)",
+        "schedule.has_round_key && own",
+    )
+    left = residue(Bench(engine, settle=WIPE_CLOCKS), Cipher.AES_256_GCM, "seal")
+    assert any(name.startswith("m_round_keys") for name in left)
+
+
+@pytest.mark.slow
+def test_a_verdict_that_does_not_name_its_packet_fails_the_campaign(tmp_path):
+    engine = planted(
+        tmp_path, "orders.hpp", "bits_of<2>(bits, 5) == segment.serial()", "segment.serial() < 4"
+    )
+    with pytest.raises(BuildError, match="made a forgery pass"):
+        conclude(run_campaign(engine, "0", at_random=7, aimed=1), tmp_path / "faults.json")

@@ -1,0 +1,149 @@
+"""Channels keep to their memory and outlive their clients."""
+
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from flow.engines.cipher.cases import random_packet
+from pynq_ecc import DeviceError
+from pynq_ecc._device.channel import RING_BYTES, Channel, open_channel
+from pynq_ecc._device.emulator import Emulator
+from pynq_ecc._spec import cipher_layout as layout
+from pynq_ecc._spec.cipher_layout import CHANNEL_BYTES, CHANNELS, RING_SLOTS, Cipher, Status
+from pynq_ecc._spec.slots import Descriptor
+from tests.hls.cipher.driving import check
+
+SECONDS = 60
+GOOD = Descriptor(Cipher.AES_256_GCM, False, 9, 100, *range(0x2000, 0x2600, 0x100))
+LENGTHS = {"key": 32, "nonce": 12, "associated": 9, "source": 100, "destination": 100, "tag": 16}
+
+
+def packets(count, size=200, seed=0):
+    random = Random(seed)
+    return [random_packet(random.choice(list(Cipher)), size, 8, random) for _ in range(count)]
+
+
+def status_of(channel, descriptor):
+    ticket = channel.submit(descriptor)
+    channel.ring()
+    return channel.wait(ticket).status
+
+
+@pytest.mark.parametrize("opens", [False, True])
+@pytest.mark.parametrize("field", LENGTHS)
+def test_a_buffer_may_reach_the_last_byte_and_no_further(channel, field, opens):
+    last = CHANNEL_BYTES - LENGTHS[field]
+    good = GOOD._replace(opens=opens)
+    assert status_of(channel, good._replace(**{field: last})) in (Status.SEALED, Status.BAD_TAG)
+    before = channel.memory[RING_BYTES:]
+    for at in (last + 1, CHANNEL_BYTES, 2**31, 2**32 - CHANNEL_BYTES, 2**32 - 1):
+        assert status_of(channel, good._replace(**{field: at})) == Status.OUT_OF_BOUNDS
+    assert channel.memory[RING_BYTES:] == before
+
+
+def test_a_command_or_a_length_that_is_not_offered_is_refused(channel):
+    before = channel.memory[RING_BYTES:]
+    ciphers = (0, 5, 7, *(1 | 1 << bit for bit in (3, *range(5, 16))))
+    sizes = (layout.MOST_TEXT_BYTES + 1, *(1 << bit for bit in range(17, 32)), 2**32 - 1)
+    bad = [GOOD._replace(cipher=c) for c in ciphers] + [GOOD._replace(text_bytes=n) for n in sizes]
+    assert {status_of(channel, descriptor) for descriptor in bad} == {Status.BAD_DESCRIPTOR}
+    assert channel.memory[RING_BYTES:] == before
+
+
+def arbitrary(random):
+    """Mostly near what is allowed, as the rest is refused at once. It leaves the ring alone."""
+
+    def word(usual):
+        return random.getrandbits(32) if random.random() < 0.04 else usual
+
+    def offset():
+        edge = random.choice((0x2000, CHANNEL_BYTES - 600, CHANNEL_BYTES - 300))
+        return max(word(edge + random.randrange(300)), RING_BYTES)
+
+    command = word(random.randrange(1, 5) | random.randrange(300) << 16)
+    sizes = (command >> 16, word(random.randrange(300)))
+    return Descriptor(
+        command & 0xFFFF, random.random() < 0.5, *sizes, *(offset() for _ in range(6))
+    )
+
+
+def test_arbitrary_descriptors_end_and_touch_no_other_memory(engine):
+    random, seen = Random(1), set()
+    with ExitStack() as stack:
+        below, wild, above = (
+            stack.enter_context(Channel(engine.device, SECONDS)) for _ in range(3)
+        )
+        for neighbour in (below, above):
+            neighbour.memory[RING_BYTES:] = Random(2).randbytes(CHANNEL_BYTES - RING_BYTES)
+        before = below.memory[:], above.memory[:]
+        for _ in range(8):
+            tickets = [wild.submit(arbitrary(random)) for _ in range(RING_SLOTS)]
+            wild.ring()
+            seen |= {wild.wait(ticket).status for ticket in tickets}
+        assert (below.memory[:], above.memory[:]) == before
+        check(wild, packets(3), random)
+    assert seen == {Status.SEALED, Status.BAD_TAG, Status.BAD_DESCRIPTOR, Status.OUT_OF_BOUNDS}
+
+
+def test_a_ring_that_overwrites_itself_or_is_rung_at_random_harms_no_other(engine):
+    random = Random(3)
+    with Channel(engine.device, SECONDS) as wild, Channel(engine.device, SECONDS) as tame:
+        for _ in range(6):
+            wild.memory[:RING_BYTES] = b"".join(
+                arbitrary(random)
+                ._replace(destination=random.randrange(RING_BYTES))
+                .pack()
+                .ljust(64)
+                for _ in range(RING_SLOTS)
+            )
+            wild._submitted = random.randrange(256)
+            wild.ring()
+            check(tame, packets(8), random)
+
+
+def test_a_killed_client_leaves_its_channel_usable_and_empty(engine):
+    script = (
+        "import sys; from pynq_ecc._device.channel import *\n"
+        f"channel = Channel(sys.argv[1], {SECONDS})\n"
+        "for _ in range(64): channel.submit(Descriptor(3, False, 0, 65536, *[4096] * 6))\n"
+        "channel.ring(); channel.wait(0); print(flush=True); sys.stdin.read()"
+    )
+    command = [sys.executable, "-c", script, engine.device]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as client:
+        assert client.stdout.readline() == b"\n"
+        client.kill()
+    with Channel(engine.device, SECONDS) as heir:
+        check(heir, packets(4), Random(4))
+        assert heir.memory[0x8000:] == bytes(CHANNEL_BYTES - 0x8000)
+
+
+def test_there_are_eight_channels():
+    with Emulator(cipher=True) as emulator, ExitStack() as stack:
+        core = os.open(emulator.device, os.O_RDONLY)
+        stack.callback(os.close, core)
+        channels = [stack.enter_context(open_channel(core)) for _ in range(CHANNELS)]
+        with pytest.raises(DeviceError, match="all 8 channels"):
+            open_channel(core)
+        for seed, channel in enumerate(channels):
+            check(channel, packets(2, seed=seed), Random(seed))
+        channels[3].close()
+        check(stack.enter_context(open_channel(core)), packets(1))
+
+
+@pytest.mark.parametrize("options", [{"cipher": False}, {"config": "compact"}])
+def test_a_build_without_the_engine_has_no_channel(options):
+    with Emulator(**options) as emulator, Path(emulator.device).open("rb") as core:
+        assert open_channel(core.fileno()) is None
+
+
+def test_a_file_that_is_not_the_engine_is_named(tmp_path):
+    for size in (10, layout.emulated_base_of(CHANNELS)):
+        (tmp_path / "other").touch()
+        os.truncate(tmp_path / "other", size)
+        with pytest.raises(DeviceError, match="other is not the packet engine"):
+            Channel(str(tmp_path / "other"), SECONDS)
