@@ -46,7 +46,8 @@ def _synthesise(engine: Engine) -> None:
         raise BuildError("\n".join(problems))
 
 
-def _engine(name: str) -> Engine:
+def engine_named(name: str) -> Engine:
+    """Return the engine that `CONFIG=name` asks for."""
     if name != CIPHER.name:
         return named(name).engine
     write_headers()
@@ -62,4 +63,4 @@ _STEPS: dict[str, Callable[[Engine], object]] = {
 
 if __name__ == "__main__":
     with exit_on_error():
-        _STEPS[sys.argv[1]](_engine(sys.argv[2]))
+        _STEPS[sys.argv[1]](engine_named(sys.argv[2]))

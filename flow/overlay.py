@@ -5,10 +5,11 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from flow.engines.cipher.config import write_headers
 from flow.engines.ecc import vectors
 from flow.engines.ecc.config import named
 from flow.engines.ecc.stand_alone import KERNELS
-from flow.route import routed_job
+from flow.route import master_of, routed_job
 from flow.routing.overlay import build_openly
 from flow.support.engine import Engine
 from flow.support.errors import exit_on_error
@@ -28,10 +29,13 @@ def _bench(core: Engine) -> vitis.Bench:
 def build_overlay(request: Request, build: Path) -> None:
     """Leave a checked .bit and .hwh in `build`/overlay/<board>, or neither."""
     config = named(request.config)
+    core, master = config.engine, master_of(config.name)
+    if master:
+        write_headers()
     if request.route == "nextpnr":
-        build_openly(request, config.engine, partial(routed_job, config), build)
+        build_openly(request, core, partial(routed_job, core), build, master)
     else:
-        take_route(request, config.engine, _bench(config.engine), build)
+        take_route(request, core, _bench(core), build, master)
 
 
 def build_hls(request: Request, build: Path) -> None:

@@ -7,7 +7,7 @@ hls: ## Simulate, synthesise and export the core in Vitis HLS; KERNEL=mod_mul|mo
 overlay hls:
 	@$(NEED) python3
 	@python3 -m flow.preflight $@
-	@$(MAKE) --no-print-directory $(VENV) program $(if $(filter hls-% overlay-vitis-,$@-$(strip $(ROUTE))-),,rtl)
+	@$(MAKE) --no-print-directory $(VENV) program $(if $(filter hls-% overlay-vitis-,$@-$(strip $(ROUTE))-),,rtl $(BESIDE_THE_CORE))
 	@$(if $(filter nextpnr,$(ROUTE)),$(NEED) debian-archive-keyring)
 	@$(PY) -m flow.overlay $@
 

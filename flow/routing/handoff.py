@@ -1,5 +1,6 @@
 """Write the .hwh of an overlay that no AMD tool built: just what PYNQ and our loader read."""
 
+from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 _AXI = "xilinx.com:interface:aximm:1.0"
@@ -20,8 +21,8 @@ def _clocks(pll_mhz: float, divisor: int) -> dict[str, object]:
     return values
 
 
-def render(instance: str, ip_type: str, window: range, pll_mhz: float, divisor: int) -> str:
-    """Return the description of one engine on a Zynq-7000's first port and first clock."""
+def render(cells: Sequence[tuple[str, str, range]], pll_mhz: float, divisor: int) -> str:
+    """Describe engines, by instance, type and window, on a Zynq-7000's first port and clock."""
     root = Element("EDKSYSTEM")
     SubElement(root, "SYSTEMINFO", NAME="built_with_nextpnr", ARCH="zynq")
     SubElement(root, "EXTERNALPORTS")
@@ -38,17 +39,19 @@ def render(instance: str, ip_type: str, window: range, pll_mhz: float, divisor: 
     parameters = SubElement(ps, "PARAMETERS")
     for name, value in _clocks(pll_mhz, divisor).items():
         SubElement(parameters, "PARAMETER", NAME=name, VALUE=str(value))
-    SubElement(
-        SubElement(ps, "MEMORYMAP"),
-        "MEMRANGE",
-        INSTANCE=instance,
-        ADDRESSBLOCK="reg0",
-        BASEVALUE=f"{window[0]:#x}",
-        HIGHVALUE=f"{window[-1]:#x}",
-        MEMTYPE="REGISTER",
-        MASTERBUSINTERFACE=_MASTER,
-        SLAVEBUSINTERFACE=_SLAVE,
-    )
-    module(instance, ip_type, _SLAVE, "SLAVE")
+    memory_map = SubElement(ps, "MEMORYMAP")
+    for instance, ip_type, window in cells:
+        SubElement(
+            memory_map,
+            "MEMRANGE",
+            INSTANCE=instance,
+            ADDRESSBLOCK="reg0",
+            BASEVALUE=f"{window[0]:#x}",
+            HIGHVALUE=f"{window[-1]:#x}",
+            MEMTYPE="REGISTER",
+            MASTERBUSINTERFACE=_MASTER,
+            SLAVEBUSINTERFACE=_SLAVE,
+        )
+        module(instance, ip_type, _SLAVE, "SLAVE")
     indent(root)
     return tostring(root, encoding="unicode", xml_declaration=True) + "\n"

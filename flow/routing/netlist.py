@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from flow.synthesis.yosys import yosys
 
 TOP = "zynq7_top"
 SOURCES = tuple(RTL / f"{name}.v" for name in ("gp_adapter", TOP))
-_ADDRESS_PORT = "s_axi_control_AWADDR"
+_ADDRESS_PORT, _MASTER_PORT = "s_axi_control_AWADDR", "m_axi_ARADDR"
 # Mapped alone, the engine got a clock buffer. The top has the real one.
 _WITHOUT_BUFFER = "module BUFG (input I, output O); assign O = I; endmodule\n"
 
@@ -43,40 +44,50 @@ class Cell:
         return None if isinstance(bit, int) else int(bit == "1")
 
 
-def attach(mapped: Path, shell: str, destination: Path) -> None:
-    """Write the netlist of a whole overlay, whose engine is the module `shell` of `mapped`."""
+def attach(shells: Mapping[str, Path], destination: Path) -> None:
+    """Write the netlist of a whole overlay, from each shell's name and mapped netlist.
+
+    It takes one shell with a bus master, one without, or one of each.
+    """
     work = destination.parent
     for source in SOURCES:
         shutil.copy(source, work)
-    shutil.copyfile(mapped, work / "engine.json")
     (work / "unbuffer.v").write_text(_WITHOUT_BUFFER)
-    ports = json.loads(mapped.read_text())["modules"][shell]["ports"]
-    if _ADDRESS_PORT not in ports:
-        raise BuildError(f"{shell} has no {_ADDRESS_PORT}, so the processor cannot reach it.")
-    defines = f"-DENGINE={shell} -DADDRESS_BITS={len(ports[_ADDRESS_PORT]['bits'])}"
+    defines: dict[str, object] = {}
+    for shell, mapped in shells.items():
+        shutil.copyfile(mapped, work / f"{shell}.json")
+        ports = json.loads(mapped.read_text())["modules"][shell]["ports"]
+        if _ADDRESS_PORT not in ports:
+            raise BuildError(f"{shell} has no {_ADDRESS_PORT}, so the processor cannot reach it.")
+        defines["MASTER" if _MASTER_PORT in ports else "ENGINE"] = shell
+        defines.setdefault("ADDRESS_BITS", len(ports[_ADDRESS_PORT]["bits"]))
+    options = " ".join(f"-D{name}={value}" for name, value in defines.items())
     script = [
-        "read_json engine.json",
+        *(f"read_json {shell}.json" for shell in shells),
         "techmap -map unbuffer.v t:BUFG",
         "design -save engine",
-        f"blackbox {shell}",
-        f"read_verilog -sv {defines} {' '.join(source.name for source in SOURCES)}",
+        f"blackbox {' '.join(shells)}",
+        f"read_verilog -sv {options} {' '.join(source.name for source in SOURCES)}",
         # nextpnr has no timing for the data pin of a short shift register.
         f"synth_xilinx -family xc7 -flatten -abc9 -noiopad -noclkbuf -nosrl -top {TOP}",
-        f"delete ={shell}",
-        f"design -copy-from engine {shell}",
+        *(f"delete ={shell}" for shell in shells),
+        f"design -copy-from engine {' '.join(shells)}",
         "flatten -noscopeinfo",
         f"hierarchy -top {TOP} -purge_lib",
         "delete t:$scopeinfo",
+        # Yosys leaves open the data pin of a flip-flop that is only ever set, and nextpnr crashes.
+        "setundef -zero t:FD*",
         "opt_clean",
         f"json -o {destination.name} {TOP}",
     ]
     yosys(script, work, "attach.log")
-    (work / "engine.json").unlink()
+    for shell in shells:
+        (work / f"{shell}.json").unlink()
 
 
 def _plain(name: str) -> str:
     """Turn `engine.kernel.r_product_columns_12` into `product_columns[]`."""
-    name = re.sub(r"^engine\.(kernel\.([rmv]_)?)?|(\.\d+)+$", "", name)
+    name = re.sub(r"^(engine|master)\.(kernel\.([rmv]_)?)?|(\.\d+)+$", "", name)
     return re.sub(r"(_\d+)+(?=_|$)", "[]", name)
 
 

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -48,16 +48,16 @@ def is_hopeless(overused: Sequence[int]) -> bool:
 class Job:
     """One design's way through nextpnr, in a folder of its own."""
 
-    def __init__(self, mapped: Path, shell: str, work: Path, tools: Toolchain) -> None:
-        """Put the module `shell` of Yosys's netlist behind the processor."""
+    def __init__(self, shells: Mapping[str, Path], work: Path, tools: Toolchain) -> None:
+        """Put each shell, which is a module of one of Yosys's netlists, behind the processor."""
         self.work, self.tools = work, tools
         self.fasm = work / "routed.fasm"
         self._tables = Tables(tools.xray / "timings")
         work.mkdir(parents=True, exist_ok=True)
         top = work / "top.json"
-        attached = Stamp(work / "top.stamp", mapped, *netlist.SOURCES)
+        attached = Stamp(work / "top.stamp", *shells.values(), *netlist.SOURCES)
         if attached.is_stale():
-            netlist.attach(mapped, shell, top)
+            netlist.attach(shells, top)
             attached.save()
         self.cells = netlist.read_cells(top)
         settings = json.dumps([tools.versions, _PLACING])

@@ -7,7 +7,7 @@ from pathlib import Path
 from flow.routing import bitstream, handoff, report
 from flow.routing.nextpnr import Job
 from flow.routing.timing import Timing
-from flow.support.engine import Engine
+from flow.support.engine import Engine, Master
 from flow.support.errors import BuildError
 from flow.support.steps import say
 from flow.vendor.request import CLOCK_RANGE_MHZ, Request
@@ -41,7 +41,18 @@ def clock_divisor(request: Request, timing: Timing) -> int:
     return max(asked, least)
 
 
-def build_openly(request: Request, engine: Engine, route: Callable[[], Job], build: Path) -> None:
+def _cell(engine: Engine, address: int) -> tuple[str, str, range]:
+    ip_type = f"xilinx.com:module_ref:{engine.shell_module}:1.0"
+    return f"{engine.top}_0", ip_type, range(address, address + engine.shell.window_bytes)
+
+
+def build_openly(
+    request: Request,
+    engine: Engine,
+    route: Callable[[], Job],
+    build: Path,
+    master: Master | None = None,
+) -> None:
     """Leave a checked .bit and .hwh in `build`/overlay/<board>, or neither."""
     board, output = request.board, build / "overlay" / request.board.name
     assert board.pll_mhz
@@ -50,9 +61,10 @@ def build_openly(request: Request, engine: Engine, route: Callable[[], Job], bui
     divisor = clock_divisor(request, report.timing(job, report.ROUTED))
     say("Making the bitstream, checking its DSP slices and block RAMs, and reading it back")
     bits, described = bitstream.assemble(job), job.work / "overlay.hwh"
-    window = range(board.address, board.address + engine.shell.window_bytes)
-    ip_type = f"xilinx.com:module_ref:{engine.shell_module}:1.0"
-    described.write_text(handoff.render(f"{engine.top}_0", ip_type, window, board.pll_mhz, divisor))
+    cells = [_cell(engine, board.address)]
+    if master:
+        cells.append(_cell(master.engine, board.address + master.offset))
+    described.write_text(handoff.render(cells, board.pll_mhz, divisor))
     publish(engine, bits, described, output)
     say(f"The overlay is in {output}: CONFIG={engine.name} at {board.pll_mhz / divisor:.1f} MHz")
     print("This route is experimental, and no board has loaded its work. Run `pynq-ecc selftest`.")

@@ -14,18 +14,19 @@ from flow.synthesis.yosys import inputs_digest
 _CONGESTED_LISTED = 8
 
 
-def open_job(engine: Engine) -> Job:
-    """Return the job of an engine that `flow.synthesis.yosys.size` has just mapped."""
-    mapped = engine.directory / "synth" / "netlist.json"
-    return Job(mapped, engine.shell_module, engine.directory / "route", fetch())
+def open_job(engine: Engine, *beside: Engine) -> Job:
+    """Return the job of engines that `flow.synthesis.yosys.size` has just mapped."""
+    shells = {e.shell_module: e.directory / "synth" / "netlist.json" for e in (engine, *beside)}
+    return Job(shells, engine.directory / "route", fetch())
 
 
-def advance(engine: Engine, job: Job, stage: str, path: Path) -> dict[str, Any]:
+def advance(engine: Engine, job: Job, stage: str, path: Path, *beside: Engine) -> dict[str, Any]:
     """Go on to a stage, and print and save its report. A placement's is kept if routing fails."""
 
     def save(found: dict[str, Any]) -> dict[str, Any]:
         about = {"version": 1, "kind": "estimated", "config": engine.name}
         found = {**about, "inputs_sha256": inputs_digest(engine), **found}
+        found["beside"] = {each.name: inputs_digest(each) for each in beside}
         write_if_changed(path, json.dumps(found, indent=1) + "\n")
         return found
 

@@ -159,3 +159,11 @@ class Engine:
     def verilog(self) -> tuple[Path, ...]:
         """The whole design."""
         return self.shell.source, self.kernel_verilog
+
+
+@dataclass(frozen=True)
+class Master:
+    """An engine whose shell has the bus master `m_axi`, in an overlay beside another engine."""
+
+    engine: Engine
+    offset: int  # of its register window, from the other's

@@ -1,6 +1,7 @@
 // The whole overlay of a Zynq-7000, for the build with no AMD tool: what Vivado's block design is
-// to the other routes. flow/routing defines ENGINE, the shell's module, and its ADDRESS_BITS. The
-// shell's ports meet the wires of the same names here. nextpnr ties the PS7's other inputs low.
+// to the other routes. flow/routing defines ENGINE, the shell's module, and its ADDRESS_BITS; or
+// MASTER, a shell with a bus master, whose window is 64 KiB higher; or both. A shell's ports meet
+// the wires of the same names here. nextpnr ties the PS7's other inputs low.
 
 module zynq7_top;
 
@@ -17,7 +18,7 @@ module zynq7_top;
   always @(posedge ap_clk) released <= {released[6:0], resets_n[0]};
   wire ap_rst_n = released[7];
 
-  wire interrupt;
+  wire interrupt, master_interrupt;
 
   wire [11:0] gp_awid, gp_bid, gp_arid, gp_rid;
   wire [31:0] gp_awaddr, gp_wdata, gp_araddr, gp_rdata;
@@ -34,11 +35,69 @@ module zynq7_top;
   wire s_axi_control_BVALID, s_axi_control_BREADY, s_axi_control_ARVALID, s_axi_control_ARREADY;
   wire s_axi_control_RVALID, s_axi_control_RREADY;
 
+`ifdef MASTER
+  localparam integer BITS = 17;
+  wire [2:0] m_axi_AWID, m_axi_WID, m_axi_BID, m_axi_ARID, m_axi_RID;
+  wire [31:0] m_axi_AWADDR, m_axi_ARADDR;
+  wire [63:0] m_axi_WDATA, m_axi_RDATA;
+  wire [7:0] m_axi_WSTRB;
+  wire [4:0] m_axi_AWUSER, m_axi_ARUSER;
+  wire [3:0] m_axi_AWLEN, m_axi_AWCACHE, m_axi_ARLEN, m_axi_ARCACHE;
+  wire [2:0] m_axi_AWSIZE, m_axi_AWPROT, m_axi_ARSIZE, m_axi_ARPROT;
+  wire [1:0] m_axi_AWBURST, m_axi_AWLOCK, m_axi_BRESP, m_axi_ARBURST, m_axi_ARLOCK, m_axi_RRESP;
+  wire m_axi_AWVALID, m_axi_AWREADY, m_axi_WLAST, m_axi_WVALID, m_axi_WREADY;
+  wire m_axi_BVALID, m_axi_BREADY, m_axi_ARVALID, m_axi_ARREADY;
+  wire m_axi_RLAST, m_axi_RVALID, m_axi_RREADY;
+`else
+  localparam integer BITS = `ADDRESS_BITS;
+`endif
+
   (* keep *)
   PS7 ps (
+`ifdef MASTER
+      .SAXIACPACLK(ap_clk),
+      .SAXIACPAWID(m_axi_AWID),
+      .SAXIACPAWADDR(m_axi_AWADDR),
+      .SAXIACPAWLEN(m_axi_AWLEN),
+      .SAXIACPAWSIZE(m_axi_AWSIZE[1:0]),
+      .SAXIACPAWBURST(m_axi_AWBURST),
+      .SAXIACPAWLOCK(m_axi_AWLOCK),
+      .SAXIACPAWCACHE(m_axi_AWCACHE),
+      .SAXIACPAWPROT(m_axi_AWPROT),
+      .SAXIACPAWUSER(m_axi_AWUSER),
+      .SAXIACPAWVALID(m_axi_AWVALID),
+      .SAXIACPAWREADY(m_axi_AWREADY),
+      .SAXIACPWID(m_axi_WID),
+      .SAXIACPWDATA(m_axi_WDATA),
+      .SAXIACPWSTRB(m_axi_WSTRB),
+      .SAXIACPWLAST(m_axi_WLAST),
+      .SAXIACPWVALID(m_axi_WVALID),
+      .SAXIACPWREADY(m_axi_WREADY),
+      .SAXIACPBID(m_axi_BID),
+      .SAXIACPBRESP(m_axi_BRESP),
+      .SAXIACPBVALID(m_axi_BVALID),
+      .SAXIACPBREADY(m_axi_BREADY),
+      .SAXIACPARID(m_axi_ARID),
+      .SAXIACPARADDR(m_axi_ARADDR),
+      .SAXIACPARLEN(m_axi_ARLEN),
+      .SAXIACPARSIZE(m_axi_ARSIZE[1:0]),
+      .SAXIACPARBURST(m_axi_ARBURST),
+      .SAXIACPARLOCK(m_axi_ARLOCK),
+      .SAXIACPARCACHE(m_axi_ARCACHE),
+      .SAXIACPARPROT(m_axi_ARPROT),
+      .SAXIACPARUSER(m_axi_ARUSER),
+      .SAXIACPARVALID(m_axi_ARVALID),
+      .SAXIACPARREADY(m_axi_ARREADY),
+      .SAXIACPRID(m_axi_RID),
+      .SAXIACPRDATA(m_axi_RDATA),
+      .SAXIACPRRESP(m_axi_RRESP),
+      .SAXIACPRLAST(m_axi_RLAST),
+      .SAXIACPRVALID(m_axi_RVALID),
+      .SAXIACPRREADY(m_axi_RREADY),
+`endif
       .FCLKCLK(clocks),
       .FCLKRESETN(resets_n),
-      .IRQF2P({19'd0, interrupt}),
+      .IRQF2P({18'd0, master_interrupt, interrupt}),
       .MAXIGP0ACLK(ap_clk),
       .MAXIGP0AWID(gp_awid),
       .MAXIGP0AWADDR(gp_awaddr),
@@ -70,13 +129,28 @@ module zynq7_top;
       .MAXIGP0RREADY(gp_rready)
   );
 
+  // The adapter holds an address until it has the answer, so the address alone chooses a shell.
+  wire [BITS-1:0] lite_awaddr, lite_araddr;
+  wire lite_awvalid, lite_wvalid, lite_arvalid, writes_master, reads_master;
+  wire [4:0] master_writing;  // AWREADY, WREADY, BVALID and BRESP
+  wire [35:0] master_reading;  // ARREADY, RVALID, RRESP and RDATA
+  wire [4:0] writing = writes_master ? master_writing :
+      {s_axi_control_AWREADY, s_axi_control_WREADY, s_axi_control_BVALID, s_axi_control_BRESP};
+  wire [35:0] reading = reads_master ? master_reading :
+      {s_axi_control_ARREADY, s_axi_control_RVALID, s_axi_control_RRESP, s_axi_control_RDATA};
+  assign s_axi_control_AWADDR = lite_awaddr[`ADDRESS_BITS-1:0];
+  assign s_axi_control_ARADDR = lite_araddr[`ADDRESS_BITS-1:0];
+  assign s_axi_control_AWVALID = lite_awvalid && !writes_master;
+  assign s_axi_control_WVALID = lite_wvalid && !writes_master;
+  assign s_axi_control_ARVALID = lite_arvalid && !reads_master;
+
   gp_adapter #(
-      .ADDRESS_BITS(`ADDRESS_BITS)
+      .ADDRESS_BITS(BITS)
   ) adapter (
       .clock(ap_clk),
       .reset_n(ap_rst_n),
       .gp_awid(gp_awid),
-      .gp_awaddr(gp_awaddr[`ADDRESS_BITS-1:0]),
+      .gp_awaddr(gp_awaddr[BITS-1:0]),
       .gp_awlen(gp_awlen),
       .gp_awsize(gp_awsize),
       .gp_awburst(gp_awburst),
@@ -91,7 +165,7 @@ module zynq7_top;
       .gp_bvalid(gp_bvalid),
       .gp_bready(gp_bready),
       .gp_arid(gp_arid),
-      .gp_araddr(gp_araddr[`ADDRESS_BITS-1:0]),
+      .gp_araddr(gp_araddr[BITS-1:0]),
       .gp_arlen(gp_arlen),
       .gp_arsize(gp_arsize),
       .gp_arburst(gp_arburst),
@@ -103,25 +177,54 @@ module zynq7_top;
       .gp_rlast(gp_rlast),
       .gp_rvalid(gp_rvalid),
       .gp_rready(gp_rready),
-      .lite_awaddr(s_axi_control_AWADDR),
-      .lite_awvalid(s_axi_control_AWVALID),
-      .lite_awready(s_axi_control_AWREADY),
+      .lite_awaddr(lite_awaddr),
+      .lite_awvalid(lite_awvalid),
+      .lite_awready(writing[4]),
       .lite_wdata(s_axi_control_WDATA),
       .lite_wstrb(s_axi_control_WSTRB),
-      .lite_wvalid(s_axi_control_WVALID),
-      .lite_wready(s_axi_control_WREADY),
-      .lite_bresp(s_axi_control_BRESP),
-      .lite_bvalid(s_axi_control_BVALID),
+      .lite_wvalid(lite_wvalid),
+      .lite_wready(writing[3]),
+      .lite_bresp(writing[1:0]),
+      .lite_bvalid(writing[2]),
       .lite_bready(s_axi_control_BREADY),
-      .lite_araddr(s_axi_control_ARADDR),
-      .lite_arvalid(s_axi_control_ARVALID),
-      .lite_arready(s_axi_control_ARREADY),
-      .lite_rdata(s_axi_control_RDATA),
-      .lite_rresp(s_axi_control_RRESP),
-      .lite_rvalid(s_axi_control_RVALID),
+      .lite_araddr(lite_araddr),
+      .lite_arvalid(lite_arvalid),
+      .lite_arready(reading[35]),
+      .lite_rdata(reading[31:0]),
+      .lite_rresp(reading[33:32]),
+      .lite_rvalid(reading[34]),
       .lite_rready(s_axi_control_RREADY)
   );
 
+`ifdef ENGINE
   `ENGINE engine (.*);
+`else
+  assign {interrupt, writes_master, reads_master} = 3'b011;
+`endif
+
+`ifdef MASTER
+`ifdef ENGINE
+  assign {writes_master, reads_master} = {lite_awaddr[16], lite_araddr[16]};
+`endif
+  `MASTER master (
+      .interrupt(master_interrupt),
+      .s_axi_control_AWADDR(lite_awaddr[15:0]),
+      .s_axi_control_AWVALID(lite_awvalid && writes_master),
+      .s_axi_control_AWREADY(master_writing[4]),
+      .s_axi_control_WVALID(lite_wvalid && writes_master),
+      .s_axi_control_WREADY(master_writing[3]),
+      .s_axi_control_BVALID(master_writing[2]),
+      .s_axi_control_BRESP(master_writing[1:0]),
+      .s_axi_control_ARADDR(lite_araddr[15:0]),
+      .s_axi_control_ARVALID(lite_arvalid && reads_master),
+      .s_axi_control_ARREADY(master_reading[35]),
+      .s_axi_control_RVALID(master_reading[34]),
+      .s_axi_control_RRESP(master_reading[33:32]),
+      .s_axi_control_RDATA(master_reading[31:0]),
+      .*
+  );
+`else
+  assign {master_interrupt, writes_master, reads_master, master_writing, master_reading} = 44'd0;
+`endif
 
 endmodule

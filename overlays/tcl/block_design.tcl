@@ -21,6 +21,8 @@ proc connect_pins {source sinks} {
 }
 
 source [file join [file dirname [info script]] $settings(family).tcl]
+source [file join [file dirname [info script]] master.tcl]
+set has_master [info exists settings(master_cell)]
 
 if {[llength [get_parts -quiet $settings(part)]] == 0} {
     error "Vivado does not have the part $settings(part). Add its device family in the installer."
@@ -55,12 +57,16 @@ if {[find_ip axi_interconnect 2.*] ne ""} {
     set bus [create_ip_cell axi_interconnect bus_0]
     set bus_clocks {bus_0/ACLK bus_0/S00_ACLK bus_0/M00_ACLK}
     set bus_resets {bus_0/ARESETN bus_0/S00_ARESETN bus_0/M00_ARESETN}
+    if {$has_master} {
+        lappend bus_clocks bus_0/M01_ACLK
+        lappend bus_resets bus_0/M01_ARESETN
+    }
 } else {
     set bus [create_ip_cell smartconnect bus_0]
     set bus_clocks {bus_0/aclk}
     set bus_resets {bus_0/aresetn}
 }
-set_property -dict {CONFIG.NUM_SI 1 CONFIG.NUM_MI 1} $bus
+set_property -dict [list CONFIG.NUM_SI 1 CONFIG.NUM_MI [expr {1 + $has_master}]] $bus
 
 connect_bd_intf_net [get_bd_intf_pins $pins(master)] [get_bd_intf_pins bus_0/S00_AXI]
 connect_bd_intf_net [get_bd_intf_pins bus_0/M00_AXI] [get_bd_intf_pins $cell/s_axi_control]
@@ -68,12 +74,17 @@ connect_pins $pins(clock) \
     [concat $pins(master_clock) reset_0/slowest_sync_clk $bus_clocks $cell/ap_clk]
 connect_pins $pins(reset) reset_0/ext_reset_in
 connect_pins reset_0/peripheral_aresetn [concat $bus_resets $cell/ap_rst_n]
-connect_pins $cell/interrupt $pins(interrupt)
 
 # The segment is `Reg` in Vitis's IP and `reg0` in a module reference.
 assign_bd_address -offset $settings(address) -range $settings(window_bytes) \
     -target_address_space [get_bd_addr_spaces ps/Data] \
     [get_bd_addr_segs $cell/s_axi_control/*] -force
+
+if {$has_master} {
+    create_master pins
+} else {
+    connect_pins $cell/interrupt $pins(interrupt)
+}
 
 validate_bd_design
 save_bd_design

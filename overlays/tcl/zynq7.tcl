@@ -40,3 +40,11 @@ proc create_processing_system {} {
         interrupt ps/IRQ_F2P
     }
 }
+
+# The ACP is 64-bit AXI3, as the master is. Nothing may come between them: an interconnect could cut
+# a write into bursts of four beats, which the ACP mistakes for whole cache lines.
+proc connect_coherent_memory {cell} {
+    set_property CONFIG.PCW_USE_S_AXI_ACP 1 [get_bd_cells ps]
+    connect_bd_intf_net [get_bd_intf_pins $cell/m_axi] [get_bd_intf_pins ps/S_AXI_ACP]
+    return {clocks ps/S_AXI_ACP_ACLK resets {} segment ps/S_AXI_ACP/ACP_DDR_LOWOCM}
+}

@@ -25,3 +25,18 @@ proc create_processing_system {} {
         interrupt ps/pl_ps_irq0
     }
 }
+
+# This ACP takes only whole cache lines and their quarters, so the master goes to HPC0, which is AXI4.
+proc connect_coherent_memory {cell} {
+    set_property -dict {CONFIG.PSU__USE__S_AXI_GP0 1 CONFIG.PSU__SAXIGP0__DATA_WIDTH 64} \
+        [get_bd_cells ps]
+    set_property CONFIG.PROTECTION 2 [get_bd_cells $cell]
+    set_property -dict {CONFIG.NUM_SI 1 CONFIG.NUM_MI 1} [create_ip_cell smartconnect memory_0]
+    connect_bd_intf_net [get_bd_intf_pins $cell/m_axi] [get_bd_intf_pins memory_0/S00_AXI]
+    connect_bd_intf_net [get_bd_intf_pins memory_0/M00_AXI] [get_bd_intf_pins ps/S_AXI_HPC0_FPD]
+    return {
+        clocks {ps/saxihpc0_fpd_aclk memory_0/aclk}
+        resets memory_0/aresetn
+        segment ps/SAXIGP0/HPC0_DDR_LOW
+    }
+}

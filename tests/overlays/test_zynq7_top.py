@@ -2,6 +2,7 @@
 
 import pytest
 
+from flow.engines.cipher.config import CIPHER
 from flow.engines.ecc.config import COMPACT
 from flow.routing.netlist import SOURCES
 from tests.overlays import simulation
@@ -31,6 +32,26 @@ def test_with_the_core(tmp_path):
     assert found == {WITH_THE_CORE: None}
 
 
+def with_both_engines(sources, folder):
+    core = COMPACT.engine
+    sources = [*sources, *core.verilog, *CIPHER.verilog, simulation.FOLDER / "zynq7_stand_ins.v"]
+    defines = {"ENGINE": core.shell_module, "ADDRESS_BITS": 13, "MASTER": CIPHER.shell_module}
+    found = simulation.simulate(sources, "zynq7_top", "zynq7_cipher", folder, defines=defines)
+    (failure,) = found.values()
+    return failure
+
+
+def test_with_the_packet_engine_beside_the_core(tmp_path):
+    assert with_both_engines(SOURCES, tmp_path) is None
+
+
+@pytest.mark.slow
+def test_a_write_that_reaches_both_engines_fails(tmp_path):
+    adapter, top = SOURCES
+    (tmp_path / top.name).write_text(top.read_text().replace(" && !writes_master", ""))
+    assert with_both_engines([adapter, tmp_path / top.name], tmp_path) is not None
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("scenario", "right", "wrong"),
@@ -43,7 +64,11 @@ def test_with_the_core(tmp_path):
         ("fixed_and_wrapping_bursts", "length} << size", "length} << 3"),
         ("an_error_in_any_beat_is_reported", "gp_bresp | lite_bresp", "lite_bresp"),
         ("the_reset_and_the_interrupt_arrive", "if (!reset_n) read_state", "if (0) read_state"),
-        ("the_reset_and_the_interrupt_arrive", "{19'd0, interrupt}", "{interrupt, 19'd0}"),
+        (
+            "the_reset_and_the_interrupt_arrive",
+            "master_interrupt, interrupt}",
+            "interrupt, master_interrupt}",
+        ),
     ],
 )
 def test_a_planted_defect_fails(tmp_path, scenario, right, wrong):

@@ -4,8 +4,47 @@ module BUFG (input wire I, output wire O);
   assign O = I;
 endmodule
 
-// The gp_ signals have AXI4's widths, which the bus model expects.
+// The gp_ and acp_ signals have AXI4's widths, which the bus model expects.
 module PS7 (
+    input wire SAXIACPACLK,
+    input wire [2:0] SAXIACPAWID,
+    input wire [31:0] SAXIACPAWADDR,
+    input wire [3:0] SAXIACPAWLEN,
+    input wire [1:0] SAXIACPAWSIZE,
+    input wire [1:0] SAXIACPAWBURST,
+    input wire [1:0] SAXIACPAWLOCK,
+    input wire [3:0] SAXIACPAWCACHE,
+    input wire [2:0] SAXIACPAWPROT,
+    input wire [4:0] SAXIACPAWUSER,
+    input wire SAXIACPAWVALID,
+    input wire [2:0] SAXIACPARID,
+    input wire [31:0] SAXIACPARADDR,
+    input wire [3:0] SAXIACPARLEN,
+    input wire [1:0] SAXIACPARSIZE,
+    input wire [1:0] SAXIACPARBURST,
+    input wire [1:0] SAXIACPARLOCK,
+    input wire [3:0] SAXIACPARCACHE,
+    input wire [2:0] SAXIACPARPROT,
+    input wire [4:0] SAXIACPARUSER,
+    input wire SAXIACPARVALID,
+    input wire [2:0] SAXIACPWID,
+    input wire [63:0] SAXIACPWDATA,
+    input wire [7:0] SAXIACPWSTRB,
+    input wire SAXIACPWLAST,
+    input wire SAXIACPWVALID,
+    input wire SAXIACPBREADY,
+    input wire SAXIACPRREADY,
+    output wire SAXIACPAWREADY,
+    output wire SAXIACPWREADY,
+    output wire [2:0] SAXIACPBID,
+    output wire [1:0] SAXIACPBRESP,
+    output wire SAXIACPBVALID,
+    output wire SAXIACPARREADY,
+    output wire [2:0] SAXIACPRID,
+    output wire [63:0] SAXIACPRDATA,
+    output wire [1:0] SAXIACPRRESP,
+    output wire SAXIACPRLAST,
+    output wire SAXIACPRVALID,
     output wire [3:0] FCLKCLK,
     output wire [3:0] FCLKRESETN,
     input wire [19:0] IRQF2P,
@@ -87,6 +126,55 @@ module PS7 (
   wire [1:0] gp_rresp = MAXIGP0RRESP;
   wire gp_rlast = MAXIGP0RLAST;
   wire gp_rvalid = MAXIGP0RVALID;
+  wire [2:0] acp_awid = SAXIACPAWID;
+  wire [31:0] acp_awaddr = SAXIACPAWADDR;
+  wire [7:0] acp_awlen = SAXIACPAWLEN;
+  wire [2:0] acp_awsize = SAXIACPAWSIZE;
+  wire [1:0] acp_awburst = SAXIACPAWBURST;
+  wire acp_awlock = SAXIACPAWLOCK;
+  wire [3:0] acp_awcache = SAXIACPAWCACHE;
+  wire [2:0] acp_awprot = SAXIACPAWPROT;
+  wire [4:0] acp_awuser = SAXIACPAWUSER;
+  wire acp_awvalid = SAXIACPAWVALID;
+  wire [2:0] acp_arid = SAXIACPARID;
+  wire [31:0] acp_araddr = SAXIACPARADDR;
+  wire [7:0] acp_arlen = SAXIACPARLEN;
+  wire [2:0] acp_arsize = SAXIACPARSIZE;
+  wire [1:0] acp_arburst = SAXIACPARBURST;
+  wire acp_arlock = SAXIACPARLOCK;
+  wire [3:0] acp_arcache = SAXIACPARCACHE;
+  wire [2:0] acp_arprot = SAXIACPARPROT;
+  wire [4:0] acp_aruser = SAXIACPARUSER;
+  wire acp_arvalid = SAXIACPARVALID;
+  wire [2:0] acp_wid = SAXIACPWID;
+  wire [63:0] acp_wdata = SAXIACPWDATA;
+  wire [7:0] acp_wstrb = SAXIACPWSTRB;
+  wire acp_wlast = SAXIACPWLAST;
+  wire acp_wvalid = SAXIACPWVALID;
+  wire acp_bready = SAXIACPBREADY;
+  wire acp_rready = SAXIACPRREADY;
+  reg acp_awready = 0;
+  assign SAXIACPAWREADY = acp_awready;
+  reg acp_wready = 0;
+  assign SAXIACPWREADY = acp_wready;
+  reg [2:0] acp_bid = 0;
+  assign SAXIACPBID = acp_bid;
+  reg [1:0] acp_bresp = 0;
+  assign SAXIACPBRESP = acp_bresp;
+  reg acp_bvalid = 0;
+  assign SAXIACPBVALID = acp_bvalid;
+  reg acp_arready = 0;
+  assign SAXIACPARREADY = acp_arready;
+  reg [2:0] acp_rid = 0;
+  assign SAXIACPRID = acp_rid;
+  reg [63:0] acp_rdata = 0;
+  assign SAXIACPRDATA = acp_rdata;
+  reg [1:0] acp_rresp = 0;
+  assign SAXIACPRRESP = acp_rresp;
+  reg acp_rlast = 0;
+  assign SAXIACPRLAST = acp_rlast;
+  reg acp_rvalid = 0;
+  assign SAXIACPRVALID = acp_rvalid;
 endmodule
 
 module any_engine (

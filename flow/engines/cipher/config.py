@@ -1,9 +1,9 @@
 """The packet engine's description. It has one build."""
 
 from flow.engines.cipher import layout_header
-from flow.support.engine import Budget, Engine, Harness, Shell, StreamIn, StreamOut
+from flow.support.engine import Budget, Engine, Harness, Master, Shell, StreamIn, StreamOut
 from flow.support.paths import BUILD, EMULATOR, HLS, RTL, write_if_changed
-from pynq_ecc._spec.cipher_layout import WINDOW_BYTES
+from pynq_ecc._spec.cipher_layout import WINDOW_BYTES, WINDOW_OFFSET
 
 # hls/cipher/ports.hpp says what their words hold.
 _PORTS = (
@@ -27,6 +27,7 @@ CIPHER = Engine(
     budget=Budget(dsp=32, lut=12_000, bram36=30),
     directory=BUILD / "cipher",
 )
+BESIDE_THE_CORE = Master(CIPHER, WINDOW_OFFSET)
 
 
 def write_headers(engine: Engine = CIPHER) -> None:

@@ -22,3 +22,7 @@ build/cipher/emulator/pynq-ecc-cipher-rtl: $(CIPHER_VERILOG) $(CIPHER_EMULATOR_S
 lint: $(CIPHER_VERILOG)
 test-setup: cipher-test-setup
 cipher-test-setup: $(addprefix build/cipher/emulator/pynq-ecc-cipher-,csim rtl)
+
+# The full build's overlay has it beside the core.
+BESIDE_THE_CORE = $(if $(filter full,$(CONFIG)),$(CIPHER_VERILOG))
+route: $(BESIDE_THE_CORE)

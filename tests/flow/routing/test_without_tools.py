@@ -74,7 +74,7 @@ def test_the_clock_has_its_margin_and_a_named_one_is_kept():
 def test_pynq_and_our_loader_read_the_handoff(tmp_path):
     board, path = BOARDS["pynq-z2"], tmp_path / "pynq_ecc.hwh"
     window = range(board.address, board.address + 0x2000)
-    path.write_text(handoff.render("pynq_ecc_0", CORE, window, 1000, 21))
+    path.write_text(handoff.render([("pynq_ecc_0", CORE, window)], 1000, 21))
     check_address(read_handoff(path), board, CORE, len(window))
     check_clock(read_handoff(path), board, 47.6)
 
