@@ -93,6 +93,8 @@ struct Writer {
         takes, packed && of_data, takes && erases, {completing && drained, channel}};
 
     cycles = !engine_busy || (packed && of_cycles) ? 0 : cycles + 1;
+    // Given once, so that a fault that lengthens a completion cannot repeat it in other slots.
+    if (packed) status = PYNQ_ECC_CIPHER_STATUS_PENDING;
     if (takes) {
       purpose = segment.purpose();
       channel = segment.channel();
