@@ -24,3 +24,8 @@ bench-build: emulator-rtl ## Measure one build's cycles and area again, into the
 bench-part: export BENCH_PART := $(value PART)
 bench-part: $(VENV) ## Measure one part again, into the saved run and the docs (PART=handshakes, calls, ...)
 	@$(PY) -m benchmarks.refresh part "$$BENCH_PART"
+
+.PHONY: bench-cipher
+bench-cipher: build/cipher/emulator/pynq-ecc-cipher-rtl ## Measure the packet engine's speed, size and faults, into docs/cipher.md
+	@$(MAKE) --no-print-directory faults CONFIG=cipher SEED=1
+	@$(PY) -m benchmarks.packet_engine

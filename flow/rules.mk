@@ -38,6 +38,7 @@ synth: rtl ## Size the Verilog for the XC7Z020 with Yosys; fails over budget
 docs: | $(VENV) ## Generate the pages of the layout and the instruction set
 	@$(PY) -m flow.engines.ecc.layout_page
 	@$(PY) -m flow.engines.ecc.instruction_page
+	@$(PY) -m flow.engines.cipher.layout_page
 
 build/amd-headers: | $(VENV)
 	@$(PY) -m flow.support.amd_headers

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from benchmarks import campaign
+from flow.engines.cipher import layout_page as cipher_layout_page
 from flow.engines.ecc import instruction_page, layout_page
 from flow.engines.ecc.config import FULL
 from flow.support.paths import ROOT
@@ -68,7 +69,9 @@ def test_the_fault_table_is_the_saved_campaigns():
     assert campaign.with_table(page, report) != page
 
 
-@pytest.mark.parametrize("generator", [layout_page, instruction_page], ids=lambda g: g.PAGE.name)
+@pytest.mark.parametrize(
+    "generator", [layout_page, instruction_page, cipher_layout_page], ids=lambda g: g.PAGE.name
+)
 def test_a_generated_page_is_current(generator):
     assert generator.PAGE.read_text() == generator.render(), "run `make docs`"
 

@@ -82,14 +82,14 @@ async def a_reset_in_mid_burst(dut):
 async def channels_take_turns(dut):
     system, random = await System.after_reset(dut), Random(4)
     last = {}
-    for channel, count in ((2, 9), (6, 2)):
+    for channel, count in ((2, 7), (6, 5)):
         await system.start(channel)
-        for _ in range(count):
-            last[channel] = system.submit(channel, random_packet(GCM, 0, 0, random), random)
+        for n in range(count):  # of many lengths, so that room comes at every point of the scan
+            last[channel] = system.submit(channel, random_packet(GCM, 9 * n, 0, random), random)
     await system.ring(2)
     await system.ring(6)
     await system.check(6, *last[6])
-    assert system.completed == [2, 6, 2, 6], "a channel is served out of turn"
+    assert system.completed == [2, 6] * 5, "a channel is served out of turn"
 
 
 @scenario

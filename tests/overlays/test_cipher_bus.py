@@ -55,13 +55,6 @@ def test_a_shell_that_drops_read_errors_is_found(tmp_path):
     [
         ("packer.hpp", "burst_beats == 2 &&", "burst_beats == 7 &&", 0, "four beats"),
         ("packer.hpp", "0xf << address % 4", "0xf", 0, "outside the buffers"),
-        (
-            "reader.hpp",
-            "kBurstBeats - unsigned(beat) % kBurstBeats",
-            "kBurstBeats",
-            0,
-            "crosses 4 KiB",
-        ),
         ("writer.hpp", "!completes || drained", "true", 0, "overtakes"),
         (
             "scheduler.hpp",
@@ -77,3 +70,10 @@ def test_a_planted_defect_is_found(tmp_path, file, right, wrong, scenario, compl
     engine = planted(tmp_path, file, right, wrong)
     (failure,) = simulate(tmp_path, engine.kernel_verilog, only=SCENARIOS[scenario]).values()
     assert complaint in failure
+
+
+@pytest.mark.slow
+def test_a_burst_that_crosses_a_page_is_found(tmp_path):
+    shell = CIPHER.shell.source.read_text().replace("read_burst[38:0]", "read_burst[38:0] | 'hff8")
+    (failure,) = simulate(tmp_path, shell=shell, only=SCENARIOS[0]).values()
+    assert "crosses 4 KiB" in failure

@@ -3,8 +3,8 @@
 from enum import IntEnum
 
 from flow.engines.ecc.config import COMPACT, FULL
-from flow.engines.ecc.layout_page import table
 from flow.support.errors import exit_on_error
+from flow.support.markdown import table
 from flow.support.paths import ROOT, write_if_changed
 from pynq_ecc._spec import isa
 

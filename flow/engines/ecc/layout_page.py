@@ -1,19 +1,14 @@
 """Generate docs/layout.md from the layout's definition: `make docs`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from flow.support.errors import exit_on_error
+from flow.support.markdown import table
 from flow.support.paths import ROOT, write_if_changed
 from pynq_ecc._spec import backends, layout, locks
 from pynq_ecc._spec.curves import CURVES
 
 PAGE = ROOT / "docs" / "layout.md"
-
-
-def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Return a table in Markdown."""
-    lines = (headings, ["---"] * len(headings), *rows)
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 
 def _fields(section: Sequence[layout.Field]) -> str:

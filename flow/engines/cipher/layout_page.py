@@ -1,0 +1,124 @@
+"""Generate docs/cipher-layout.md from the packet engine's layout: `make docs`."""
+
+from flow.support.errors import exit_on_error
+from flow.support.markdown import table
+from flow.support.paths import ROOT, write_if_changed
+from pynq_ecc._spec import cipher_layout as layout
+from pynq_ecc._spec.cipher_layout import At, Channel, Cipher, Control, Register
+from pynq_ecc._spec.layout import WINDOW_BYTES as CORE_WINDOW_BYTES
+
+PAGE = ROOT / "docs" / "cipher-layout.md"
+
+_SLOT = {
+    At.COMMAND: (
+        f"The cipher; plus {layout.OPEN:#x} to open; plus the bytes of associated data, at most "
+        f"{layout.MOST_ASSOCIATED_BYTES:,}, shifted up by {layout.ASSOCIATED_SHIFT}"
+    ),
+    At.TEXT_BYTES: f"0 to {layout.MOST_TEXT_BYTES:,}",
+    At.KEY: "The key as it is, not expanded",
+    At.NONCE: f"{layout.NONCE_BYTES} bytes",
+    At.ASSOCIATED: "0 if there is none",
+    At.SOURCE: "The text to read",
+    At.DESTINATION: "The text to write: the source, or clear of every input",
+    At.TAG: f"{layout.TAG_BYTES} bytes, written when sealing and read when opening",
+    At.STATUS: "The host writes 0. The engine writes this and the next in one beat, last of all",
+    At.CYCLES: "Clocks for which the engine was busy since its previous completion",
+}
+_REGISTERS = {
+    Register.IDENTITY: ("Every", "Read", "The ASCII bytes `PECP`"),
+    Register.VERSION: ("Every", "Read", "The version of this layout"),
+    Register.DOORBELL: (
+        "A channel's",
+        "Write",
+        "Descriptors submitted since its start, modulo 256",
+    ),
+    Register.COMPLETIONS: ("The owner's", "Read", "Those of channels that interrupt, modulo 2^16"),
+    Register.ACKNOWLEDGED: ("The owner's", "Write", "The interrupt is high while these two differ"),
+}
+_BLOCK = {
+    Channel.CONTROL: ("Write", f"{Control.RUN:d} to run, plus {Control.INTERRUPT:d} to interrupt"),
+    Channel.STATE: ("Read", "1 while it runs or has packets in flight"),
+    Channel.BASE: ("Write", "The bus address of its memory"),
+    Channel.SIZE: ("Write", "The bytes of its memory, which must end below 4 GiB"),
+    Channel.RING: ("Write", "The bus address of its ring"),
+}
+
+
+def render() -> str:
+    """Return the page's text."""
+    slot = ((at.value, f"`{at.name.lower()}`", _SLOT[at]) for at in At)
+    ciphers = ((c.value, f"`{c.name}`", layout.KEY_BYTES[c]) for c in Cipher)
+    statuses = ((f"`{s.value:#04x}`", f"`{s.name}`", m) for s, m in layout.STATUS_MEANINGS.items())
+    registers = ((f"`{r.value:#04x}`", f"`{r.name.lower()}`", *_REGISTERS[r]) for r in Register)
+    block = ((f"`{r.value:#04x}`", f"`{r.name.lower()}`", *_BLOCK[r]) for r in Channel)
+    return f"""\
+# The packet engine's rings and registers
+
+This is version {layout.VERSION} of the layout, for anyone who writes a driver for [the packet engine](cipher.md). `make docs` generates
+this page from [`cipher_layout.py`](../pynq_driver/pynq_ecc/_spec/cipher_layout.py), as the build does the C header. Offsets and codes never
+change; later versions only add to them. All words have 32 bits and are little-endian.
+
+There are {layout.CHANNELS} channels. Each has a doorbell page, a ring of {layout.RING_SLOTS} slots of {layout.SLOT_BYTES} bytes, and a range of memory that it cannot leave.
+
+## One packet
+
+1. Put the key, the nonce and the data anywhere in the channel's memory, at any alignment.
+2. Fill slot n modulo {layout.RING_SLOTS}, where n counts the channel's descriptors from 0.
+3. After a barrier, write n + 1 to the doorbell.
+4. Poll the status, then a barrier. **Accept only the success that you asked for**, `SEALED` or `OPENED`.
+
+A channel's packets complete in order. The engine reads ahead, so a packet must not depend on the output of one that is
+not complete. After a time-out, give the channel up: the engine may still write to it.
+
+## A slot
+
+Words {At.KEY:d} to {At.TAG:d} are offsets from the channel's base.
+
+{table(("Word", "Name", "Meaning"), slot)}
+
+{table(("Code", "Cipher", "Key, bytes"), ciphers)}
+
+{table(("Status", "Name", "Meaning"), statuses)}
+
+After `BAD_TAG`, or an error in reading the inputs, the destination is all zeros, so a text in place is lost.
+`BAD_DESCRIPTOR` and `OUT_OF_BOUNDS` touch no buffer. After any other failure, trust no output.
+
+## Registers
+
+The window has {layout.WINDOW_BYTES:#x} bytes, and begins {layout.WINDOW_OFFSET:#x} above the core's, where the stock UIO node ends. It takes whole words.
+Page 0 is the owner's, and channel n's is at {layout.DOORBELL_PAGES:#x} + {layout.PAGE_BYTES:#x} n. No access has a side effect, so polled RAM can stand for it.
+
+{table(("Byte", "Name", "Page", "Access", "Meaning"), registers)}
+
+Channel n's block is at {layout.CHANNEL_BLOCKS:#x} + {layout.CHANNEL_BLOCK_BYTES:#x} n. Its last three words are multiples of {layout.PAGE_BYTES:,}, and change only while `state` is 0.
+
+{table(("Byte", "Name", "Access", "Meaning"), block)}
+
+- **To stop**, write 0 to `control` and wait for `state` to be 0. At most {layout.MOST_IN_FLIGHT} more packets complete. Only then free the memory.
+- **To start**, write the bounds, 0 to the doorbell and then `control`, and wait for `state` to be 1.
+- **On an interrupt**, copy `completions` to `acknowledged`, then look at the ring. It is the fabric's second line, and level-high.
+- **Stop every channel before a reset or a new bitstream.** A burst that is cut short can hang the processor's port.
+
+## Getting a channel
+
+A process's channel has {layout.CHANNEL_BYTES >> 20} MiB, whose first page is the ring.
+
+**On a board** it comes from the engine's owner, a kernel module, as an open `{layout.DEVICE_PATH}`. Map the doorbell page at
+offset {layout.MAP_DOORBELL} and the memory at {layout.MAP_MEMORY:#x}. Without that file there is no engine.
+
+**On the emulator**, the bytes of the core's file from {CORE_WINDOW_BYTES:#x} on are the path of the engine's file. Without any there is no
+engine. That file begins with the window, and a bus address is an offset into it. Claim channel n with an
+open-file-description lock on byte n, stop it, zero its memory at (n + 1) MiB, and start it.
+[`channel.py`](../pynq_driver/pynq_ecc/_device/channel.py) does both.
+
+**As a guest's device**, run `pynq-ecc-cipher-csim DESCRIPTOR WINDOW_AT RAM_ADDRESS`, or `-rtl`. The inherited file is the guest's RAM,
+which begins at the bus address `RAM_ADDRESS` and has the window `WINDOW_AT` bytes in. It prints `ready`, then `interrupt 1` or
+`interrupt 0` at each change, and ends when its standard input does.
+
+The emulator's memory answers after {layout.EMULATED_MEMORY_CLOCKS} clocks. Its window has one more word, at {layout.EMULATED_STOPWATCH:#x}: the clocks from the latest doorbell to the latest write.
+"""  # noqa: E501
+
+
+if __name__ == "__main__":
+    with exit_on_error():
+        write_if_changed(PAGE, render())
