@@ -115,7 +115,7 @@ def test_fasm_gives_a_feature_for_each_bit():
 
 def test_bad_options_are_refused_before_any_work(monkeypatch, tmp_path):
     with pytest.raises(BuildError, match="STAGE=packed is unknown"):
-        routed_job(COMPACT, "packed")
+        routed_job(COMPACT.engine, "packed")
     monkeypatch.delenv("DEBIAN_MIRROR", raising=False)
     monkeypatch.setattr(toolchain, "debian_mirror", lambda: None)
     with pytest.raises(BuildError, match="set DEBIAN_MIRROR"):
