@@ -23,10 +23,10 @@ _SYSTEMS = {
 _NAMES = {"multiply": "k·P", "multiply_base": "k·G", "ecdh": "ECDH", "x25519": "X25519"}
 _NAMES |= {"rsa_private": "private", "rsa_public": "public"}
 _PHASES = {
-    "ladder": "#0b6bcb",
+    "buckets": "#0b6bcb",
+    "merging buckets": "#d1691d",
     "table": "#6db3f2",
-    "inversion mod p": "#f2b35e",
-    "inversion mod n": "#d1691d",
+    "inversion": "#f2b35e",
 }
 _BLUE, _GREY = "#0b6bcb", "#8c96a0"
 

@@ -58,13 +58,14 @@ _K_P = {"curve": "P-384", "operation": "multiply"}
 _LARGE = {"batch": str(SIZES[1])}
 
 TARGETS = (
-    _cycles(FULL, "P-384", "multiply", 22_000),
-    _cycles(FULL, "P-384", "ecdh", 22_000),
-    _cycles(FULL, "P-384", "multiply_base", 12_000),
-    _cycles(FULL, "P-384", "sign", 28_000),
-    _cycles(FULL, "P-384", "verify", 42_000),
-    _cycles(FULL, "P-256", "multiply", 15_000),
-    _cycles(FULL, "Curve25519", "x25519", 14_000),
+    _cycles(FULL, "P-384", "multiply", 15_500),
+    _cycles(FULL, "P-384", "ecdh", 15_500),
+    _cycles(FULL, "P-384", "multiply_base", 5_800),
+    _cycles(FULL, "P-384", "sign", 6_800),
+    _cycles(FULL, "P-384", "verify", 19_000),
+    _cycles(FULL, "P-256", "multiply", 11_000),
+    _cycles(FULL, "Curve25519", "x25519", 11_000),
+    _cycles(FULL, "P-384", "mod_inv", 1_400),
     _cycles(COMPACT, "P-384", "multiply", 130_000),
     *_area(FULL),
     *_area(COMPACT),

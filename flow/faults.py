@@ -12,9 +12,11 @@ from flow.checks.bench import Bench
 from flow.checks.campaign import conclude, run_trials
 from flow.engines.cipher import campaign as cipher_campaign
 from flow.engines.cipher.config import CIPHER
+from flow.engines.ecc.cases import Case
 from flow.engines.ecc.config import FULL, named
-from flow.engines.ecc.flips import KINDS, aimed_flips
-from flow.engines.ecc.jobs import campaign_cases, job_of
+from flow.engines.ecc.flips import aimed_flips, kinds
+from flow.engines.ecc.jobs import campaign_cases, job_of, rsa_campaign
+from flow.engines.ecc.rsa_cases import RsaCase
 from flow.support.errors import exit_on_error
 from flow.support.paths import REPORTS
 
@@ -38,9 +40,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
     config = named(options.config)
     bench, random = Bench(config.engine), Random(seed)
     trials = []
-    for case in tqdm(campaign_cases(config, random), unit="command", disable=None):
-        aim = partial(aimed_flips, case=case, count=options.aimed, random=random)
-        trials += run_trials(bench, job_of(case), KINDS, options.random, random, aim)
+    weighted: list[tuple[Case | RsaCase, float]] = [
+        *((case, 1.0) for case in campaign_cases(config, random)),
+        *rsa_campaign(config, random),
+    ]
+    for case, weight in tqdm(weighted, unit="command", disable=None):
+        # Aiming watches every clock of a run, which is too slow for the longest.
+        aimed = options.aimed if weight >= 1 else 0
+        if count := int(options.random * weight):
+            aim = partial(aimed_flips, case=case, count=aimed, random=random)
+            trials += run_trials(bench, job_of(case), kinds(config), count, random, aim)
     name = "faults.json" if config == FULL else f"faults-{config.name}.json"
     conclude(config.engine, seed, trials, REPORTS / name)
 

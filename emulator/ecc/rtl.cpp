@@ -65,11 +65,16 @@ void run_core(uint32_t buffer[PYNQ_ECC_BUFFER_WORDS]) {
   static uint32_t held[PYNQ_ECC_BUFFER_WORDS];  // what the simulated RAM has now
   for (uint32_t i = 0; i < PYNQ_ECC_BUFFER_WORDS; ++i) {
     if (buffer[i] != held[i]) bus.write(PYNQ_ECC_BUFFER_OFFSET + 4 * i, buffer[i]);
+    held[i] = buffer[i];
   }
+  // Reading RSA's fields back would take longer than a short command, which leaves them alone.
+  const uint32_t curve = buffer[PYNQ_ECC_AT_COMMAND] >> PYNQ_ECC_CURVE_SHIFT & 3;
+  const uint32_t end =
+      curve == PYNQ_ECC_RSA_CURVE_CODE ? PYNQ_ECC_BUFFER_WORDS : PYNQ_ECC_AT_RSA_MODULUS;
   bus.write(PYNQ_ECC_REGISTER_CONTROL, PYNQ_ECC_CONTROL_START);
   constexpr uint32_t kBusyBits = PYNQ_ECC_CONTROL_START | PYNQ_ECC_CONTROL_IDLE;
   while ((bus.read(PYNQ_ECC_REGISTER_CONTROL) & kBusyBits) != PYNQ_ECC_CONTROL_IDLE) continue;
-  for (uint32_t i = 0; i < PYNQ_ECC_BUFFER_WORDS; ++i) {
+  for (uint32_t i = 0; i < end; ++i) {
     buffer[i] = held[i] = bus.read(PYNQ_ECC_BUFFER_OFFSET + 4 * i);
   }
 }

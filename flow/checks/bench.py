@@ -15,7 +15,7 @@ from flow.support.errors import BuildError
 ADDRESS, READ, WRITE, DONE, FIRST_STREAM = 0xFFFF, 1 << 16, 1 << 17, 1 << 18, 1 << 19
 _MOST_STREAMS = 13
 # Far more than any command takes. A run that gets here counts as hung.
-PATIENCE = 400_000
+PATIENCE = 2_000_000
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,9 @@ from flow.checks.bench import PATIENCE, Bench, Stimulus
 from flow.checks.model import State
 from flow.support.errors import BuildError
 
-_CHECKPOINT = 64  # clocks between saved states
+# Clocks between saved states. Loading and saving one takes as long as some dozens of clocks.
+_CHECKPOINT = 256
+_GRACE = 400_000  # clocks beyond its usual length, after which a run counts as hung
 
 
 class Outcome(Enum):
@@ -70,14 +72,16 @@ class Target:
         state = self._checkpoints[index].copy()
         bench.advance(state, clocks)
         bench.cells[flip.cell].flip(state, flip.bit)
-        for later in range(index + 1, len(self._checkpoints)):
-            bench.advance(state, _CHECKPOINT - clocks)
-            clocks = 0
+        # A flip that fades does so soon, so the looks come ever further apart.
+        later, now = index + 1, flip.clock
+        while later < len(self._checkpoints):
+            bench.advance(state, later * _CHECKPOINT - now)
             if np.array_equal(state, self._checkpoints[later]):
                 return Outcome.HARMLESS
             if not bench.is_running(state):
                 break
-        bench.advance(state)
+            later, now = 2 * later - index, later * _CHECKPOINT
+        bench.advance(state, min(PATIENCE, self.clocks + _GRACE))
         if bench.is_running(state):
             return Outcome.TIME_OUT
         return self.job.judge(bench, state)

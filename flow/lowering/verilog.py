@@ -7,9 +7,9 @@ from itertools import count
 from flow.lowering import interface
 from flow.lowering.adder_tree import Addend, adder_tree
 from flow.lowering.ir import LoweringError
-from flow.lowering.netlist import Bit, Node, Signal, resize, significant, value_of
+from flow.lowering.netlist import Bit, Node, Signal, Term, resize, significant, value_of
 from flow.lowering.storage import Memory
-from flow.lowering.translate import Design
+from flow.lowering.translate import Design, Register
 from flow.support.engine import Engine
 
 _OPERATORS = {"and": "&", "or": "|", "xor": "^", "mul": "*", "equal": "==", "less": "<"}
@@ -97,14 +97,15 @@ class _Writer:
             engine, {k: self._text(v) for k, v in design.outputs.items()}
         )
 
+        coasting = [r for r in registers if engine.coasts and r.start is None]
+        writes = [memory for memory in memories if memory.write]
+        if engine.coasts:
+            yield "always @(posedge ap_clk) begin"
+            yield from self._updates(coasting, writes)
+            yield "end"
         yield "always @(posedge ap_clk) if (running) begin"
-        for register in registers:
-            value = self._text(register.next[: self.widths[register.node]])
-            yield f"  {register.node.name} <= {value};"
-        for memory in memories:
-            if memory.write:
-                enable, address, data = map(self._text, memory.write)
-                yield f"  if ({enable}) {memory.name}[{address}] <= {data};"
+        held = [r for r in registers if not engine.coasts or r.start is not None]
+        yield from self._updates(held, [] if engine.coasts else writes)
         yield "end else begin"
         for register in registers:
             if register.start is not None:
@@ -112,10 +113,18 @@ class _Writer:
                 yield f"  {register.node.name} <= {start};"
         yield "end\nendmodule"
 
+    def _updates(self, registers: list[Register], written: list[Memory]) -> Iterator[str]:
+        for register in registers:
+            value = self._text(register.next[: self.widths[register.node]])
+            yield f"  {register.node.name} <= {value};"
+        for memory in written:
+            enable, address, data = map(self._text, memory.write or ())
+            yield f"  if ({enable}) {memory.name}[{address}] <= {data};"
+
     def _sum(self, node: Node) -> list[tuple[str, str]]:
         width, addends, fixed = self.widths[node], [], 0
-        for whole, negated in zip(node.inputs, node.negated, strict=True):
-            signal = resize(whole, width)
+        signals = (resize(whole, width) for whole in node.inputs)
+        for signal, negated in _with_borrow_inside(list(zip(signals, node.negated, strict=True))):
             if (value := value_of(signal)) is not None:
                 fixed += -value if negated else value
                 continue
@@ -149,6 +158,16 @@ class _Writer:
         if len(run) == (node.width if node.kind == "input" else self.widths[node]):
             return self.names[node]
         return f"{self.names[node]}[{low + len(run) - 1}:{low}]"
+
+
+def _with_borrow_inside(terms: list[Term]) -> list[Term]:
+    """LLVM takes a - (2b | c) apart into a - 2b + (c ? -1 : 0), which would need two adders."""
+    borrows = [t for t in terms if not t[1] and len(set(t[0])) == 1 and t[0][1:] and t[0][0] != 0]
+    hosts = [t for t in terms if t[1] and t[0][0] == 0]
+    others = [term for term in terms if term not in (*borrows, *hosts)]
+    if [len(borrows), len(hosts), len(others)] != [1, 1, 1]:
+        return terms
+    return [*others, (borrows[0][0][:1] + hosts[0][0][1:], True)]
 
 
 def _sources(signal: Signal) -> set[Node]:

@@ -105,6 +105,9 @@ class Engine:
     budget: Budget
     directory: Path  # for everything that is generated
     features: frozenset[Enum] = frozenset()
+    # Promises that a call relies on no register but those with start values. The others then go on
+    # between calls, which spares them an enable that would have to cross the whole chip.
+    coasts: bool = False
 
     def __post_init__(self) -> None:
         names = [port.name for port in self.ports]

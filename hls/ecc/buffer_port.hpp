@@ -5,18 +5,14 @@
 
 namespace ecc {
 
-// The count is written, then the status, and one more clock ends the loop.
-constexpr unsigned kCyclesFromCount = 3;
-
 struct BufferPort {
   Number number;  // shifts a word at a time, in at the top and out at the bottom
   uint32_t word;  // the last one read
-  bool word_arrived;
+  bool takes;     // these two are decoded a clock ahead, since they steer all of `number`
+  bool shifts;
 
-  void reset() { word_arrived = false; }
-
-  void clock(uint32_t buffer[PYNQ_ECC_BUFFER_WORDS], unsigned op, unsigned address,
-             const Number& operand, const Verdict& verdict, const Word& command,
+  void clock(uint32_t buffer[PYNQ_ECC_BUFFER_WORDS], unsigned next_op, unsigned op,
+             unsigned address, const Number& operand, const Verdict& verdict, const Word& command,
              const Word& cycles) {
     uint32_t out = 0;
     if (op == kPortWriteNumber || (op == kPortWriteResult && !verdict.refused())) {
@@ -24,16 +20,17 @@ struct BufferPort {
     }
     if (op == kPortEcho) out = word;
     if (op == kPortWriteCommand) out = command;
-    if (op == kPortWriteCycles) out = cycles + kCyclesFromCount;
+    if (op == kPortWriteCycles) out = cycles;
     if (op == kPortWriteStatus) out = verdict.status();
 
-    if (op == kPortTake) {
+    if (takes) {
       number = operand;
-    } else if (word_arrived || op == kPortWriteNumber || op == kPortWriteResult) {
+    } else if (shifts) {
       number = number >> kWordBits;
       set_word(number, kWords - 1, word);
     }
-    word_arrived = op == kPortRead;
+    takes = next_op == kPortTake;
+    shifts = op == kPortRead || next_op == kPortWriteNumber || next_op == kPortWriteResult;
 
     if (op == kPortRead) {
       word = buffer[address];

@@ -1,14 +1,16 @@
 #include "kernel_tops.hpp"
 
+#include "inverter.hpp"
 #include "ladder.hpp"
 #include "mod_halve.hpp"
 #include "mod_mul.hpp"
 
 using namespace ecc;
 
-static Number clock_adder(ModAddSub& adder, const Addends& addends) {
-  const Number earlier = adder.sum(adder.corrects()).total();
-  adder.clock(addends);
+static Number clock_adder(ModAddSub& adder, const SumMode& mode, const Number& x, const Number& b,
+                          bool odd = false) {
+  const Number earlier = adder.choice.sum().total();
+  adder.clock(mode, x, b, odd);
   return earlier;
 }
 
@@ -22,8 +24,10 @@ bool mod_mul_top(unsigned op, unsigned curve, Number a, Number b, Number& result
 #pragma HLS ARRAY_PARTITION variable=multiplier.folded type=complete dim=0
 #pragma HLS ARRAY_PARTITION variable=multiplier.product.pairs type=complete dim=0
 #pragma HLS ARRAY_PARTITION variable=multiplier.product.columns type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=multiplier.accumulator.lower type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=multiplier.accumulator.upper type=complete dim=0
   // clang-format on
-  const bool finished = multiplier.clock(op, a, b, 0, curve);
+  const bool finished = multiplier.clock(op != kMulIdle, op, a, b, 0, curve);
   result = multiplier.result;
   return finished;
 }
@@ -32,24 +36,38 @@ Number mod_add_sub_top(bool subtract, unsigned modulus, unsigned curve, Number a
 #pragma HLS PIPELINE II = 1
 #pragma HLS INLINE recursive
   static ModAddSub adder;
-  return clock_adder(adder,
-                     subtract ? subtraction(a, b, modulus, curve) : addition(a, b, modulus, curve));
+  const SumMode mode = either(subtract, addition(modulus, curve), subtraction(modulus, curve));
+  return clock_adder(adder, mode, a, b);
 }
 
 Number mod_halve_top(unsigned curve, Number a) {
 #pragma HLS PIPELINE II = 1
 #pragma HLS INLINE recursive
   static ModAddSub adder;
-  return clock_adder(adder, halving(a, curve));
+  return clock_adder(adder, halving(curve), a >> 1, 0, a[0]);
 }
 
-Number ladder_top(unsigned op, Number a, Number b, Number& ring) {
+Number ladder_top(bool load, unsigned op, Number a, Number b, Number& ring) {
 #pragma HLS PIPELINE II = 1
 #pragma HLS INLINE recursive
-  static ModAddSub adder;
   static Ladder ladder;
-  const Number earlier = clock_adder(adder, selection(ladder.swap(), unchanged(b), unchanged(a)));
+  const Number doubled = either(ladder.swap(), a, b);
   ring = ladder.ring;
-  ladder.clock(op, a);
-  return earlier;
+  ladder.clock(load, op, a);
+  return doubled;
+}
+
+bool mod_inv_top(bool start, Number x, Number modulus, Number& lower, Number& top) {
+#pragma HLS PIPELINE II = 1
+#pragma HLS INLINE recursive
+  static Inverter inverter;
+  // clang-format off
+#pragma HLS ARRAY_PARTITION variable=inverter.lanes type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=inverter.steps type=complete dim=0
+  // clang-format on
+  const bool negated = inverter.negated();
+  lower = inverter.lower();
+  top = inverter.top();
+  inverter.clock(start, x, modulus);
+  return negated;
 }

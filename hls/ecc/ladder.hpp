@@ -1,11 +1,11 @@
-// The ladder unit: it scans a scalar from the top, and steers the Montgomery ladder's swaps.
+// The ladder unit: it scans a scalar, and steers the Montgomery ladder's swaps and the tables.
 //
 // The scalar goes round a ring, and the bits in use are read from the ring itself. After the last
 // step the program compares the ring with its own copy, so a bit that was flipped at any time, or a
 // step too many or too few, shows. The step's arithmetic is in flow/engines/ecc/formulas/ladder.py.
 #pragma once
 
-#include "mod_add_sub.hpp"
+#include "number.hpp"
 
 namespace ecc {
 
@@ -17,15 +17,18 @@ struct Ladder {
   bool bit() const { return ring[0]; }
   bool swap() const { return ring[0] != ring[1]; }
 
-  // The bits that came round last, for the generator's table.
+  // The lowest bits, for the generator's table and for the limb memory.
   ap_uint<kDigitBits> digit() const { return bits_of<kDigitBits>(ring, 0); }
+  ap_uint<kWindowBits> window() const { return bits_of<kWindowBits>(ring, 0); }
 
-  void clock(unsigned op, const Number& scalar) {
-    if (op == kLadderLoad) {
+  void clock(bool load, unsigned op, const Number& scalar) {
+    if (load) {
       ring = scalar;
       steps = 0;
     } else if (op != kLadderIdle) {
-      ring = op == kLadderNextBit ? rotated(1) : rotated(kDigitBits);
+      const bool downward = kHasLimbMemory && op == kLadderDropWindow;
+      const Number upward = either(op == kLadderNextBit, rotated(kDigitBits), rotated(1));
+      ring = either(downward, upward, rotated(kNumberBits - kWindowBits));
       steps = steps + 1;
     }
   }
@@ -33,10 +36,5 @@ struct Ladder {
  private:
   Number rotated(int count) const { return ring << count | ring >> (kNumberBits - count); }
 };
-
-// Half of a conditional swap. Both operands are read either way, so no address depends on a secret.
-inline Addends selection(bool condition, const Addends& if_set, const Addends& if_clear) {
-  return either(condition, if_clear, if_set);
-}
 
 }  // namespace ecc

@@ -1,8 +1,8 @@
-// The adder: a + b or a - b modulo p, n or 2^384, in two clocks, and one every clock.
+// The adder: a + b or a - b modulo p, n or 2^384, in three clocks, and one every clock.
 //
 // The first clock adds word by word, both without and with the correction. The second runs the
-// carries, which say which of the two is in range. Operands must be below the modulus, except that
-// a + 0 reduces any a below twice the modulus.
+// carries, which say which of the two is in range, and the third adds them in. Operands must be
+// below the modulus, except that a + 0 reduces any a below twice the modulus.
 #pragma once
 
 #include "moduli.hpp"
@@ -10,57 +10,62 @@
 
 namespace ecc {
 
-enum Correct { kCorrectNever, kCorrectAlways, kCorrectIfItOverflows, kCorrectIfBorrowed };
+enum Correct { kCorrectNever, kCorrectIfOdd, kCorrectIfItOverflows, kCorrectIfBorrowed };
 
-// x + y + carry, and perhaps the correction, modulo 2^384.
-struct Addends {
-  Number x;
-  Number y;
-  bool carry;
+// What to do with x and b. It needs no operand, so it can be worked out a clock before them.
+struct SumMode {
   Number correction;
-  Correct when;
+  bool uses_b;
+  bool subtracts;
+  ap_uint<2> when;
 };
 
-inline Addends addition(const Number& a, const Number& b, unsigned modulus, unsigned curve) {
+inline SumMode addition(unsigned modulus, unsigned curve) {
   // The moduli are odd, so negating one needs no carry. Adding 0 changes nothing, chosen or not.
   Number negated = ~modulus_of(modulus, curve) | Number(1);
   if (modulus != kModulusField && modulus != kModulusOrder) negated = 0;
-  return {a, b, false, negated, kCorrectIfItOverflows};
+  return {negated, true, false, kCorrectIfItOverflows};
 }
 
-inline Addends subtraction(const Number& a, const Number& b, unsigned modulus, unsigned curve) {
-  return {a, ~b, true, modulus_of(modulus, curve), kCorrectIfBorrowed};
+inline SumMode subtraction(unsigned modulus, unsigned curve) {
+  return {modulus_of(modulus, curve), true, true, kCorrectIfBorrowed};
 }
 
-inline Addends unchanged(const Number& a) {
-  return {a, 0, false, 0, kCorrectNever};
+// The correction is never chosen, but the inverter takes its modulus from there.
+inline SumMode unchanged(unsigned modulus, unsigned curve) {
+  return {modulus_of(modulus, curve), false, false, kCorrectNever};
 }
 
 struct ModAddSub {
-  static_assert(kAddLatency == 2, "the scheduler must know this latency");
+  static_assert(kAddLatency == 3, "the scheduler must know this latency");
 
   SplitSum plain;
   SplitSum corrected;
   bool top_carry;  // the bit that the three-way sum pushed out
   ap_uint<2> when;
+  Choice choice;  // for the operands of two clocks before
 
-  // These are for the addends of the clock before.
-  bool corrects() const {
-    if (when == kCorrectIfItOverflows) return top_carry || corrected.rippled().overflows();
-    return when == kCorrectAlways || (when == kCorrectIfBorrowed && borrowed());
-  }
-
-  SplitSum sum(bool correct) const { return either(correct, plain.rippled(), corrected.rippled()); }
+  // These two are for the operands of the clock before.
   bool borrowed() const { return !plain.rippled().overflows(); }
   bool subtracted_equals() const { return plain.passes().and_reduce(); }
 
-  void clock(const Addends& in) {
-    const Number differ = in.x ^ in.y;
-    const Number majority = (differ & in.correction) | (Number(~differ) & in.x);
-    plain = split_sum(in.x, in.y, in.carry);
-    corrected = split_sum(differ ^ in.correction, majority << 1, in.carry);
+  // `odd` is what kCorrectIfOdd asks about.
+  void clock(const SumMode& mode, const Number& x, const Number& b, bool odd) {
+    choice.clock(corrects(), plain.rippled(), corrected.rippled());
+
+    const Number y = either(mode.uses_b, Number(0), either(mode.subtracts, b, Number(~b)));
+    const Number differ = x ^ y;
+    const Number majority = (differ & mode.correction) | (Number(~differ) & x);
+    plain = split_sum(x, y, mode.subtracts);
+    corrected = split_sum(differ ^ mode.correction, majority << 1, mode.subtracts);
     top_carry = majority[kNumberBits - 1];
-    when = in.when;
+    when = mode.when == kCorrectIfOdd && !odd ? unsigned(kCorrectNever) : unsigned(mode.when);
+  }
+
+ private:
+  bool corrects() const {
+    if (when == kCorrectIfItOverflows) return top_carry || corrected.rippled().overflows();
+    return when == kCorrectIfOdd || (when == kCorrectIfBorrowed && borrowed());
   }
 };
 

@@ -1,4 +1,4 @@
-// a / 2 mod p, as work for the adder.
+// a / 2 mod p, as work for the adder, whose x must be a >> 1.
 #pragma once
 
 #include "mod_add_sub.hpp"
@@ -6,8 +6,8 @@
 namespace ecc {
 
 // An odd a becomes (a + p) / 2 = (a - 1) / 2 + (p + 1) / 2, which is at most p - 1.
-inline Addends halving(const Number& a, unsigned curve) {
-  return {a >> 1, 0, false, of_curve(curve, kHalves), a[0] ? kCorrectAlways : kCorrectNever};
+inline SumMode halving(unsigned curve) {
+  return {of_curve(curve, kHalves), false, false, kCorrectIfOdd};
 }
 
 }  // namespace ecc

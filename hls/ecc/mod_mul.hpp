@@ -1,97 +1,150 @@
-// The pipelined multiplier: a * b mod p, or either half of the integer product.
+// The pipelined multiplier: a * b mod p, either half of the integer product, or a sum of products.
 //
 // It takes a new product every kPasses clocks. The stages are: operands, DSP slices, columns (once
-// for each pass), fold, word sums, carries. The halves serve Montgomery reduction modulo the group
-// orders, and shifts.
+// for each pass), fold, word sums, carries, choice. The halves serve Montgomery reduction modulo
+// the group orders, and shifts.
 #pragma once
 
+#include "accumulator.hpp"
 #include "fold.hpp"
 
 namespace ecc {
 
-struct ModMul {
-  static constexpr int kStages = kPasses + 4;
-  static_assert(kMultiplyLatency == kStages + 1, "the scheduler must know this latency");
+// A product's way through the last stages. Each of these steers hundreds of bits, so it must come
+// straight from a register.
+struct Way {
+  bool gives_result;
+  bool modular;
+  bool on_p256;
+  bool on_25519;
+  bool high;
+  Accumulation accumulation;
+};
 
-  ap_uint<kMulOpBits> ops[kStages];
+inline Way way_of(unsigned op, unsigned curve) {
+  const bool modular = op == kMulModular;
+  return {op != kMulIdle && op != kMulAccumulate,
+          modular,
+          kAllCurves && modular && curve == PYNQ_ECC_CURVE_P256,
+          kAllCurves && modular && curve == PYNQ_ECC_CURVE_CURVE25519,
+          op == kMulHigh,
+          accumulation(op)};
+}
+
+struct ModMul {
+  static constexpr int kStages = kPasses + 5;
+  static_assert(kMultiplyLatency == kStages + 1, "the scheduler must know this latency");
+  static_assert(!kHasAccumulator || 2 * kHalfBound <= uint64_t(1) << kFoldedBits,
+                "the accumulator's columns must fit the fold's");
+
+  ap_uint<kMulOpBits> ops[kPasses + 1];  // until the columns are complete
   RegisterIndex targets[kStages];
+  bool first_pass;
+  Way folding, adding, rippling;
+  bool finishing;
 
   Product product;
+  Accumulator accumulator;
   Folded folded[kWords];
-  bool lower_half_overflows;
+  Carries lower_carries;  // of the lower half's words, when the upper one is wanted
+  ap_uint<kWords> lower_passes;
   SplitSum plain;
   SplitSum reduced;
+  Choice choice;
 
   Number result;  // stays until the next one
   RegisterIndex result_target;
 
   void reset() {
-    for (int stage = 0; stage < kStages; ++stage) {
+    for (int stage = 0; stage <= kPasses; ++stage) {
 #pragma HLS UNROLL
       ops[stage] = kMulIdle;
     }
   }
 
-  // Returns whether `result` is new. `curve` must stay the same while a product is under way.
-  bool clock(unsigned op, const Number& a, const Number& b, RegisterIndex target, unsigned curve) {
-    const bool finished = ops[kStages - 1] != kMulIdle;
+  // Returns whether `result` is new. `start` is whether `op` is any but idle. `curve` must stay the
+  // same while a product is under way.
+  bool clock(bool start, unsigned op, const Number& a, const Number& b, RegisterIndex target,
+             unsigned curve) {
+    const bool finished = finishing;
     if (finished) {
-      result = choose(ops[kStages - 1]);
+      result = choice.sum().total();
       result_target = targets[kStages - 1];
     }
-    add_words(ops[kStages - 2], curve);
-    fold_columns(ops[kStages - 3], curve);
-    product.clock(op != kMulIdle, a, b, ops[1] != kMulIdle);
+    const bool limb_carry = accumulator.carry;
+    ripple();
+    add_words(limb_carry);
+    fold_columns();
+    product.clock(start, a, b, first_pass);
 
-    for (int stage = kStages - 1; stage > 0; --stage) {
-      ops[stage] = ops[stage - 1];
-      targets[stage] = targets[stage - 1];
-    }
+    finishing = rippling.gives_result;
+    rippling = adding;
+    adding = folding;
+    folding = way_of(ops[kPasses], curve);
+    first_pass = ops[0] != kMulIdle;
+    for (int stage = kPasses; stage > 0; --stage) ops[stage] = ops[stage - 1];
+    for (int stage = kStages - 1; stage > 0; --stage) targets[stage] = targets[stage - 1];
     ops[0] = op;
     targets[0] = target;
     return finished;
   }
 
  private:
-  void fold_columns(unsigned op, unsigned curve) {
+  void fold_columns() {
     Number words = 0;
     Number carries = 0;
     for (int j = 0; j < kWords; ++j) {
       set_word(words, j, product.columns[j]);
       if (j > 0) set_word(carries, j, carry_of(product.columns[j - 1]));
     }
-    lower_half_overflows = op == kMulHigh && split_sum(words, carries, false).rippled().overflows();
+    const SplitSum lower_half = split_sum(words, carries, false);
+    lower_carries = lower_half.carries;
+    lower_passes = lower_half.passes();
 
-    if (op == kMulLow) {
-      for (int j = 0; j < kWords; ++j) folded[j] = product.columns[j];
-    } else if (op == kMulHigh) {
+    LowerColumn limb[kWords];
+    if (kHasAccumulator) accumulator.add(folding.accumulation, product.columns, limb);
+
+    if (kAllCurves && folding.on_p256) {
+      fold<PrimeP256>(product.columns, folded);
+    } else if (kAllCurves && folding.on_25519) {
+      fold<Prime25519>(product.columns, folded);
+    } else if (folding.modular) {
+      fold<PrimeP384>(product.columns, folded);
+    } else if (kHasAccumulator && folding.accumulation.adds) {
+      for (int j = 0; j < kWords; ++j) folded[j] = limb[j];
+    } else if (folding.high) {
       for (int j = 1; j < kWords; ++j) folded[j] = product.columns[kWords + j];
       folded[0] = product.columns[kWords] + carry_of(product.columns[kWords - 1]);
-    } else if (kAllCurves && curve == PYNQ_ECC_CURVE_P256) {
-      fold<PrimeP256>(product.columns, folded);
-    } else if (kAllCurves && curve == PYNQ_ECC_CURVE_CURVE25519) {
-      fold<Prime25519>(product.columns, folded);
     } else {
-      fold<PrimeP384>(product.columns, folded);
+      for (int j = 0; j < kWords; ++j) folded[j] = product.columns[j];
     }
   }
 
-  Candidates candidates_for(unsigned op, unsigned curve) const {
-    if (op != kMulModular) return carried(folded);
-    if (kAllCurves && curve == PYNQ_ECC_CURVE_P256) return candidates<PrimeP256>(folded);
-    if (kAllCurves && curve == PYNQ_ECC_CURVE_CURVE25519) return candidates<Prime25519>(folded);
-    return candidates<PrimeP384>(folded);
+  Candidates chosen_candidates() const {
+    if (kAllCurves && adding.on_p256) return candidates<PrimeP256>(folded);
+    if (kAllCurves && adding.on_25519) return candidates<Prime25519>(folded);
+    if (adding.modular) return candidates<PrimeP384>(folded);
+    Candidates sums = carried(folded);
+    if (kHasAccumulator && adding.accumulation.adds) set_word(sums.plain, 0, accumulator.spill);
+    return sums;
   }
 
-  void add_words(unsigned op, unsigned curve) {
-    const Candidates sums = candidates_for(op, curve);
-    plain = split_sum(sums.words, sums.plain, lower_half_overflows);
+  void add_words(bool limb_carry) {
+    const Candidates sums = chosen_candidates();
+    const bool from_below = adding.high && run_carries(lower_passes, lower_carries)[kWords];
+    const bool from_last_limb = kHasAccumulator && adding.accumulation.adds && limb_carry;
+    plain = split_sum(sums.words, sums.plain, from_below || from_last_limb);
     reduced = split_sum(sums.words | sums.padding, sums.reduced, false);
+    if (kHasAccumulator) {
+      accumulator.keep_spill(adding.accumulation, folded[kWords - 1] >> kWordBits);
+    }
   }
 
-  Number choose(unsigned op) const {
+  void ripple() {
+    const SplitSum whole = plain.rippled();
     const SplitSum less_p = reduced.rippled();
-    return either(op == kMulModular && less_p.overflows(), plain.rippled(), less_p).total();
+    choice.clock(rippling.modular && less_p.overflows(), whole, less_p);
+    if (kHasAccumulator) accumulator.keep_carry(rippling.accumulation, whole.overflows());
   }
 };
 

@@ -2,6 +2,7 @@
 //
 // An instruction is fetched, reads its registers, then starts the multiplier, the adder, the ladder
 // unit and the buffer port together. The scheduler has ruled out every hazard, so nothing stalls.
+// Whatever steers a whole number is decoded a clock ahead, into a register.
 #include "pynq_ecc.hpp"
 
 #include "add_slot.hpp"
@@ -12,6 +13,7 @@
 
 static_assert(PYNQ_ECC_BUFFER_OFFSET == 0x1000, "the interface pragma below must say the same");
 static_assert(ecc::kStoreDistance == 2, "the dependence pragmas below must say the same");
+static_assert(ecc::kRowLatency == 1 + ecc::kStoreDistance, "a limb is put a clock late");
 
 void pynq_ecc(uint32_t buffer[PYNQ_ECC_BUFFER_WORDS]) {
   // clang-format off
@@ -26,13 +28,17 @@ void pynq_ecc(uint32_t buffer[PYNQ_ECC_BUFFER_WORDS]) {
   static ReadPort mul_a, mul_b, add_a, add_b;
   static ModMul multiplier;
   static AddSlot adder;
+  static Lookup lookup;
+  static Inverter inverter;
   static Ladder ladder;
+  static bool starts_product, starts_inverter, loads_scalar;
   static BufferPort port;
   static Verdict verdict;
-  static Number sums[kRegisters], products[kRegisters];
+  static Number sums[kRegisters], products[kRegisters], limbs[kLimbRows];
   // clang-format off
 #pragma HLS BIND_STORAGE variable=sums type=ram_1wnr impl=lutram latency=1
 #pragma HLS BIND_STORAGE variable=products type=ram_1wnr impl=lutram latency=1
+#pragma HLS BIND_STORAGE variable=limbs type=ram_s2p impl=bram latency=1
 #pragma HLS BIND_STORAGE variable=kMicrocode type=rom_1p latency=1
 #pragma HLS BIND_STORAGE variable=kPlan type=rom_1p latency=1
 #pragma HLS BIND_STORAGE variable=kEntries type=rom_1p latency=1
@@ -44,13 +50,19 @@ void pynq_ecc(uint32_t buffer[PYNQ_ECC_BUFFER_WORDS]) {
 #pragma HLS ARRAY_PARTITION variable=multiplier.folded type=complete dim=0
 #pragma HLS ARRAY_PARTITION variable=multiplier.product.pairs type=complete dim=0
 #pragma HLS ARRAY_PARTITION variable=multiplier.product.columns type=complete dim=0
-#pragma HLS ARRAY_PARTITION variable=adder.constant type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=multiplier.accumulator.lower type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=multiplier.accumulator.upper type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=adder.targets type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=lookup.constant type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=inverter.lanes type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=inverter.steps type=complete dim=0
   // clang-format on
 
+  command = 0;
   sequencer.reset();
   multiplier.reset();
   adder.reset();
-  port.reset();
+  lookup.reset();
   verdict.reset();
 
   bool status_written = false;
@@ -61,6 +73,7 @@ clock:
 #pragma HLS PIPELINE II=1
 #pragma HLS DEPENDENCE variable=sums type=inter direction=RAW distance=2 dependent=true
 #pragma HLS DEPENDENCE variable=products type=inter direction=RAW distance=2 dependent=true
+#pragma HLS DEPENDENCE variable=limbs type=inter direction=RAW distance=2 dependent=true
     // clang-format on
     const Instruction decoding = sequencer.decoding;
     const Instruction executing = sequencer.executing;
@@ -80,12 +93,21 @@ clock:
     add_a.load(decoding.add_a(), sums, products);
     add_b.load(decoding.add_b(), sums, products);
 
-    if (multiplier.clock(executing.mul_op(), factor_a, factor_b, executing.mul_target(), curve)) {
+    if (multiplier.clock(starts_product, executing.mul_op(), factor_a, factor_b,
+                         executing.mul_target(), curve)) {
       products[multiplier.result_target] = multiplier.result;
     }
-    if (adder.finish(port.number, verdict)) sums[adder.result_target] = adder.result;
-    verdict.refuse(adder.start(executing, term_a, term_b, ladder, verdict_so_far, curve));
-    ladder.clock(executing.ladder_op(), term_a);
+    if (adder.finish(lookup.value, port.number)) sums[adder.result_target] = adder.result;
+    lookup.clock(decoding, executing, adder.adder.plain.words, limbs, ladder, inverter, curve);
+    verdict.refuse(adder.execute(executing, term_a, term_b, ladder, verdict));
+    const Number modulus = adder.mode.correction;
+    adder.decode(decoding, ladder, inverter, verdict_so_far, curve);
+    if (kHasInverter) inverter.clock(starts_inverter, term_a, modulus);
+    ladder.clock(loads_scalar, executing.ladder_op(), term_a);
+
+    starts_product = decoding.mul_op() != kMulIdle;
+    starts_inverter = decoding.port_op() == kPortInvert;
+    loads_scalar = decoding.port_op() == kPortLoadScalar;
 
     mul_a.steer(decoding.mul_a(), adder.result_target, multiplier.result_target);
     mul_b.steer(decoding.mul_b(), adder.result_target, multiplier.result_target);
@@ -94,8 +116,8 @@ clock:
 
     // The only way from the buffer to the sequencer.
     if (cycles == kCommandCycle) command = port.word;
-    port.clock(buffer, executing.port_op(), executing.address(), term_a, verdict_so_far, running,
-               cycles);
+    port.clock(buffer, decoding.port_op(), executing.port_op(), executing.address(), term_a,
+               verdict_so_far, running, cycles);
     if (sequencer.clock(running)) verdict.refuse(kControlFault);
   } while (!last_clock);
 }

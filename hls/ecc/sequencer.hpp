@@ -10,26 +10,34 @@
 
 namespace ecc {
 
-// The opening's first instruction reads the command. It is fetched, decoded, then executed.
-constexpr unsigned kCommandCycle = 3;
+// The count starts ahead, by the clocks that remain when it is written: its own, the status's, and
+// one that ends the loop.
+constexpr unsigned kFirstCycle = 3;
+// The opening's first instruction reads the command. It is fetched in two clocks, decoded, and
+// executed.
+constexpr unsigned kCommandCycle = kFirstCycle + 4;
 
 struct Sequencer {
   ap_uint<32> cycles;
+  bool begun;
   ap_uint<bits_to_hold(kInstructions - 1)> address, first, last;
   ap_uint<kRepeatsBits> repeats;
   ap_uint<kSignatureBits> signature;
   ap_uint<bits_to_hold(kSteps - 1)> step_index;
   uint32_t entry;
   Step next_step;
+  Instruction fetched;  // the ROM is spread over the chip, so its word gets a clock to arrive
   Instruction decoding;
   Instruction executing;
 
   void reset() {
-    cycles = 0;
+    cycles = kFirstCycle;
+    begun = false;
     address = 0;
     last = kOpeningLength - 1;
     repeats = 0;
     signature = 0;
+    decoding.bits = 0;
     executing.bits = 0;
   }
 
@@ -37,8 +45,10 @@ struct Sequencer {
   bool clock(const Word& command) {
     bool fault = ap_uint<64>(executing.bits).xor_reduce();
     const Step step = next_step;
-    executing.bits = cycles == 0 ? 0 : decoding.bits;
-    decoding.bits = kMicrocode[address];
+    executing.bits = decoding.bits;
+    decoding.bits = begun ? fetched.bits : 0;
+    fetched.bits = kMicrocode[address];
+    begun = true;
     next_step.bits = kPlan[step_index];
 
     const unsigned feedback = bits_of<1>(signature, kSignatureBits - 1) == 0 ? 0 : kSignatureTaps;

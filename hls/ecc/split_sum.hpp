@@ -1,4 +1,4 @@
-// A 384-bit addition in two clocks: the words first, the carries between them afterwards.
+// A 384-bit addition in three clocks: the words, the carries between them, and their total.
 #pragma once
 
 #include "number.hpp"
@@ -6,6 +6,13 @@
 namespace ecc {
 
 using Carries = ap_uint<kWords + 1>;
+
+// Runs each carry as far as it goes. A word that made a carry is at most 2^32 - 2 and cannot also
+// pass one on, so every word receives at most one.
+inline Carries run_carries(const Carries& through, const Carries& made) {
+  const Carries arrived = through + made;
+  return arrived ^ through;
+}
 
 // Its value is words + the sum of carries[j] * 2^(32 j).
 struct SplitSum {
@@ -19,13 +26,8 @@ struct SplitSum {
     return mask;
   }
 
-  // The same value, with each carry run as far as it goes. A word that made a carry is at most
-  // 2^32 - 2 and cannot also pass one on, so every word receives at most one.
-  SplitSum rippled() const {
-    const Carries through = passes();
-    const Carries arrived = through + carries;
-    return {words, Carries(arrived ^ through)};
-  }
+  // The same value, with its carries run.
+  SplitSum rippled() const { return {words, run_carries(passes(), carries)}; }
 
   // These two are for a rippled sum.
   bool overflows() const { return carries[kWords]; }
@@ -47,5 +49,26 @@ inline SplitSum split_sum(const Number& x, const Number& y, bool carry) {
   }
   return {words, carries};
 }
+
+// The last clock of a sum: one of two candidates takes its carries.
+//
+// Running the carries, choosing by the last of them and adding them in are each short in logic. But
+// each crosses the whole width of the number, and it is those wires that would set the clock.
+struct Choice {
+  Number first;
+  Number second;
+  Carries carries;
+  bool takes_second;
+
+  // Both must be rippled.
+  void clock(bool take_second, const SplitSum& if_clear, const SplitSum& if_set) {
+    first = if_clear.words;
+    second = if_set.words;
+    carries = either(take_second, if_clear.carries, if_set.carries);
+    takes_second = take_second;
+  }
+
+  SplitSum sum() const { return {either(takes_second, first, second), carries}; }
+};
 
 }  // namespace ecc

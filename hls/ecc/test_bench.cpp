@@ -10,6 +10,8 @@ namespace {
 
 constexpr unsigned kRequestWords = PYNQ_ECC_REQUEST_END - PYNQ_ECC_REQUEST_BEGIN;
 constexpr unsigned kResponseWords = PYNQ_ECC_RESPONSE_END - PYNQ_ECC_RESPONSE_BEGIN;
+// The fields of a public RSA command. A private one would take co-simulation too long.
+constexpr unsigned kRsaWords = PYNQ_ECC_AT_RSA_P - PYNQ_ECC_AT_RSA_MODULUS;
 
 // Stands in every other word beforehand, so that one the core leaves unwritten shows.
 constexpr uint32_t kStale = 0xa5a5a5a5;
@@ -18,6 +20,8 @@ struct Vector {
   const char* name;
   uint32_t request[kRequestWords];
   uint32_t response[kResponseWords];
+  uint32_t rsa_before[kRsaWords];
+  uint32_t rsa_after[kRsaWords];
 };
 
 #include "test_vectors.hpp"
@@ -28,6 +32,8 @@ bool passes(const Vector& vector) {
   for (unsigned i = 0; i < kRequestWords; ++i) {
     buffer[PYNQ_ECC_REQUEST_BEGIN + i] = vector.request[i];
   }
+  for (unsigned i = 0; i < kRsaWords; ++i)
+    buffer[PYNQ_ECC_AT_RSA_MODULUS + i] = vector.rsa_before[i];
 
   pynq_ecc(buffer);
 
@@ -44,6 +50,7 @@ bool passes(const Vector& vector) {
     expect(PYNQ_ECC_RESPONSE_BEGIN + i, vector.response[i]);
   }
   for (unsigned i = 0; i < kRequestWords; ++i) expect(PYNQ_ECC_REQUEST_BEGIN + i, 0);
+  for (unsigned i = 0; i < kRsaWords; ++i) expect(PYNQ_ECC_AT_RSA_MODULUS + i, vector.rsa_after[i]);
   if (right) printf("ok   %s: %u cycles\n", vector.name, buffer[PYNQ_ECC_AT_CYCLES]);
   return right;
 }

@@ -14,7 +14,7 @@ from pynq_ecc._spec.curves import CURVES
 from pynq_ecc._spec.known_answers import OPENING_TEST
 
 PROTOCOL_LICENCE = "/* SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only */\n"
-_RSA_CONSTANTS = "CURVE_CODE USUAL_EXPONENT EXPONENT_BITS FEWEST_BITS"
+_RSA_CONSTANTS = "USUAL_EXPONENT EXPONENT_BITS FEWEST_BITS"
 
 
 def _number(value: int) -> str:

@@ -4,7 +4,7 @@
 module pynq_ecc_axi #(
     // Bytes, and a multiple of the buffer's size, which is a power of two.
     parameter integer BUFFER_OFFSET = 4096,
-    parameter integer BUFFER_WORDS = 256
+    parameter integer BUFFER_WORDS = 1024
 ) (
     (* X_INTERFACE_INFO = "xilinx.com:signal:clock:1.0 ap_clk CLK" *)
     (* X_INTERFACE_PARAMETER = "ASSOCIATED_BUSIF s_axi_control, ASSOCIATED_RESET ap_rst_n" *)

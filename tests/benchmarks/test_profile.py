@@ -8,7 +8,7 @@ from flow.engines.ecc.program import compile_program
 from pynq_ecc._compiler.language import formula
 from pynq_ecc._spec.curves import P384
 from pynq_ecc._spec.isa import ADD_LATENCY, multiply_latency
-from pynq_ecc._spec.layout import MULTIPLY
+from pynq_ecc._spec.layout import BLINDING_BITS, MULTIPLY
 
 
 @pytest.fixture(scope="module")
@@ -49,8 +49,8 @@ def test_no_phase_beats_its_bounds_and_only_the_frame_is_left_over(microcode):
 
 
 def test_the_ladder_has_17_products_a_bit(microcode):
-    ladder = cycle_profile.phases(microcode.routines[MULTIPLY.command(P384)])[0]
-    assert (ladder.name, ladder.products // P384.bits) == ("ladder", 17)
+    ladder = cycle_profile.phases(microcode.routines[MULTIPLY.command(P384, True)])[0]
+    assert (ladder.name, ladder.products // (P384.bits + BLINDING_BITS)) == ("ladder", 17)
     assert ladder.floor == ladder.products * FULL.passes
 
 
@@ -60,4 +60,6 @@ def test_the_report_has_each_command(microcode):
         assert title in report
     assert "mod_mul, hardened" not in report
     # docs/performance.md quotes this in its text.
-    assert "ladder_step takes 35 clocks, with a floor of 34" in report
+    assert "bucket_step takes 121 clocks, with a floor of 112" in report
+    assert "ladder_step takes 38 clocks, with a floor of 34" in report
+    assert "rsa_private 2048 " in report

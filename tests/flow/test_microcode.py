@@ -3,6 +3,7 @@
 import random
 import shutil
 from dataclasses import replace
+from functools import reduce
 
 import pytest
 
@@ -15,12 +16,24 @@ from flow.simulation.emulators import compile_csim
 from pynq_ecc._compiler.assembler import assemble
 from pynq_ecc._compiler.emit import Segment
 from pynq_ecc._compiler.hazards import check_hazards
+from pynq_ecc._compiler.inverter import inverter_result, start_inverter
 from pynq_ecc._compiler.language import formula, halve, is_zero, less, select
 from pynq_ecc._compiler.scheduler import schedule
+from pynq_ecc._compiler.signature import signed
 from pynq_ecc._compiler.variables import ProgramError
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import P384
-from pynq_ecc._spec.isa import REGISTERS, Add, Mul, encode
+from pynq_ecc._spec.isa import (
+    MOST_TERMS,
+    REGISTERS,
+    Add,
+    Ladder,
+    Modulus,
+    Mul,
+    encode,
+    inversion_latency,
+    sign,
+)
 from tests.hls.ecc.cores import open_core
 
 P = P384.p
@@ -89,19 +102,62 @@ def hazards(*instructions, times=1):
     check_hazards([Segment(tuple(map(encode, instructions)), times)], 2, "test")
 
 
+READY = [constant(1), {}, {}]
+
+
 @pytest.mark.parametrize(
     ("bad", "message"),
     [
-        ([constant(1), square(1)], "before it has a value"),
-        ([constant(1), constant(2), {}, square(1)], "too soon after its store"),
-        ([constant(1), {}, square(1), square(1)], "still busy"),
-        ([constant(1), {}, square(1), *[{}] * 5, square(REGISTERS)], "before it has a value"),
+        ([constant(1), {}, square(1)], "before it has a value"),
+        ([constant(1), constant(2), {}, {}, square(1)], "too soon after its store"),
+        ([*READY, square(1), square(1)], "still busy"),
+        ([*READY, square(1), *[{}] * 6, square(REGISTERS)], "before it has a value"),
+        ([{"ladder_op": Ladder.NEXT_DIGIT}, {"add_op": Add.TABLE}], "still moving"),
+        (
+            [*READY, {"add_op": Add.PUT, "add_a": 1}, {}, {"add_op": Add.FETCH}],
+            "too soon after one",
+        ),
     ],
 )
 def test_hazards_are_rejected_and_one_more_clock_cures_them(bad, message):
     with pytest.raises(ProgramError, match=message):
         hazards(*bad)
     hazards(*bad[:-1], {}, bad[-1])
+
+
+def test_a_limb_takes_no_more_products_than_the_accumulator_holds():
+    term = [square(1) | {"mul_op": Mul.ACCUMULATE}, {}]
+    last = square(1) | {"mul_op": Mul.EMIT}
+    hazards(*READY, *term * (MOST_TERMS - 1), last)
+    with pytest.raises(ProgramError, match="has room for"):
+        hazards(*READY, *term * MOST_TERMS, last)
+
+
+def test_a_plan_waits_for_the_inverter_only_as_long_as_it_must():
+    @formula("test")
+    def begin(s):
+        start_inverter(s.constant(1), Modulus.FIELD)
+
+    @formula("test")
+    def other(s):
+        s.store(s.constant(1) * s.constant(1), 12, 1)
+
+    @formula("test")
+    def take(s):
+        s.store(inverter_result(s)[0], 12, 1)
+
+    def cycles(*plan):
+        return assemble({0: [other(), *plan]}, 2).routines[0].cycles
+
+    alone = cycles(begin(), take())
+    assert alone > cycles(begin()) + inversion_latency(P384.bits) - 2
+    assert abs(cycles(begin(), other() * 20, take()) - alone) < 2
+    with pytest.raises(ProgramError, match="nothing has begun"):
+        cycles(take())
+
+
+def test_the_signature_of_a_loop_is_that_of_its_addresses():
+    assert signed(0x1234, range(700, 731), 45) == reduce(sign, [*range(700, 731)] * 45, 0x1234)
 
 
 def test_mistakes_in_formulas_are_named():

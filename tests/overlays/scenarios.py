@@ -7,7 +7,7 @@ from cocotb.triggers import RisingEdge
 from cocotb.utils import get_sim_time
 from host import VECTORS, Host
 
-from pynq_ecc._spec.layout import BUFFER_OFFSET, BUFFER_WORDS, WINDOW_BYTES, Control, Register
+from pynq_ecc._spec.layout import BUFFER_OFFSET, BUFFER_WORDS, Control, Register
 
 scenario = cocotb.test(timeout_time=200, timeout_unit="us")
 
@@ -53,7 +53,7 @@ async def nothing_else_is_mapped(dut):
     data = random.Random(1).randbytes(BUFFER_BYTES)
     await host.write_bytes(BUFFER_OFFSET, data)
     # Each would alias the buffer or the control word if an address bit were ignored.
-    for address in (0x10, 0x400, 0x800, 0xFFC, 0x1400, 0x1800, WINDOW_BYTES - 4):
+    for address in (0x10, 0x400, 0x800, 0xFFC):
         await host.write(address, 0xFFFF_FFFF)
         assert await host.read(address) == 0
     assert await host.read(Register.CONTROL) == Control.IDLE

@@ -19,15 +19,18 @@ from flow.synthesis.yosys import LUTS
 _UNITS = {
     "multiplier: operands, DSP slices": r"r_multiplier_product_(a|b|pairs)|DSP48",
     "multiplier: columns": r"r_multiplier_product_columns",
-    "multiplier: fold": r"r_multiplier_(folded|lower_half)",
+    "multiplier: accumulator": r"r_multiplier_accumulator",
+    "multiplier: fold": r"r_multiplier_(folded|lower_)",
     "multiplier: word sums": r"r_multiplier_(plain|reduced)",
     "multiplier: carries": r"r_multiplier_|m_products",
-    "adder: operands, word sums": r"r_adder_adder_",
-    "adder: carries, constants": r"r_adder_|m_sums|m_kConstants",
+    "adder: operands, word sums": r"r_adder_(adder_(plain|corrected|top)|mode)",
+    "adder: carries": r"r_adder_|m_sums",
+    "constants, limb memory": r"r_lookup_|m_kConstants|m_limbs",
+    "inverter": r"r_inverter_",
     "register file": r"r_(mul|add)_[ab]_",
     "ladder unit": r"r_ladder_",
     "buffer port, verdict": r"r_port_|r_verdict_",
-    "sequencer": r"r_sequencer_|r_command|m_k|v_|running",
+    "sequencer": r"r_sequencer_|r_command|r_starts_|r_loads_|m_k|v_|running",
     "AXI shell": r"",
 }
 _LOGIC = ("LUT", "INV", "CARRY4", "MUXF")

@@ -22,6 +22,9 @@ class Feature(Enum):
     ALL_CURVES = auto()  # P-256 and X25519
     BASE_TABLE = auto()  # multiples of each generator, for a faster k·G
     SIGNATURES = auto()  # ECDSA, and the commands that it is made of
+    INVERTER = auto()  # inversion by divsteps, in place of Fermat's theorem. Signatures need it
+    BUCKETS = auto()  # a faster k·P than the ladder, in the limb memory
+    RSA = auto()  # the accumulator and the limb memory
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Config:
             budget=self.budget,
             directory=BUILD / self.name,
             features=self.features,
+            coasts=True,
         )
 
     @property
@@ -68,7 +72,9 @@ class Config:
         return self.engine.kernel_verilog
 
 
-FULL = Config("full", passes=2, features=frozenset(Feature))
+FULL = Config(
+    "full", passes=2, features=frozenset(Feature), budget=Budget(dsp=184, lut=29_500, bram36=95)
+)
 COMPACT = Config("compact", passes=16, budget=Budget(dsp=24, lut=14_000))
 
 # The compact build with each width of multiplier, for the curve of area against cycles.

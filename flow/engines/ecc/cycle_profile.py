@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from flow.engines.ecc.config import Config, named
-from flow.engines.ecc.formulas.commands import supported
+from flow.engines.ecc.formulas.commands import supported, supported_rsa
 from flow.engines.ecc.program import compile_program
 from flow.support.errors import exit_on_error
 from pynq_ecc._compiler.assembler import Microcode, Routine
@@ -140,6 +140,9 @@ def report(config: Config, microcode: Microcode) -> str:
         if not hardened or routine != microcode.routines[operation.command(curve)]:
             title = f"{curve.name} {operation.name}" + (", hardened" if hardened else "")
             lines += _command_report(title, routine)
+    for command in supported_rsa(config.features):
+        if not (command.hardened or command.any_exponent):
+            lines += _command_report(command.name, microcode.routines[command.word])
     return "\n".join(lines)
 
 

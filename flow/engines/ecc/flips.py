@@ -6,6 +6,8 @@ from random import Random
 from flow.checks.flips import Kind, sample
 from flow.checks.injection import Flip, Target
 from flow.engines.ecc.cases import Case
+from flow.engines.ecc.config import Config, Feature
+from flow.engines.ecc.rsa_cases import RsaCase
 from pynq_ecc._spec.layout import FIELDS, NUMBER_WORDS
 
 _FIELD_WORDS = {at for field in FIELDS.values() for at in range(field.offset, field.end)}
@@ -14,13 +16,16 @@ _UNITS = (
     "r_add_[ab]_*",
     "r_multiplier_*",
     "r_adder_*",
+    "r_lookup_*",
+    "r_starts_product",
+    "r_loads_scalar",
     "r_port_*",
     "r_verdict_*",
     "buffer_q",
 )
 _SEQUENCER = Kind("sequencer", 2, ("running", "r_command", "r_sequencer_*", "v_status_written_*"))
 _CONTROL = Kind("other control", 2, _UNITS, lambda cell: cell.width < 32)
-KINDS = (
+_KINDS = (
     _SEQUENCER,
     _CONTROL,
     Kind("ladder unit", 1, ("r_ladder_*",)),
@@ -29,6 +34,14 @@ KINDS = (
     Kind("buffer", 1, ("buffer",), lambda cell: cell.row in _FIELD_WORDS),
     Kind("spare words", 0, ("buffer",), lambda cell: cell.row not in _FIELD_WORDS),
 )
+_INVERTER = Kind("inverter", 1, ("r_inverter_*", "r_starts_inverter"))
+_LIMBS = Kind("limb memory", 1, ("m_limbs",))
+_ACCUMULATOR = Kind("accumulator", 1, ("r_multiplier_accumulator_*",))
+_OF_FEATURES = {
+    Feature.INVERTER: (_INVERTER,),
+    Feature.BUCKETS: (_LIMBS,),
+    Feature.RSA: (_LIMBS, _ACCUMULATOR),
+}
 # The bits that choose a last correction: these, and the top one of each of these carries.
 _CHOICES = Kind("choices", 0, _UNITS, lambda cell: cell.width <= 2)
 _CARRIES = Kind(
@@ -47,10 +60,16 @@ _LOOP_ROUNDS = 4  # code that runs more often than this is a loop
 _LADDER_PAUSE = 64  # clocks without a step, after which a scan has ended
 
 
+def kinds(config: Config) -> list[Kind]:
+    """Return the kinds of state that a build has."""
+    more = (kind for key, own in _OF_FEATURES.items() if key in config.features for kind in own)
+    return [*_KINDS, *dict.fromkeys(more)]
+
+
 class Aims:
     """Flips that are chosen by watching the run without a fault."""
 
-    def __init__(self, target: Target, case: Case) -> None:
+    def __init__(self, target: Target, case: Case | RsaCase) -> None:
         self._target, self._case = target, case
         cells = target.bench.cells
         self._address = cells["r_sequencer_address"]
@@ -98,7 +117,9 @@ class Aims:
         bits = [(cell.name, bit) for cell in _CHOICES.holds(bench) for bit in range(cell.width)]
         bits += [(cell.name, cell.width - 1) for cell in _CARRIES.holds(bench)]
         bits.sort(key=lambda each: bench.cells[each[0]].first_word)
-        return [Flip(clock - 1, name, bit) for clock in made for name, bit in bits]
+        # A sum is chosen in one clock, and the choice is applied in the next.
+        clocks = [clock - early for clock in made for early in (1, 2)]
+        return [Flip(clock, name, bit) for clock in clocks for name, bit in bits]
 
     def buffer_in_use(self, count: int, random: Random) -> list[Flip]:
         """Operands and results are in the buffer for only a few clocks in a hundred."""
@@ -117,7 +138,9 @@ class Aims:
         return sample(sorted(cells, key=lambda cell: cell.first_word), clocks, count, random)
 
 
-def aimed_flips(target: Target, case: Case, count: int, random: Random) -> dict[str, list[Flip]]:
+def aimed_flips(
+    target: Target, case: Case | RsaCase, count: int, random: Random
+) -> dict[str, list[Flip]]:
     """Return up to `count` flips for each aim."""
     if count == 0:
         return {}

@@ -14,12 +14,13 @@ _GLOSSARY = {
     "Formula": "A Python function of the state, in `flow/engines/ecc/formulas/`",
     "Operation": "One thing that a formula asks of a unit, such as a product",
     "Block": "A formula, traced into operations. It is scheduled once, whoever uses it",
-    "Run": "A block, so many times over: `ladder_step() * 384`",
+    "Run": "A block, so many times over: `ladder_step() * 384`. `in_turn` joins runs into one loop",
     "Plan": "A command's runs, in order",
     "Instruction": "What every unit starts in one clock: a word of the microcode ROM",
     "Segment": "Instructions that are repeated as a whole. A run is one segment or, if its "
     "repetitions overlap, three: the way in, the loop and the way out",
     "Step": "A word of the plan ROM, which makes the sequencer run one segment",
+    "Limb": "384 bits of a longer number",
     "Interval": "The clocks from one repetition of a block to the next",
 }
 
@@ -36,7 +37,7 @@ _INSTRUCTION_FIELDS = {
     "flag": "The flag that it reads or writes",
     "ladder_op": "What the ladder unit does",
     "port_op": "What the buffer port does",
-    "address": "The word of the buffer",
+    "address": "The word of the buffer, or the row of the limb memory",
     "parity": "Makes the number of set bits even",
 }
 
@@ -53,6 +54,10 @@ _MEANINGS: dict[type[IntEnum], dict[str, str]] = {
         "MODULAR": "a·b mod p, for factors of the curve's size",
         "LOW": "a·b mod 2^384",
         "HIGH": "a·b / 2^384, rounded down",
+        "ACCUMULATE": "Adds a·b to the accumulator, and has no result",
+        "PEEK": "The same, and gives the accumulator's lowest limb",
+        "EMIT": "The same, and drops that limb",
+        "FINISH": "The same, and clears the accumulator",
     },
     isa.Add: {
         "IDLE": "Nothing",
@@ -60,6 +65,7 @@ _MEANINGS: dict[type[IntEnum], dict[str, str]] = {
         "EQUAL": "Sets the flag to a = b",
         "REQUIRE": "Refuses the command if the flag is clear. `add_target` is the reason's bit",
         "FORBID": "The same, if it is set",
+        "PUT": "Writes a to the limb memory",
         "ADD": "a + b, less the modulus if it is that much",
         "SUBTRACT": "a - b, plus the modulus if it is negative",
         "HALVE": "a / 2 mod p",
@@ -68,22 +74,28 @@ _MEANINGS: dict[type[IntEnum], dict[str, str]] = {
         "CONSTANT": "The curve's constant in the immediate's row",
         "TABLE": "The generator's table at the ladder unit's digit: x, or y for an immediate of 1",
         "INPUT": "The last 12 words that the buffer port has read",
+        "FETCH": "A row of the limb memory",
+        "INVERSE": "The inverter's lower 384 bits, or its top ones for an immediate of 1",
     },
     isa.Modulus: {"NONE": "2^384", "FIELD": "The curve's p", "ORDER": "The curve's n"},
     isa.Flag: {
         "BIT": "The scalar's bit that came round last",
         "SWAP": "Whether it differs from the one before",
+        "NEGATED": "Whether the inverter holds minus the inverse",
     },
     isa.Ladder: {
         "IDLE": "Nothing",
-        "LOAD": "Takes the adder's a into its ring",
         "NEXT_BIT": "Brings the top bit round to the bottom",
         "NEXT_DIGIT": f"The same for {isa.DIGIT_BITS} bits",
+        "DROP_WINDOW": f"Takes the lowest {isa.WINDOW_BITS} bits round to the top",
     },
     isa.Port: {
         "IDLE": "Nothing",
         "READ": "Reads a word",
         "TAKE": "Takes the adder's a, to write it",
+        "LOAD_SCALAR": "Gives the adder's a to the ladder unit's ring",
+        "INVERT": "Starts the inverter on the adder's a. With the modulus `NONE`, stops it",
+        "AT_WINDOW": f"Adds the ring's low {isa.WINDOW_BITS} bits to the row of `PUT` or `FETCH`",
         "ZERO": "Writes 0",
         "WRITE_NUMBER": "Writes the next word of what it took",
         "WRITE_RESULT": "The same, but 0 if the command is refused",
@@ -157,6 +169,10 @@ Nothing stalls, so a program must keep these. [`hazards.py`](../pynq_driver/pynq
 - The multiplier takes a product every {full} clocks (compact: {compact}), whose result can be used {isa.multiply_latency(full)} clocks later (compact: {isa.multiply_latency(compact)}).
 - The adder takes an operation in every clock, whose result can be used {isa.ADD_LATENCY} clocks later.
 - Each unit forwards its latest result. Any other must have been in its bank for {isa.STORE_DISTANCE} clocks.
+- The ring's bits can be used {isa.LADDER_LATENCY} clocks after it moves, and a row can be fetched {isa.ROW_LATENCY} clocks after it is put.
+- The accumulator takes {isa.MOST_TERMS} products for each limb that it gives.
+
+An inverse is there {isa.inversion_latency(384)} clocks after `INVERT` ({isa.inversion_latency(256)} on the smaller curves). The assembler adds any wait that is needed.
 
 ## A step
 

@@ -7,11 +7,13 @@ from flow.checks.injection import Job, Outcome
 from flow.checks.model import State
 from flow.engines.ecc.cases import Case, make_case, random_case
 from flow.engines.ecc.config import Config, Feature
-from flow.engines.ecc.formulas.commands import supported
+from flow.engines.ecc.formulas.commands import supported, supported_rsa
+from flow.engines.ecc.rsa_cases import RsaCase, make_rsa_case
 from pynq_ecc._device.messages import Request, Response, unpack_response
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import CURVE25519, P256, P384
 from pynq_ecc._spec.layout import BUFFER_OFFSET, RESPONSE, VERIFY, Status
+from pynq_ecc._spec.rsa import SIZES, Command
 
 # Verification has no hardened program. On P-256 a register has room for an unreduced result.
 _COMMANDS = (
@@ -26,7 +28,16 @@ _COMMANDS = (
     (layout.SIGN, P256, False),
     (layout.X25519, CURVE25519, False),
     (layout.X25519, CURVE25519, True),
+    (layout.MOD_INV, P256, False),
 )
+# Each with its flips, as a multiple of a curve command's. A run of the last takes seconds.
+_RSA_COMMANDS = {
+    Command(False, SIZES[0]): 3,
+    Command(False, SIZES[1]): 1,
+    Command(False, SIZES[0], any_exponent=True): 1,
+    Command(True, SIZES[0]): 1,
+    Command(True, SIZES[0], hardened=True): 1 / 6,
+}
 _FAULTS = (Status.CONTROL_FAULT, Status.BAD_CHECKSUM, Status.RESULT_FAULT, Status.UNKNOWN_COMMAND)
 
 
@@ -38,6 +49,12 @@ def campaign_cases(config: Config, random: Random) -> list[Case]:
     if Feature.SIGNATURES not in config.features:
         return [*cases, off_curve]
     return [*cases, off_curve, make_case(layout.VERIFY, P384, False, random.randrange, forged=True)]
+
+
+def rsa_campaign(config: Config, random: Random) -> list[tuple[RsaCase, float]]:
+    """Return RSA's cases, each with its weight."""
+    commands = [each for each in _RSA_COMMANDS if each in supported_rsa(config.features)]
+    return [(make_rsa_case(each, random.randrange), _RSA_COMMANDS[each]) for each in commands]
 
 
 def stimulus_of(request: Request) -> Stimulus:
@@ -68,8 +85,24 @@ def judge(case: Case, response: Response) -> Outcome:
     return Outcome.HARMLESS if right and case.status is Status.OK else Outcome.WRONG
 
 
-def job_of(case: Case) -> Job:
+def _judge_rsa(case: RsaCase, answer: tuple[int, int] | None) -> Outcome:
+    if answer is None or answer[0] not in tuple(Status):
+        return Outcome.HOST
+    if answer == (case.status, case.result):
+        return Outcome.HARMLESS
+    if answer[0] == Status.OK:
+        return Outcome.WRONG
+    return Outcome.CORE if answer[0] in _FAULTS else Outcome.REFUSED
+
+
+def job_of(case: Case | RsaCase) -> Job:
     """Return a case as the campaign takes it."""
+    if isinstance(case, RsaCase):
+        return Job(
+            case.name,
+            Stimulus(case.words()),
+            lambda bench, state: _judge_rsa(case, case.answer_in(bench.buffer_of(state))),
+        )
     request = case.request()
     return Job(
         case.name,

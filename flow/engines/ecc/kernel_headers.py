@@ -42,12 +42,21 @@ def _isa(config: Config) -> Iterator[str]:
         "passes": config.passes,
         "all_curves": Feature.ALL_CURVES in config.features,
         "has_table": Feature.BASE_TABLE in config.features,
+        "has_inverter": Feature.INVERTER in config.features,
+        "has_accumulator": Feature.RSA in config.features,
+        "has_limb_memory": not config.features.isdisjoint((Feature.RSA, Feature.BUCKETS)),
         "curves": len(config.curves),
         "registers": isa.REGISTERS,
         "multiply_latency": isa.multiply_latency(config.passes),
         "add_latency": isa.ADD_LATENCY,
         "store_distance": isa.STORE_DISTANCE,
         "digit_bits": isa.DIGIT_BITS,
+        "window_bits": isa.WINDOW_BITS,
+        "limb_rows": isa.LIMB_ROWS,
+        "row_latency": isa.ROW_LATENCY,
+        "most_terms": isa.MOST_TERMS,
+        "inverter_lanes": isa.INVERTER_LANES,
+        "inverter_top_bits": isa.INVERTER_TOP_BITS,
         "step_bits": layout.NUMBER_BITS.bit_length(),
         "named_constants": isa.NAMED_CONSTANTS,
         "signature_taps": isa.SIGNATURE_TAPS,
@@ -88,6 +97,7 @@ def _description(config: Config) -> int:
     capabilities = 0
     for operation, curve, hardened in commands.supported(config.features):
         capabilities |= operation.capability(hardened) << 32 * curve.code
+    capabilities |= sum(command.capability for command in commands.supported_rsa(config.features))
     values = {
         "identity": layout.IDENTITY,
         "version": layout.VERSION,

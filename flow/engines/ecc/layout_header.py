@@ -1,7 +1,7 @@
 """Generate the C header of the register window, for the kernel, the emulator and the C driver."""
 
 from flow.support import c_text
-from pynq_ecc._spec import layout
+from pynq_ecc._spec import layout, rsa
 from pynq_ecc._spec.curves import CURVES, Curve
 
 
@@ -19,6 +19,7 @@ def _constants() -> dict[str, int]:
     for group in (layout.Register, layout.Control, layout.Status):
         constants |= {f"{group.__name__}_{member.name}": member.value for member in group}
     constants |= {f"CURVE_{curve_symbol(curve)}": curve.code for curve in CURVES}
+    constants["RSA_CURVE_CODE"] = rsa.CURVE_CODE
     constants |= {f"AT_{field.name}": field.offset for field in layout.FIELDS.values()}
     for section in ("DESCRIPTION", "RESPONSE", "REQUEST"):
         constants[f"{section}_BEGIN"] = getattr(layout, section)[0].offset

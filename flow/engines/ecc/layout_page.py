@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from flow.support.errors import exit_on_error
 from flow.support.markdown import table
 from flow.support.paths import ROOT, write_if_changed
-from pynq_ecc._spec import backends, layout, locks
+from pynq_ecc._spec import backends, layout, locks, rsa
 from pynq_ecc._spec.curves import CURVES
 
 PAGE = ROOT / "docs" / "layout.md"
@@ -31,6 +31,22 @@ def _operations() -> str:
         for operation in layout.OPERATIONS
     )
     return table(("Code", "Operation", "Curves", "Inputs", "Result", "Hardened", "Refusals"), rows)
+
+
+def _rsa_sizes() -> str:
+    rows = (
+        (
+            s.code,
+            s.modulus_bits,
+            s.prime_bits,
+            s.modulus_limbs,
+            s.prime_limbs,
+            f"2^{s.constant_bits}",
+        )
+        for s in rsa.SIZES
+    )
+    bits, limbs = ("Bits of n", "Bits of a prime"), ("Limbs of n", "Limbs of a prime")
+    return table(("Size", *bits, *limbs, "`rsa_constant`, mod n"), rows)
 
 
 def render() -> str:
@@ -151,6 +167,26 @@ In the hardened mode a driver sets the hardened bit only where the table says wh
 An operation's refusals blame the caller's input. Any other status but `OK` is a fault of the core, the bus or the driver.
 
 {_operations()}
+
+## RSA
+
+RSA has curve code {rsa.CURVE_CODE}, and the operation `size + 4 * any_exponent + 8 * private`. Check its bit in `capabilities` before you
+touch a word from 256 on: a core without RSA may have no more. A limb is {layout.NUMBER_WORDS} words. Take the first size that the modulus
+and, for a private command, the larger prime fit. The primes may be in either order.
+
+{_rsa_sizes()}
+
+Write the size's limbs of each field. A public command takes the first three.
+
+{_fields(layout.RSA_REQUEST)}
+
+- Without `any_exponent`, e is {rsa.USUAL_EXPONENT}. With it, `scalar` holds any odd e below 2^{rsa.EXPONENT_BITS}.
+- A hardened private command also takes `randomiser`, as for P-384, and `blinding`. A hardened public one is the plain one.
+- `request_sum` is the sum of every limb that you send, and `result_sum` that of the result's, mod 2^384.
+- The result stands in `rsa_value`: wipe it with the response. `result_x` and `result_y` are zero.
+- A command zeroes the whole of each field that it takes. No other command touches this section, so wipe it yourself if you give up.
+- `OPERAND_RANGE` means that n, p, q or e is even, n or e is too wide, the value is not below n, or the constant is wrong.
+  A private key whose parts disagree gives `RESULT_FAULT`, as a fault does.
 
 ## Status
 

@@ -47,7 +47,12 @@ def write_program(config: Config, microcode: Microcode | None = None) -> None:
         for operation, curve, hardened in commands.supported(config.features)
     ]
     unknown = microcode.routines[commands.UNKNOWN].cycles
-    text = json.dumps({"commands": summary, "unknown_command_cycles": unknown}, indent=1)
+    rsa = [
+        {"name": each.name, "command": each.word, "cycles": microcode.routines[each.word].cycles}
+        for each in commands.supported_rsa(config.features)
+    ]
+    whole = {"commands": summary, "rsa_commands": rsa, "unknown_command_cycles": unknown}
+    text = json.dumps(whole, indent=1)
     (config.directory / "program.json").write_text(text + "\n")
 
 

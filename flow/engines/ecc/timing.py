@@ -23,8 +23,10 @@ def latch_problems(netlist: Netlist) -> Iterator[str]:
     # Clock 0 takes the start, from any state that an earlier command could have left.
     given = {("running", 0): 0, ("ap_start", 0): 1}
     run = Run(netlist, given | {("ap_rst_n", clock): 1 for clock in range(_LATEST_LATCH + 1)})
+    if not z3.is_bv_value(run.value(_COMMAND, 1)):
+        yield "the command's register does not start from a fixed value"
     reads = []
-    for latch in count():
+    for latch in count(1):
         if not always(run.value(_COMMAND, latch + 1) == run.value(_COMMAND, latch)):
             break
         if latch == _LATEST_LATCH:
@@ -47,7 +49,7 @@ def latch_problems(netlist: Netlist) -> Iterator[str]:
     if not always(z3.Implies(running, step.value(_CYCLES, 1) == now + 1)):
         yield "the cycle counter does not simply count"
     held = step.value(_COMMAND, 1) == step.value(_COMMAND, 0)
-    if not always(z3.Or(held, z3.And(running, now == cycles))):
+    if not always(z3.Implies(running, z3.Or(held, now == cycles))):
         yield "the command can be latched a second time"
 
 

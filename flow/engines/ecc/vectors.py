@@ -7,13 +7,16 @@ from pathlib import Path
 from random import Random
 
 from flow.engines.ecc.cases import Case, make_case, random_case
-from pynq_ecc._spec import layout
+from flow.engines.ecc.rsa_cases import make_rsa_case
+from pynq_ecc._spec import layout, rsa
 from pynq_ecc._spec.curves import CURVES, P256, P384, Curve
 from pynq_ecc._spec.layout import Operation, Status
 
 HEADER = "test_vectors.hpp"
 SHORT_CYCLES = 1000
 UNKNOWN_COMMAND = 0xFFFF_FFFF
+_RSA = rsa.Command(False, rsa.SIZES[0])
+_RSA_FIELDS = [layout.FIELDS[name] for name in rsa.PUBLIC_PARTS]
 
 
 @dataclass(frozen=True)
@@ -73,8 +76,19 @@ def _vector(case: Case, cycles: Mapping[int, int], **spoilt: int) -> Vector:
     return Vector(", ".join(filter(None, name)), header | case.fields, response)
 
 
+def _rsa_vector(cycles: Mapping[int, int]) -> Vector:
+    case = make_rsa_case(_RSA, Random(_RSA.word).randrange)
+    inputs = {name: case.inputs[name] for name in _RSA.limbs}
+    request = {"command": _RSA.word, "request_sum": rsa.limb_sum(inputs.values()), **inputs}
+    response = {"status": case.status.value, "command_echo": _RSA.word, "cycles": cycles[_RSA.word]}
+    result = {layout.RSA_RESULT.name: case.result, "result_sum": rsa.limb_sum([case.result])}
+    return Vector(case.name, request, response | result)
+
+
 def _vectors(cycles: Mapping[int, int]) -> Iterator[Vector]:
     yield from (_vector(case, cycles) for case in _cases(cycles) if case.command in cycles)
+    if _RSA.word in cycles:
+        yield _rsa_vector(cycles)
     corrupted = _seeded(layout.MOD_MUL, P384).refused(Status.BAD_CHECKSUM, "with a wrong checksum")
     yield _vector(corrupted, cycles, request_sum=1)
     unknown = _seeded(layout.IDENTIFY, P384).refused(Status.UNKNOWN_COMMAND, "")
@@ -83,7 +97,8 @@ def _vectors(cycles: Mapping[int, int]) -> Iterator[Vector]:
 
 def _cycles_by_command(program: Path) -> dict[int, int]:
     summary = json.loads(program.read_text())
-    cycles = {entry["command"]: entry["cycles"] for entry in summary["commands"]}
+    entries = (*summary["commands"], *summary["rsa_commands"])
+    cycles = {entry["command"]: entry["cycles"] for entry in entries}
     return cycles | {UNKNOWN_COMMAND: summary["unknown_command_cycles"]}
 
 
@@ -114,7 +129,9 @@ def render(vectors: Sequence[Vector]) -> str:
     rows = "".join(
         f'  {{"{vector.name}",\n'
         f"   {_initialiser(section_bytes(layout.REQUEST, vector.request))},\n"
-        f"   {_initialiser(section_bytes(layout.RESPONSE, vector.response))}}},\n"
+        f"   {_initialiser(section_bytes(layout.RESPONSE, vector.response))},\n"
+        f"   {_initialiser(section_bytes(_RSA_FIELDS, vector.request))},\n"
+        f"   {_initialiser(section_bytes(_RSA_FIELDS, vector.response))}}},\n"
         for vector in vectors
     )
     return (

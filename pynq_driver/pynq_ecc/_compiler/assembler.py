@@ -2,13 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
-from .._spec.isa import CYCLES_AFTER_FETCH, INSTRUCTION, NAMED_CONSTANTS, STEP, sign
+from .._spec.isa import CYCLES_AFTER_FETCH, INSTRUCTION, NAMED_CONSTANTS, STEP
 from . import frame
 from .emit import Code, Segment
 from .hazards import check_hazards
+from .inverter import WAIT, with_waits
 from .language import Bank, Block, Plan, Run
+from .plans import loops
 from .scheduler import Schedule, schedule
+from .signature import signed
 from .variables import ProgramError, allocate_variables, with_copies
 
 # Follows each segment. A sequencer that has left its program runs into this wrong parity.
@@ -41,6 +45,8 @@ def assemble(plans: Mapping[int, Plan], passes: int) -> Microcode:
         for command, plan in plans.items()
     }
     code, constants = _compile(list(runs.values()), passes)
+    code[WAIT] = Code(schedule(WAIT, passes), {}, set(), {})
+    schedules = {block: each.schedule for block, each in code.items()}
     products = 1 + max(
         register.index
         for block in code.values()
@@ -50,17 +56,32 @@ def assemble(plans: Mapping[int, Plan], passes: int) -> Microcode:
     opening, closing = frame.opening(), frame.closing(passes, products)
 
     linker = _Linker()
+    linker.place([opening.words])
+    for loop in (loop for plan in runs.values() for loop in loops(plan) if len(loop) > 1):
+        linker.place(_pieces(loop, code))
     routines = {}
-    for command, plan in runs.items():
-        body = [segment for run in plan for segment in code[run.block].segments(run.times)]
+    for command, written in runs.items():
+        plan = with_waits(written, schedules, command)
+        body = [segment for loop in loops(plan) for segment in _segments(loop, code)]
         segments = (opening, *body, closing, frame.report())
-        check_hazards(segments, passes, f"command {command:#x}")
+        if segments not in linker:
+            check_hazards(segments, passes, f"command {command:#x}")
         # The report's padding is the clocks that its last instruction takes to end the loop.
         assert segments[-1].words[-CYCLES_AFTER_FETCH:] == (0,) * CYCLES_AFTER_FETCH
         cycles = sum(len(segment.words) * segment.times for segment in segments)
         scheduled = tuple((code[run.block].schedule, run.times) for run in plan)
         routines[command] = Routine(linker.link(segments), cycles, scheduled)
     return Microcode(tuple(linker.instructions), tuple(linker.steps), constants, routines)
+
+
+def _pieces(loop: Sequence[Run], code: Mapping[Block, Code]) -> list[tuple[int, ...]]:
+    return [segment.words for run in loop for segment in code[run.block].segments(1)]
+
+
+def _segments(loop: Sequence[Run], code: Mapping[Block, Code]) -> list[Segment]:
+    if len(loop) == 1:
+        return code[loop[0].block].segments(loop[0].times)
+    return [Segment(tuple(chain(*_pieces(loop, code))), loop[0].times)]
 
 
 def _compile(
@@ -89,23 +110,32 @@ class _Linker:
         self._addresses: dict[tuple[int, ...], int] = {}
         self._first_steps: dict[tuple[Segment, ...], int] = {}
 
+    def __contains__(self, segments: tuple[Segment, ...]) -> bool:
+        return segments in self._first_steps
+
     def link(self, segments: tuple[Segment, ...]) -> int:
         """Return the index of the step after the opening, which the sequencer runs by itself."""
         if segments not in self._first_steps:
             self._first_steps[segments] = len(self.steps)
             signature = 0
             for position, segment in enumerate(segments):
-                addresses = self._place(segment.words)
+                addresses = self.place([segment.words])
                 if position > 0:
+                    if addresses[-1] >> STEP.widths["last"]:
+                        raise ProgramError("the program has more instructions than a step can name")
                     span = {"first": addresses[0], "last": addresses[-1]}
                     rest = {"repeats": segment.times - 1, "signature": signature}
                     self.steps.append(STEP.pack(span | rest))
-                for address in [*addresses] * segment.times:
-                    signature = sign(signature, address)
+                signature = signed(signature, addresses, segment.times)
         return self._first_steps[segments]
 
-    def _place(self, words: tuple[int, ...]) -> range:
+    def place(self, pieces: Sequence[tuple[int, ...]]) -> range:
+        """Return the addresses of some pieces in a row. Each can then be run by itself too."""
+        words = tuple(chain(*pieces))
         if words not in self._addresses:
             self._addresses[words] = len(self.instructions)
-            self.instructions += (*words, _TRAP)
+            for piece in pieces:
+                self._addresses.setdefault(piece, len(self.instructions))
+                self.instructions += piece
+            self.instructions.append(_TRAP)
         return range(self._addresses[words], self._addresses[words] + len(words))

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from .._spec.isa import ADD_LATENCY, multiply_latency
+from .._spec.isa import ADD_LATENCY, LADDER_LATENCY, ROW_LATENCY, multiply_latency
 from .language import Bank, Block, Operation
+from .limbs import accumulates, fetches, puts
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def latency(operation: Operation, passes: int) -> int:
 
 def dependences(block: Block, passes: int) -> list[Dependence]:
     """Return them all. Those within one repetition run forward in the block's own order."""
-    return [*_on_values(block, passes), *_on_ladder(block), *_on_port(block)]
+    return [*_on_values(block, passes), *_on_ladder(block), *_on_port(block), *_on_limbs(block)]
 
 
 def _on_values(block: Block, passes: int) -> Iterator[Dependence]:
@@ -58,10 +59,26 @@ def _on_ladder(block: Block) -> Iterator[Dependence]:
     for first, first_writes in users:
         for second, second_writes in users:
             if first_writes or second_writes:
-                yield Dependence(first, second, int(first_writes), next_time=second <= first)
+                delay = 0 if not first_writes else 1 if second_writes else LADDER_LATENCY
+                yield Dependence(first, second, delay, next_time=second <= first)
 
 
 def _on_port(block: Block) -> Iterator[Dependence]:
     users = [i for i, operation in enumerate(block.operations) if operation.uses("port")]
     for first, second in pairwise(users):
         yield Dependence(first, second, block.operations[first].length)
+    if users:
+        yield Dependence(users[-1], users[0], ROW_LATENCY, next_time=True)
+
+
+def _on_limbs(block: Block) -> Iterator[Dependence]:
+    terms = [i for i, operation in enumerate(block.operations) if accumulates(operation)]
+    for first, second in pairwise(terms):
+        yield Dependence(first, second, 1)
+    # The rows share the port's address, which keeps them in order. Any two might be the same.
+    last_put = None
+    for i, operation in enumerate(block.operations):
+        if puts(operation):
+            last_put = i
+        elif fetches(operation) and last_put is not None:
+            yield Dependence(last_put, i, ROW_LATENCY)

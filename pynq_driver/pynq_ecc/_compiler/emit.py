@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
+from functools import cache
 
 from .._spec.isa import FLAGS, REGISTERS, Flag, encode, immediate
 from .dependences import latency
@@ -50,8 +51,9 @@ class Code:
                 main[operation.bank.value] = self.registers[operation].index
             if operation.constant is not None:
                 main |= immediate(constants[operation.constant])
+        self.segments = cache(self._segments)
 
-    def segments(self, times: int) -> list[Segment]:
+    def _segments(self, times: int) -> list[Segment]:
         """Return the way in, the steady loop and the way out; or one, if nothing overlaps."""
         interval, length = self.schedule.interval, self.schedule.length
         if length == interval:
@@ -91,6 +93,14 @@ def _allocate(
             last_use[value.source] = max(last_use[value.source], start)
 
     occupied: dict[Register, set[int]] = defaultdict(set)
+    occupied |= {register: set(range(schedule.interval)) for register in reserved}
+    if schedule.length == schedule.interval:
+        # A variable's register is free from the old value's last use until the new one arrives.
+        for name, value in block.assigned.items():
+            source = value.source
+            assert isinstance(source, Operation)
+            arrival = dict(timed)[source] + latency(source, schedule.passes)
+            occupied[variables[name]] -= set(range(last_use[name] + 1, arrival))
     for operation, start in sorted(timed, key=lambda pair: pair[1]):
         if operation.bank is None or operation in registers:
             continue
@@ -99,7 +109,7 @@ def _allocate(
         clocks = {clock % schedule.interval for clock in lifetime}
         for index in _CHOICES[operation.bank]:
             register = Register(operation.bank, index)
-            if register not in reserved and occupied[register].isdisjoint(clocks):
+            if occupied[register].isdisjoint(clocks):
                 occupied[register] |= clocks
                 registers[operation] = register
                 break

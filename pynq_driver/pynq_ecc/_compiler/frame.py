@@ -10,7 +10,6 @@ from .._spec.isa import (
     STORE_DISTANCE,
     Add,
     Flag,
-    Ladder,
     Mul,
     Port,
     encode,
@@ -20,7 +19,9 @@ from .._spec.layout import FIELDS, REQUEST
 from .emit import Segment
 
 # Until the command has been read, latched and looked up, and its first step fetched.
-OPENING_LENGTH = 8
+OPENING_LENGTH = 9
+# Each of these replaces what a unit holds with an operand.
+_TAKING = (Port.LOAD_SCALAR, Port.INVERT, Port.TAKE)
 
 
 def _port(op: Port, name: str) -> dict[str, int]:
@@ -45,7 +46,6 @@ def closing(passes: int, products: int) -> Segment:
     for clock, flag in enumerate(range(len(Flag), FLAGS), start=REGISTERS):
         code[clock] |= {"add_op": Add.LESS, "flag": flag}
     zero_ready = ADD_LATENCY + STORE_DISTANCE
-    code[zero_ready]["ladder_op"] = Ladder.LOAD
     for index in range(products):
         code[zero_ready + index * passes] |= {"mul_op": Mul.LOW, "mul_target": index}
     flushed = zero_ready + products * passes + multiply_latency(passes) + STORE_DISTANCE
@@ -54,7 +54,8 @@ def closing(passes: int, products: int) -> Segment:
     port += [
         {"port_op": Port.ZERO, "address": at} for at in range(REQUEST[0].offset, REQUEST[-1].end)
     ]
-    port += [_port(Port.READ, "tag"), {}, {"port_op": Port.TAKE}]
+    port += [_port(Port.READ, "tag")]
+    port += [{"port_op": op} for op in _TAKING]
     port += [{}] * (flushed - len(port))
     for clock, fields in enumerate(port):
         code[clock] |= fields

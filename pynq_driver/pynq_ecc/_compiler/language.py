@@ -7,8 +7,8 @@ formulas. One trace serves every curve.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Concatenate, NoReturn, ParamSpec
 
@@ -149,7 +149,7 @@ class State:
             raise slip(f"the buffer has no field {name}{suggestion(name, FIELDS)}")
         at, words = FIELDS[name].offset, FIELDS[name].words
         parts = (
-            Part("add", {"add_op": Add.INPUT}, words),
+            Part("add", {"add_op": Add.INPUT}, words - 1),
             *(_port(Port.READ, at + i, i) for i in range(words)),
             *(_port(Port.ZERO, at + i, words + i) for i in range(words)),
         )
@@ -163,7 +163,7 @@ class State:
 
     def load_scalar(self, scalar: Value) -> None:
         """Give the ladder unit a scalar to scan from bit 383 down."""
-        parts = (Part("add", {}), Part("ladder", {"ladder_op": Ladder.LOAD}))
+        parts = (Part("add", {}), Part("ladder", {}), _port(Port.LOAD_SCALAR, 0, 0))
         self.emit(Operation("load scalar", parts, {"add_a": scalar}))
 
     def advance(self, how: Ladder) -> None:
@@ -299,6 +299,7 @@ class Block:
     operations: tuple[Operation, ...]
     assigned: Mapping[str, Value]
     overlap: bool = False
+    aim: int = 0  # an interval that is good enough, and that the search tries first
 
     def __mul__(self, times: int) -> Run:
         if integer(times, "a count") < 1:
@@ -320,6 +321,15 @@ class Run:
 
     block: Block
     times: int
+    joined: bool = False  # each repetition goes on with one of the next run's: see `in_turn`
+
+
+def in_turn(blocks: Sequence[Block], times: int) -> list[Run]:
+    """Return a loop around several blocks. Other runs of them share its instructions."""
+    if any(block.overlap for block in blocks):
+        raise slip("a formula that overlaps itself must be a loop of its own")
+    *others, last = blocks
+    return [*(replace(block * times, joined=True) for block in others), last * times]
 
 
 Plan = list[Block | Run]
@@ -338,11 +348,12 @@ def _shape(s: State) -> object:
 
 
 def formula(
-    phase: str, overlap: bool = False
+    phase: str, overlap: bool = False, aim: int = 0, settled: bool = False
 ) -> Callable[[Callable[Concatenate[State, _Arguments], None]], Callable[_Arguments, Block]]:
     """Turn `f(s, ...)` into `f(...)`, which gives its block: the same for the same trace.
 
-    Every call traces anew, since a function that `f` calls may have been redefined.
+    Every call traces anew, since a function that `f` calls may have been redefined. A `settled`
+    formula promises otherwise, which saves time if it is long and much used.
     """
 
     if not isinstance(phase, str):
@@ -354,12 +365,18 @@ def formula(
         blocks: dict[object, tuple[object, Block]] = {}
 
         def trace(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Block:
+            key = (args, tuple(kwargs.items()))
+            if settled and key in blocks:
+                return blocks[key][1]
             s, name = State(), function.__name__.lstrip("_")
             if function(s, *args, **kwargs) is not None:
                 raise slip(f"{name} returns something, but a formula assigns its results to `s`")
-            key, shape = (args, tuple(kwargs.items())), _shape(s)
+            shape = _shape(s)
             if key not in blocks or blocks[key][0] != shape:
-                blocks[key] = shape, Block(name, phase, tuple(s.operations), s.assigned, overlap)
+                blocks[key] = (
+                    shape,
+                    Block(name, phase, tuple(s.operations), s.assigned, overlap, aim),
+                )
             return blocks[key][1]
 
         trace.__doc__ = function.__doc__

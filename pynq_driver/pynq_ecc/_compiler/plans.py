@@ -1,6 +1,6 @@
 """Find the slips that no formula shows alone, but only the plans that it runs in."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from .._spec.isa import immediate
 from .._spec.layout import NUMBER_BITS
@@ -8,6 +8,16 @@ from .language import Block, Run
 from .slips import ProgramError, suggestion
 
 _STEPS_WRAP = 1 << NUMBER_BITS.bit_length()  # as the ladder unit's counter does
+
+
+def loops(plan: Sequence[Run]) -> Iterator[list[Run]]:
+    """Yield the runs that repeat together, which mostly are single ones."""
+    loop = []
+    for run in plan:
+        loop.append(run)
+        if not run.joined:
+            yield loop
+            loop = []
 
 
 def check_plans(plans: Sequence[Sequence[Run]]) -> None:

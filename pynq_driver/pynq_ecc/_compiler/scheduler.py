@@ -4,15 +4,19 @@ A block is list-scheduled, and ends when its results have arrived. One that over
 scheduled, at the shortest interval between repetitions for which `overlap` finds a way.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .._spec.isa import ADD_LATENCY, STORE_DISTANCE
+from .._spec.isa import ADD_LATENCY, LADDER_LATENCY, ROW_LATENCY, STORE_DISTANCE
 from .dependences import Dependence, dependences, latency
 from .language import Bank, Block, Operation
+from .limbs import accumulates, puts
 from .overlap import overlapped
 
 _SHORTEST_BLOCK = 2  # the sequencer needs that long to fetch the next step
+# How far an operation may run ahead of the accumulator. More would only fill the registers.
+_LOOKAHEAD = 10
 
 
 @dataclass(frozen=True)
@@ -35,15 +39,23 @@ def schedule(block: Block, passes: int) -> Schedule:
     edges = dependences(block, passes)
     starts = _earliest(block, edges, passes)
     interval = _length(block, starts, passes)
-    if block.overlap and all(operation.length == 1 for operation in block.operations):
+    if block.overlap and all(map(_can_overlap, block.operations)):
         slots = [slot for operation in block.operations for slot, _ in _slots(operation, passes)]
-        for shorter in range(max([_SHORTEST_BLOCK, *map(slots.count, slots)]), interval):
-            if found := overlapped(block.operations, edges, passes, shorter):
-                starts, interval = found, shorter
-                break
+        # By bisection, since it is the searches that fail which take the time.
+        shortest = trial = max([_SHORTEST_BLOCK, block.aim, *map(slots.count, slots)])
+        while shortest < interval:
+            if found := overlapped(block.operations, edges, passes, trial):
+                starts, interval = found, trial
+            else:
+                shortest = trial + 1
+            trial = (shortest + interval) // 2
     return Schedule(
         block, passes, tuple(starts), max(_length(block, starts, passes), interval), interval
     )
+
+
+def _can_overlap(operation: Operation) -> bool:
+    return operation.length == 1 and not accumulates(operation)
 
 
 def _slots(operation: Operation, passes: int) -> list[tuple[str, int]]:
@@ -59,15 +71,21 @@ def _earliest(block: Block, edges: Sequence[Dependence], passes: int) -> list[in
     """Start each operation in turn as early as its operands and its unit allow."""
     starts: list[int] = []
     busy: set[tuple[str, int]] = set()
+    waits_for = defaultdict(list)
+    for edge in edges:
+        if not edge.next_time:
+            waits_for[edge.after].append(edge)
+    floor = 0
     for i, operation in enumerate(block.operations):
-        mine = (edge for edge in edges if edge.after == i and not edge.next_time)
-        ready = [(starts[edge.before] + edge.delay, edge.gap) for edge in mine]
-        start = max([0, *(clock for clock, _ in ready)])
+        ready = [(starts[edge.before] + edge.delay, edge.gap) for edge in waits_for[i]]
+        start = max([floor, *(clock for clock, _ in ready)])
         slots = _slots(operation, passes)
         while (start - 1, True) in ready or any((slot, start + at) in busy for slot, at in slots):
             start += 1
         starts.append(start)
         busy.update((slot, start + at) for slot, at in slots)
+        if accumulates(operation):
+            floor = max(0, start - _LOOKAHEAD)
     return starts
 
 
@@ -76,6 +94,9 @@ def _length(block: Block, starts: Sequence[int], passes: int) -> int:
     timed = list(zip(block.operations, starts, strict=True))
     ends = [start + operation.length for operation, start in timed]
     ends += [start + latency(operation, passes) for operation, start in timed if operation.bank]
+    ends += [start + passes for operation, start in timed if operation.uses("mul")]
+    ends += [start + LADDER_LATENCY for operation, start in timed if operation.uses("ladder")]
+    ends += [start + ROW_LATENCY for operation, start in timed if puts(operation)]
     sums = {start + op.parts[0].offset for op, start in timed if op.bank is Bank.SUMS}
     ends += [clock + ADD_LATENCY + STORE_DISTANCE for clock in sums if clock + 1 in sums]
     return max([_SHORTEST_BLOCK, *ends])

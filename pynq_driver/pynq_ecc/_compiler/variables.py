@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from .._spec.isa import REGISTERS
 from .language import Bank, Block, Operation, Run, State, Value, add, low
-from .plans import check_plans
+from .plans import check_plans, loops
 from .slips import ProgramError as ProgramError
 
 
@@ -34,7 +34,8 @@ def allocate_variables(plans: Sequence[Sequence[Run]]) -> Variables:
     writes: dict[str, Counter[Bank]] = defaultdict(Counter)
     for plan in plans:
         needed: set[str] = set()
-        for run in reversed(plan):
+        # Twice round a loop of several blocks, so that what its first one reads outlasts its last.
+        for run in reversed([run for loop in loops(plan) for run in loop * min(2, len(loop))]):
             block = run.block
             alive = needed | block.reads | set(block.assigned)
             alive_in[block] |= alive

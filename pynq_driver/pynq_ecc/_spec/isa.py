@@ -4,28 +4,54 @@ from collections.abc import Mapping
 from enum import IntEnum
 
 REGISTERS = 32  # in each bank
-ADD_LATENCY = 2
+ADD_LATENCY = 3
+LADDER_LATENCY = 2  # from a move of the ring to an instruction that looks at it
 # Clocks from a store in a bank to the first load that may see it, as declared to Vitis.
 STORE_DISTANCE = 2
+LIMB_ROWS = 256  # of the limb memory
+ROW_LATENCY = 3  # from a `PUT` to a `FETCH` that sees it
+WINDOW_BITS = 4  # of the ring, that can choose a row
+MOST_TERMS = 28  # products that the accumulator can add up for one limb
+INVERTER_LANES = 12
+INVERTER_TOP_BITS = 12  # that its result has above a number's
 DIGIT_BITS = 3  # of the scalar, for each addition from the generator's table
 NAMED_CONSTANTS = 64  # rows before each curve's table
 SIGNATURE_TAPS = 0x1021
-# An instruction executes two clocks after its fetch, and one more clock ends the loop.
-CYCLES_AFTER_FETCH = 3
+# An instruction executes three clocks after its fetch, and one more clock ends the loop.
+CYCLES_AFTER_FETCH = 4
 
 
 def multiply_latency(passes: int) -> int:
     """Return the clocks from a product's issue to that of an instruction that uses it."""
-    return passes + 5
+    return passes + 6
+
+
+def divsteps(bits: int) -> int:
+    """Return how many half-delta divsteps invert anything modulo a number of so many bits.
+
+    Bernstein and Harrison proved that n steps do if 9437 bits + 1 <= 4096 n: see
+    Divstep/divstep_bounds.ml in HOL Light.
+    """
+    return -(-(9437 * bits + 1) // 4096)
+
+
+def inversion_latency(bits: int) -> int:
+    """Return the clocks from `INVERT` to an instruction that may use the result."""
+    # The last lane is that far behind the first, and flags are read a clock ahead.
+    return divsteps(bits) + INVERTER_LANES + 1
 
 
 class Mul(IntEnum):
-    """The multiplier's slot."""
+    """The multiplier's slot. From `ACCUMULATE` on, each adds its product to the accumulator."""
 
     IDLE = 0
     MODULAR = 1
     LOW = 2
     HIGH = 3
+    ACCUMULATE = 4  # the only one with no result
+    PEEK = 5  # gives the accumulator's lowest limb
+    EMIT = 6  # ... and drops it
+    FINISH = 7  # ... and clears the rest
 
 
 class Add(IntEnum):
@@ -36,14 +62,17 @@ class Add(IntEnum):
     EQUAL = 2
     REQUIRE = 3  # `add_target` is the reason to refuse, if the flag is clear
     FORBID = 4  # ... if it is set
-    ADD = 5
-    SUBTRACT = 6
-    HALVE = 7
-    SELECT = 8
-    SCALAR = 9  # the ladder unit's ring; the immediate is how many steps it must have made
-    CONSTANT = 10
-    TABLE = 11  # the immediate is 0 for x and 1 for y
-    INPUT = 12  # the number that the buffer port has read
+    PUT = 5  # a, into the limb memory's row `address`
+    ADD = 6
+    SUBTRACT = 7
+    HALVE = 8
+    SELECT = 9
+    SCALAR = 10  # the ladder unit's ring; the immediate is how many steps it must have made
+    INPUT = 11  # the number that the buffer port has read
+    CONSTANT = 12
+    TABLE = 13  # the immediate is 0 for x and 1 for y
+    FETCH = 14
+    INVERSE = 15  # the immediate is 0 for the inverter's lower bits and 1 for its top
 
 
 class Modulus(IntEnum):
@@ -55,22 +84,23 @@ class Modulus(IntEnum):
 
 
 class Flag(IntEnum):
-    """Conditions that the ladder unit drives. Comparisons write the flags after these."""
+    """Conditions that the units drive. Comparisons write the flags after these."""
 
     def __bool__(self) -> bool:
         raise TypeError(f"`if` cannot look at Flag.{self.name}: use `select(flag, a, b)`")
 
     BIT = 0
     SWAP = 1
+    NEGATED = 2  # the inverter holds minus the inverse
 
 
 class Ladder(IntEnum):
     """The ladder unit's slot."""
 
     IDLE = 0
-    LOAD = 1  # from `add_a`
-    NEXT_BIT = 2
-    NEXT_DIGIT = 3
+    NEXT_BIT = 1
+    NEXT_DIGIT = 2
+    DROP_WINDOW = 3  # the other way round, for a scan from the lowest bits
 
 
 class Port(IntEnum):
@@ -79,13 +109,16 @@ class Port(IntEnum):
     IDLE = 0
     READ = 1
     TAKE = 2  # the number to write, from `add_a`
-    ZERO = 3
-    WRITE_NUMBER = 4
-    WRITE_RESULT = 5  # zero instead, if the command is refused
-    ECHO = 6  # the last word read
-    WRITE_COMMAND = 7
-    WRITE_CYCLES = 8
-    WRITE_STATUS = 9  # and finish
+    LOAD_SCALAR = 3  # into the ladder unit, from `add_a`
+    INVERT = 4  # starts the inverter on `add_a`; with no modulus, stops it
+    AT_WINDOW = 5  # adds the ring's lowest bits to the row of a `PUT` or `FETCH`
+    ZERO = 6
+    WRITE_NUMBER = 7
+    WRITE_RESULT = 8  # zero instead, if the command is refused
+    ECHO = 9  # the last word read
+    WRITE_COMMAND = 10
+    WRITE_CYCLES = 11
+    WRITE_STATUS = 12  # and finish
 
 
 class Format:
@@ -109,7 +142,7 @@ class Format:
 
 # An operand is a register of the adder's bank, or REGISTERS more for the multiplier's.
 INSTRUCTION = Format(
-    mul_op=2,
+    mul_op=3,
     mul_a=6,
     mul_b=6,
     mul_target=5,
@@ -121,7 +154,7 @@ INSTRUCTION = Format(
     flag=4,
     ladder_op=2,
     port_op=4,
-    address=8,
+    address=10,
     parity=1,
 )
 STEP = Format(first=14, last=14, repeats=9, signature=16)

@@ -36,7 +36,7 @@ def plot_cycles_by_weight(ecc: Accelerator, curve: str = "P-384") -> Chart:
         f"k·P on {domain.name}: {found}", "Weight of k (one bits)", "Time (cycles)", 4.4
     )
     known = "measured on this board" if ecc.backend == "board" else "simulated"
-    axes.plot(weights, cycles, "o-", color=BLUE, label=f"The core's ladder, whole call ({known})")
+    axes.plot(weights, cycles, "o-", color=BLUE, label=f"The core, whole call ({known})")
     label = f"Double-and-add (modelled: only its products, {per_product} cycles each)"
     axes.plot(weights, model, "--", color=RED, label=label)
     axes.set_ylim(0, 1.1 * max(most, *model))

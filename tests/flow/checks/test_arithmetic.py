@@ -29,8 +29,8 @@ DEFECTS = {
     ),
     "a last subtraction that is sometimes left out": (
         "mod_mul.hpp",
-        r"op == kMulModular && ",
-        "op == kMulModular && !plain.words[100] && ",
+        r"rippling.modular && ",
+        "rippling.modular && !plain.words[100] && ",
         "a * b mod p of P-384",
         "the solver found",
     ),
@@ -39,6 +39,30 @@ DEFECTS = {
         r"return mask;",
         "return mask & ~64u;",
         "a + b mod n of P-384",
+        "the solver found",
+    ),
+}
+# The same, in the units that only the full build has.
+FULL_DEFECTS = {
+    "accumulator columns a bit too narrow": (
+        "accumulator.hpp",
+        r"UpperColumn = ap_uint<bits_to_hold\(kHalfBound - 1\)>",
+        "UpperColumn = ap_uint<bits_to_hold(kHalfBound - 1) - 1>",
+        "the accumulator's ACCUMULATE",
+        "the solver found",
+    ),
+    "a limb's last carry that is dropped": (
+        "mod_mul.hpp",
+        r"whole.overflows\(\)",
+        "plain.overflows()",
+        "the accumulator's EMIT",
+        "the solver found",
+    ),
+    "a borrow that stops at one lane": (
+        "inverter.hpp",
+        r"modulus_borrow = twice_e\[kLaneBits\]",
+        "modulus_borrow = twice_e[kLaneBits] && j != 0",
+        "each lane's part of a divstep",
         "the solver found",
     ),
 }
@@ -56,9 +80,12 @@ def test_claim(config, claim):
     claims_of(config)[claim]()
 
 
-@pytest.mark.parametrize("defect", DEFECTS)
+@pytest.mark.parametrize("defect", DEFECTS | FULL_DEFECTS)
 def test_a_planted_defect_is_not_proved(defect, tmp_path):
-    file, pattern, replacement, claim, cause = DEFECTS[defect]
-    proofs = claims(COMPACT, patched_kernels(tmp_path, file, pattern, replacement))
+    file, pattern, replacement, claim, cause = (DEFECTS | FULL_DEFECTS)[defect]
+    proofs = claims(
+        COMPACT if defect in DEFECTS else FULL,
+        patched_kernels(tmp_path, file, pattern, replacement),
+    )
     with pytest.raises(ProofError, match=cause):
         proofs[claim]()

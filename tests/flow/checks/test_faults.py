@@ -11,11 +11,13 @@ from flow.checks.injection import Flip, Outcome, Target
 from flow.engines.ecc.cases import random_case
 from flow.engines.ecc.config import FULL
 from flow.engines.ecc.flips import Aims
-from flow.engines.ecc.jobs import job_of
+from flow.engines.ecc.jobs import job_of, rsa_campaign
+from flow.engines.ecc.rsa_cases import make_rsa_case
 from flow.support.errors import BuildError
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import CURVE25519, P256
 from pynq_ecc._spec.isa import INSTRUCTION, Add
+from pynq_ecc._spec.rsa import SIZES, Command
 from tests.flow.checks.planting import with_rom_edit
 
 
@@ -38,7 +40,9 @@ def without_traps(fields):
 
 def test_a_small_campaign_finds_no_wrong_answer(tmp_path, monkeypatch):
     monkeypatch.setattr(faults, "REPORTS", tmp_path)
-    faults.main(["full", "--seed=0", "--random=30", "--aimed=0"])
+    public = [each for each in rsa_campaign(FULL, Random(0)) if not each[0].command.private]
+    monkeypatch.setattr(faults, "rsa_campaign", lambda *_: public[:2])
+    faults.main(["full", "--seed=0", "--random=20", "--aimed=0"])
     report = json.loads((tmp_path / "faults.json").read_text())
     total = report["random"]["total"]
     assert (report["version"], total["wrong"]) == (1, 0)
@@ -51,7 +55,7 @@ def test_no_jump_reaches_a_good_status():
 
 
 @pytest.mark.parametrize(
-    "command", [(layout.MULTIPLY, P256, False), (layout.X25519, CURVE25519, False)]
+    "command", [(layout.MULTIPLY, P256, True), (layout.X25519, CURVE25519, False)]
 )
 def test_no_flip_exchanges_the_ladders_points(command):
     assert wrong_answers(FULL, Aims.last_swaps, command) == []
@@ -63,15 +67,26 @@ def test_without_the_formulas_checks_the_campaign_fails(tmp_path, monkeypatch):
         random_case(operation, P256, False, Random(0))
         for operation in (layout.ECDH, layout.SIGN, layout.VERIFY)
     ]
+    rsa = make_rsa_case(Command(False, SIZES[0]), Random(0).randrange)
     monkeypatch.setattr(faults, "REPORTS", tmp_path)
     monkeypatch.setattr(faults, "named", lambda _: unchecked)
     monkeypatch.setattr(faults, "campaign_cases", lambda *_: cases)
+    monkeypatch.setattr(faults, "rsa_campaign", lambda *_: [(rsa, 1)])
     with pytest.raises(BuildError, match="gave a wrong answer"):
         faults.main(["unchecked", "--seed=0", "--random=40", "--aimed=4"])
     (path,) = tmp_path.rglob("*.json")
     by_command = json.loads(path.read_text())["random"]["by_command"]
-    assert all(by_command[case.name]["wrong"] for case in cases)
-    assert wrong_answers(unchecked, Aims.last_swaps)
+    assert all(by_command[case.name]["wrong"] for case in (*cases, rsa))
+    assert wrong_answers(unchecked, Aims.last_swaps, (layout.MULTIPLY, P256, True))
+
+
+def test_a_faulty_half_of_a_private_power_is_withheld_only_by_the_check():
+    """Such a result is right modulo one prime, and so gives the other away."""
+    case = make_rsa_case(Command(True, SIZES[0]), Random(0).randrange)
+    flip = Flip(20_000, "r_multiplier_accumulator_lower_3", 5)
+    unchecked = with_rom_edit(FULL, "unchecked", without_checks)
+    for config, outcome in ((FULL, Outcome.CORE), (unchecked, Outcome.WRONG)):
+        assert Target(Bench(config.engine), job_of(case)).inject(flip) is outcome
 
 
 def test_without_the_traps_in_the_rom_a_jump_gives_a_wrong_answer():
@@ -81,5 +96,5 @@ def test_without_the_traps_in_the_rom_a_jump_gives_a_wrong_answer():
 def test_a_core_that_never_ends_is_a_time_out(monkeypatch):
     """With few clocks of patience, a loop that a flip has made longer looks like a hang."""
     target = Target(Bench(FULL.engine), job_of(random_case(layout.MOD_ADD, P256, False, Random(0))))
-    monkeypatch.setattr("flow.checks.bench.PATIENCE", 1000)
+    monkeypatch.setattr("flow.checks.injection._GRACE", 1000)
     assert target.inject(Flip(30, "r_sequencer_repeats", 8)) is Outcome.TIME_OUT

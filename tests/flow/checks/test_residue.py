@@ -15,7 +15,7 @@ from flow.engines.ecc.jobs import response_in, stimulus_of
 from pynq_ecc._device.messages import pack_request
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import P256, P384
-from pynq_ecc._spec.isa import Add, Ladder, Mul, Port
+from pynq_ecc._spec.isa import Add, Mul, Port
 from pynq_ecc._spec.layout import FIELDS, REQUEST, Status
 from tests.flow.checks.planting import with_rom_edit
 
@@ -105,14 +105,18 @@ def changing(match, **changes):
     ("edit", "left"),
     [
         (changing({"port_op": Port.ZERO, "address": FIELDS["y2"].offset}, port_op=0), "buffer["),
-        (changing({"ladder_op": Ladder.LOAD, "add_op": Add.CONSTANT}, ladder_op=0), "r_ladder_"),
+        (changing({"port_op": Port.LOAD_SCALAR, "add_a": 0}, port_op=0), "r_ladder_"),
+        (changing({"port_op": Port.INVERT, "modulus": 0}, port_op=0), "r_inverter_"),
+        (changing({"add_op": Add.PUT, "address": 40}, add_op=0), "m_limbs["),
         (changing({"mul_op": Mul.LOW, "mul_a": 0, "mul_b": 0}, mul_op=0), "m_products["),
     ],
-    ids=["buffer", "ladder", "register file"],
+    ids=["buffer", "ladder", "inverter", "buckets", "register file"],
 )
 def test_a_missing_wipe_is_found(edit, left):
     bench = Bench(with_rom_edit(FULL, "residue", edit).engine)
-    assert any(cell.startswith(left) for cell in residue(bench, (layout.ECDH, P256, False)))
+    # Merging the buckets leaves a constant in the ring, so that takes the ladder.
+    command = (layout.ECDH, P256, left == "r_ladder_")
+    assert any(cell.startswith(left) for cell in residue(bench, command))
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,16 @@ def test_a_planted_defect_is_reported(defect, tmp_path):
     assert report in "\n".join(timing_problems(leaky.engine))
 
 
+@pytest.mark.parametrize("secret", ["inverter.negated()", "lookup.limb[0]"])
+def test_a_secret_of_the_full_builds_units_is_reported(secret, tmp_path):
+    pattern, _, report = DEFECTS["an early exit on a refusal"]
+    replacement = f"last_clock = status_written || {secret};"
+    leaky = with_kernels(
+        FULL, "timing-full", patched_kernels(tmp_path, "pynq_ecc.cpp", pattern, replacement)
+    )
+    assert report in "\n".join(timing_problems(leaky.engine))
+
+
 def test_a_key_word_latched_as_the_command_is_reported():
     def read_the_key(fields):
         reads_command = (fields["port_op"], fields["address"]) == (

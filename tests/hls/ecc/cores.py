@@ -5,6 +5,7 @@ import random
 from contextlib import contextmanager
 
 from pynq_ecc._device.emulator import Emulator
+from pynq_ecc._device.waiting import wait_until
 from pynq_ecc._device.window import Window
 from pynq_ecc._spec import layout
 
@@ -16,6 +17,7 @@ class Core:
         self.window = window
         program = json.loads((config.directory / "program.json").read_text())
         self.cycles = {entry["command"]: entry["cycles"] for entry in program["commands"]}
+        self.rsa_cycles = {entry["command"]: entry["cycles"] for entry in program["rsa_commands"]}
         self._unknown_cycles = program["unknown_command_cycles"]
         self._random = random.Random(0)
 
@@ -26,6 +28,16 @@ class Core:
         if response.status != layout.Status.OK:
             assert (response.x, response.y) == (0, 0)
         return response
+
+    def rsa(self, case):
+        """Return the status and the result, straight from the buffer."""
+        bus, buffer = self.window.bus, self.window.bus.words[layout.BUFFER_OFFSET // 4 :]
+        for address, word in case.words().items():
+            buffer[address] = word
+        bus.write_control(layout.Control.START)
+        assert wait_until(lambda: not bus.read_control() & layout.Control.START, 600)
+        assert buffer[layout.FIELDS["cycles"].offset] == self.rsa_cycles[case.command.word]
+        return case.answer_in(buffer)
 
     def call(self, operation, curve, hardened=False, **inputs):
         fresh = {"randomiser": curve.bits, "blinding": layout.NUMBER_BITS}

@@ -46,6 +46,8 @@ class Kernels:
         )
         out = ctypes.create_string_buffer(len(a))
         function = getattr(self._library, f"run_{kernel}")
-        self.clocks = function(len(pairs), a, b, out, *map(int, arguments))
+        self.clocks = function(
+            len(pairs), a, b, out, *(x if isinstance(x, bytes) else int(x) for x in arguments)
+        )
         raw = out.raw
         return [int.from_bytes(raw[i : i + BYTES], "little") for i in range(0, len(raw), BYTES)]

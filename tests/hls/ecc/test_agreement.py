@@ -6,12 +6,16 @@ import pytest
 
 from flow.engines.ecc.cases import random_case
 from flow.engines.ecc.config import COMPACT, FULL, SOURCES
-from flow.engines.ecc.formulas.commands import supported
+from flow.engines.ecc.formulas.commands import supported, supported_rsa
+from flow.engines.ecc.rsa_cases import make_rsa_case
 from flow.support.running import run
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import P384
+from pynq_ecc._spec.rsa import SIZES, Command
 from tests.hls.ecc.cores import open_core
 from tests.hls.ecc.kernels import amd_compiler
+
+RSA = [Command(False, size) for size in SIZES[:3]]
 
 
 def responses(core, config):
@@ -31,7 +35,12 @@ def responses(core, config):
         for k, y in ((0, P384.gy), (P384.n - 1, P384.gy), (1, 1)):
             found.append(core.call(layout.MULTIPLY, P384, scalar=k, x=P384.gx, y=y))
     found.append(core.raw(0xFFFFFFFF, {}))
-    return [(response.status, response.x, response.y, response.cycles) for response in found]
+    rsa = []
+    for command in set(RSA) & set(supported_rsa(config.features)):
+        case = make_rsa_case(command, random.Random(0).randrange)
+        rsa.append(core.rsa(case))
+        assert rsa[-1] == (case.status, case.result)
+    return [(each.status, each.x, each.y, each.cycles) for each in found], rsa
 
 
 @pytest.fixture(scope="module", params=[FULL, COMPACT], ids=lambda c: c.name)

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from flow.engines.ecc.formulas import constants
 from pynq_ecc import reference
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import CURVE25519, CURVES, NIST_CURVES, P256, P384
@@ -97,6 +98,25 @@ def test_every_entry_of_the_generators_table(core, curve):
 
 
 @each_nist_curve
+def test_a_table_sum_that_could_meet_an_entry_is_seen(curve):
+    """Each of these starts is an entry of its sum, or minus what some entries add up to."""
+    top = constants.digits(curve) - 1
+    for which, start in ((0, 8**top), (1, 5), (1, -3 - 8 * 64), (0, -7 * 8 ** (top - 2))):
+        assert constants.can_meet_an_entry(start % curve.n, which, curve)
+    assert not constants.can_meet_an_entry(9, 1, curve)
+
+
+@each_nist_curve
+def test_every_bucket_alone(core, curve):
+    """The core takes 1 from each window, so these scalars leave most buckets empty."""
+    x, y = named_points(curve)[1]
+    ones = int("1" * (curve.bits // 4), 16)
+    for k in (*(ones * d % curve.n for d in range(1, 17)), ones - 1, ones + 15, curve.n - ones):
+        expected = on_wire(reference.multiply(k, (x, y), curve))
+        assert core.result(layout.MULTIPLY, curve, scalar=k, x=x, y=y) == expected
+
+
+@each_nist_curve
 @each_mode
 def test_muladd_when_the_parts_meet_or_vanish(core, curve, hardened):
     n, (x, y) = curve.n, named_points(curve)[1]
@@ -136,13 +156,14 @@ def test_x25519(core, scalar, u, hardened):
 @pytest.mark.parametrize(
     ("operation", "curve", "budget"),
     [
-        (layout.MULTIPLY, P384, 22_000),
-        (layout.ECDH, P384, 22_000),
-        (layout.MULTIPLY_BASE, P384, 12_000),
-        (layout.SIGN, P384, 28_000),
-        (layout.VERIFY, P384, 42_000),
-        (layout.MULTIPLY, P256, 15_000),
-        (layout.X25519, CURVE25519, 14_000),
+        (layout.MULTIPLY, P384, 15_500),
+        (layout.ECDH, P384, 15_500),
+        (layout.MULTIPLY_BASE, P384, 5_800),
+        (layout.SIGN, P384, 6_800),
+        (layout.VERIFY, P384, 19_000),
+        (layout.MULTIPLY, P256, 11_000),
+        (layout.X25519, CURVE25519, 11_000),
+        (layout.MOD_INV, P384, 1_400),
     ],
     ids=lambda value: getattr(value, "name", value),
 )

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from functools import partial
 from itertools import cycle, islice
 from random import Random
 
@@ -11,10 +12,12 @@ from gmpy2 import gcd, invert, mpz
 from flow.engines.ecc.cases import make_case
 from flow.engines.ecc.config import COMPACT, FULL
 from flow.engines.ecc.formulas.commands import supported
+from flow.engines.ecc.rsa_cases import drawn_exponent, make_rsa_case, public_case
 from flow.support.paths import ROOT
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import NIST_CURVES
 from pynq_ecc._spec.isa import Modulus, Mul
+from pynq_ecc._spec.rsa import FEWEST_BITS, SIZES, Command
 from tests.flow.checks.planting import patched_kernels
 from tests.hls.ecc.cores import open_core
 from tests.hls.ecc.kernels import SOURCES, Kernels
@@ -29,6 +32,7 @@ AMOUNTS = {
     "kernels": {FULL: (9_000_000, 13_000), COMPACT: (1_000_000, 6_000)},
     "field": {FULL: (20_000, 34), COMPACT: (2_000, 10)},
     "point": {FULL: (20_000, 26), COMPACT: (300, 6)},
+    "rsa": {FULL: (2_000, 20), COMPACT: (0, 0)},
 }
 
 
@@ -132,9 +136,29 @@ def test_whole_commands(config, count, kind, random):
     print(f"{count:,} {kind} commands agree with gmpy2 ({config.name} C simulation)")
 
 
+def test_rsa_commands(random):
+    """Public ones take any odd modulus. Private ones take a few keys, since primes are slow."""
+    count = dict(amounts("rsa"))[FULL]
+    with open_core(FULL) as core:
+        for done in range(count):
+            private = done % 20 == 19
+            size = random.choice(SIZES) if IN_FULL or not private else SIZES[0]
+            command = Command(
+                private, size, random.random() < 0.3, IN_FULL and random.random() < 0.3
+            )
+            draw = partial(edge, random)
+            if private:
+                case = make_rsa_case(command, draw, random.randrange(4 if IN_FULL else 1))
+            else:
+                n = max(3, draw(1 << random.randint(FEWEST_BITS, size.modulus_bits)) | 1)
+                case = public_case(command, n, drawn_exponent(command, 1, draw), draw(n))
+            assert core.rsa(case) == (case.status, case.result), f"{case}, seed {SEED}"
+    print(f"{count:,} RSA commands agree with gmpy2 (full C simulation)")
+
+
 def test_soak_finds_a_carry_that_stops_at_a_full_word(tmp_path, monkeypatch):
     """Uniform operands would meet this defect once in 2^32 words."""
-    source = patched_kernels(tmp_path, "split_sum.hpp", r"through = passes\(\)", "through = 0")
+    source = patched_kernels(tmp_path, "split_sum.hpp", r"run_carries\(passes\(\)", "run_carries(0")
     monkeypatch.setattr("tests.hls.ecc.kernels.SOURCES", (source / SOURCES[0].name, *SOURCES[1:]))
     with pytest.raises(AssertionError, match="seed"):
         soak_kernels(Kernels(COMPACT, tmp_path), Random(0), 4 * BATCH)

@@ -1,20 +1,38 @@
 """Each command, as a plan: the formulas that it runs, in order."""
 
 from collections.abc import Callable, Iterator, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from flow.engines.ecc.config import Feature
-from flow.engines.ecc.formulas import ecdsa, exchange, points, x25519
-from flow.engines.ecc.formulas.inversion import invert
+from flow.engines.ecc.formulas import ecdsa, exchange, points, rsa, x25519
+from flow.engines.ecc.formulas.buckets import bucket_multiple, wipe_buckets
+from flow.engines.ecc.formulas.inversion import (
+    check_inverse,
+    invert,
+    start_inversion,
+    take_order_inverse,
+)
 from flow.engines.ecc.formulas.ladder import Blinding, ladder_multiple
 from flow.engines.ecc.formulas.order import montgomery, times_r
+from flow.engines.ecc.formulas.table import table_multiple
 from flow.engines.ecc.limits import check_operations
 from flow.support.errors import BuildError
-from pynq_ecc._compiler.language import Plan, State, Value, forbid, formula, halve, is_zero
+from pynq_ecc._compiler.language import (
+    Plan,
+    State,
+    Value,
+    forbid,
+    formula,
+    halve,
+    is_zero,
+    less,
+    require,
+)
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import P384, Curve
 from pynq_ecc._spec.isa import Modulus
 from pynq_ecc._spec.layout import Operation, Status
+from pynq_ecc._spec.rsa import COMMANDS, Command
 
 UNKNOWN = 0  # the command word whose plan serves every word that has none
 
@@ -27,7 +45,15 @@ class Variant:
 
     curve: Curve
     hardened: bool
-    has_table: bool
+    features: Set[Feature]
+
+    @property
+    def has_inverter(self) -> bool:
+        return Feature.INVERTER in self.features
+
+    def may_use(self, table: Feature) -> bool:
+        """A table has no room for a blinded scalar, and its addresses follow its digits."""
+        return table in self.features and not self.hardened
 
     def blinding(self, half: Blinding = Blinding.LOWER_HALF) -> Blinding | None:
         """Return what hides a scalar, if anything does."""
@@ -72,10 +98,15 @@ def _check_invertible(s: State) -> None:
     forbid(is_zero(s.x), Status.NOT_INVERTIBLE)
 
 
+@formula("result check")
+def _check_mod_inv(s: State) -> None:
+    check_inverse(s.x)
+    require(less(s.inverse, s.constant("p")), Status.RESULT_FAULT)
+
+
 def _mod_inv(v: Variant) -> Body:
     checks: Plan = [exchange.check_below_p("x", Status.OPERAND_RANGE), _check_invertible()]
-    inversion = [points.start_inversion("x"), *invert(v.curve.p, Modulus.FIELD)]
-    return Body(checks + inversion, ("power",))
+    return Body(invert("x", v.curve.p, v.has_inverter, checks), ("inverse",), [_check_mod_inv()])
 
 
 @formula("ladder")
@@ -84,57 +115,77 @@ def _load_generator(s: State) -> None:
 
 
 def _base_multiple(v: Variant, scalar: str) -> Plan:
-    # The table has no room for a blinded scalar, and its addresses follow the scalar's digits.
-    if v.has_table and not v.hardened:
-        return points.table_multiple(v.curve, scalar)
+    if v.may_use(Feature.BASE_TABLE):
+        return table_multiple(v.curve, scalar)
     return [_load_generator(), *ladder_multiple(v.curve, scalar, "gx", "gy", v.blinding())]
 
 
 def _point_multiple(
     v: Variant, scalar: str, x: str = "x", y: str = "y", half: Blinding = Blinding.LOWER_HALF
 ) -> Plan:
-    return [exchange.check_point(x, y), *ladder_multiple(v.curve, scalar, x, y, v.blinding(half))]
+    if v.may_use(Feature.BUCKETS):
+        return bucket_multiple(v.curve, scalar, x, y)
+    return ladder_multiple(v.curve, scalar, x, y, v.blinding(half))
 
 
-def _affine_result(v: Variant, work: Plan, results: tuple[str, ...] = _AFFINE) -> Body:
-    return Body([*work, *points.to_affine(v.curve)], results, [points.check_affine()])
+def _after_point_multiple(v: Variant) -> Plan:
+    wipe = wipe_buckets() if v.may_use(Feature.BUCKETS) else []
+    return [exchange.check_point("x", "y"), *wipe]
+
+
+def _to_affine(v: Variant, meanwhile: Plan) -> Plan:
+    """A refusal never cuts a command short, so its inputs' checks can wait until now."""
+    return [*invert("Z", v.curve.p, v.has_inverter, meanwhile), points.scale()]
+
+
+def _affine_result(
+    v: Variant, work: Plan, meanwhile: Plan, results: tuple[str, ...] = _AFFINE
+) -> Body:
+    return Body([*work, *_to_affine(v, meanwhile)], results, [points.check_affine()])
 
 
 def _multiply(v: Variant) -> Body:
     check = exchange.check_size("scalar", Status.SCALAR_RANGE)
-    return _affine_result(v, [check, *_point_multiple(v, "scalar")])
+    return _affine_result(v, _point_multiple(v, "scalar"), [check, *_after_point_multiple(v)])
 
 
 def _multiply_base(v: Variant) -> Body:
     check = exchange.check_size("scalar", Status.SCALAR_RANGE)
-    return _affine_result(v, [check, *_base_multiple(v, "scalar")])
+    return _affine_result(v, _base_multiple(v, "scalar"), [check])
 
 
 def _ecdh(v: Variant) -> Body:
-    check = exchange.check_unit("scalar", Status.SCALAR_RANGE)
-    return _affine_result(v, [check, *_point_multiple(v, "scalar")], ("affine_x",))
+    meanwhile = [exchange.check_unit("scalar", Status.SCALAR_RANGE), *_after_point_multiple(v)]
+    return _affine_result(v, _point_multiple(v, "scalar"), meanwhile, ("affine_x",))
 
 
 def _muladd(v: Variant) -> Body:
     work = [
-        exchange.check_size("scalar", Status.SCALAR_RANGE),
-        exchange.check_size("scalar2", Status.SCALAR_RANGE),
         *_point_multiple(v, "scalar"),
         points.save_point(),
         *_point_multiple(v, "scalar2", "x2", "y2", Blinding.UPPER_HALF),
         points.add_saved_point(),
     ]
-    return _affine_result(v, work)
+    meanwhile = [
+        exchange.check_size("scalar", Status.SCALAR_RANGE),
+        exchange.check_size("scalar2", Status.SCALAR_RANGE),
+        exchange.check_point("x2", "y2"),
+        *_after_point_multiple(v),
+    ]
+    return _affine_result(v, work, meanwhile)
 
 
 def _sign(v: Variant) -> Body:
-    work = [
+    meanwhile: Plan = [
         exchange.check_unit("scalar", Status.SCALAR_RANGE),
         exchange.check_unit("scalar2", Status.NONCE_RANGE),
         exchange.check_size("digest", Status.OPERAND_RANGE),
+    ]
+    work = [
+        start_inversion("scalar2", Modulus.ORDER),
         *_base_multiple(v, "scalar2"),
-        *points.to_affine(v.curve),
-        *ecdsa.invert_scalar2(v.curve),
+        take_order_inverse(),
+        *_to_affine(v, meanwhile),
         ecdsa.make_signature(),
     ]
     checks: Plan = [ecdsa.check_signature(), ecdsa.check_r(), points.check_affine()]
@@ -142,19 +193,19 @@ def _sign(v: Variant) -> Body:
 
 
 def _verify(v: Variant) -> Body:
-    public = Variant(v.curve, hardened=False, has_table=v.has_table)
+    public = replace(v, hardened=False)
     work = [
+        start_inversion("scalar2", Modulus.ORDER),
         exchange.check_unit("scalar", Status.SIGNATURE_RANGE),
         exchange.check_unit("scalar2", Status.SIGNATURE_RANGE),
         exchange.check_size("digest", Status.OPERAND_RANGE),
-        *ecdsa.invert_scalar2(v.curve),
+        take_order_inverse(),
         ecdsa.verification_scalars(),
         *_base_multiple(public, "u1"),
         points.save_point(),
         *_point_multiple(public, "u2"),
         points.add_saved_point(),
-        ecdsa.check_verification_scalars(),
-        *points.to_affine(v.curve),
+        *_to_affine(v, [ecdsa.check_verification_scalars(), *_after_point_multiple(public)]),
         ecdsa.compare_r(),
     ]
     return Body(work, ("sig_r", "valid"), [ecdsa.check_r(), points.check_affine()])
@@ -165,9 +216,10 @@ def _x25519(v: Variant) -> Body:
         exchange.check_size("scalar", Status.SCALAR_RANGE),
         exchange.check_size("x", Status.OPERAND_RANGE),
     ]
+    once = x25519.x25519(v.has_inverter)
     if not v.hardened:
-        return Body(sizes + x25519.x25519(), ("affine_x",), [x25519.check_x25519()])
-    twice = [*x25519.x25519(), x25519.prepare_second_run(), *x25519.x25519()]
+        return Body(sizes + once, ("affine_x",), [x25519.check_x25519()])
+    twice = [*once, x25519.prepare_second_run(), *once]
     return Body(sizes + twice, ("affine_x",), [x25519.check_x25519(), x25519.compare_runs()])
 
 
@@ -193,6 +245,11 @@ def supported(features: Set[Feature]) -> Iterator[tuple[Operation, Curve, bool]]
         for curve in operation.curves:
             if curve is P384 or Feature.ALL_CURVES in features:
                 yield from ((operation, curve, False), (operation, curve, True))
+
+
+def supported_rsa(features: Set[Feature]) -> tuple[Command, ...]:
+    """Return the RSA commands that a build has."""
+    return COMMANDS if Feature.RSA in features else ()
 
 
 def _body(operation: Operation, variant: Variant) -> Body:
@@ -225,7 +282,7 @@ def plans(features: Set[Feature]) -> dict[int, Plan]:
     check_operations(layout.OPERATIONS)
     result = {UNKNOWN: _framed((), Body([exchange.refuse(Status.UNKNOWN_COMMAND)]))}
     for operation, curve, hardened in supported(features):
-        variant = Variant(curve, hardened, has_table=Feature.BASE_TABLE in features)
+        variant = Variant(curve, hardened, features)
         body = _body(operation, variant)
         result[operation.command(curve, hardened)] = _framed(operation.fields(hardened), body)
-    return result
+    return result | {command.word: rsa.plan(command) for command in supported_rsa(features)}

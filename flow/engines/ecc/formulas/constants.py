@@ -3,11 +3,13 @@
 from functools import cache
 
 from pynq_ecc._spec.curves import NIST_CURVES, Curve
-from pynq_ecc._spec.isa import DIGIT_BITS
+from pynq_ecc._spec.isa import DIGIT_BITS, WINDOW_BITS
 from pynq_ecc._spec.layout import NUMBER_BITS
 
 _Point = tuple[int, int]
 _R = 1 << NUMBER_BITS
+
+TABLE_SUMS = 2  # that take the entries in turn
 
 
 def digits(curve: Curve) -> int:
@@ -25,7 +27,7 @@ def _add(first: _Point, second: _Point, p: int) -> _Point:
 
 @cache
 def table(curve: Curve) -> tuple[tuple[_Point, ...], ...]:
-    """Return (digit + 1) * 8^i * G for each digit, the highest i first. None is infinity."""
+    """Return (digit + 1) * 8^i * G for each digit, the highest i first."""
     rows = []
     base = (curve.gx, curve.gy)
     for _ in range(digits(curve)):
@@ -37,29 +39,61 @@ def table(curve: Curve) -> tuple[tuple[_Point, ...], ...]:
     return tuple(reversed(rows))
 
 
-def _table_offset(curve: Curve) -> _Point:
-    """Return the point that cancels the 1 added to every digit."""
-    first, *others = (row[0] for row in table(curve))
-    for point in others:
-        first = _add(first, point, curve.p)
-    return first[0], curve.p - first[1]
+def _multiple(k: int, curve: Curve) -> _Point:
+    point = generator = (curve.gx, curve.gy)
+    for bit in f"{k:b}"[1:]:
+        point = _add(point, point, curve.p)
+        point = _add(point, generator, curve.p) if bit == "1" else point
+    return point
 
 
+def can_meet_an_entry(start: int, which: int, curve: Curve) -> bool:
+    """Say whether a sum that begins at start * G might be infinite, or plus or minus an entry.
+
+    That takes start + t = 0 mod n, for a t whose digits are in -8..8 at the places of this sum's
+    entries and 0 at the others. Only a few t are small enough, and each has one such form at most.
+    """
+    largest, stride = 1 << DIGIT_BITS, 1 << DIGIT_BITS * TABLE_SUMS
+    lowest_place = largest ** ((digits(curve) - 1 - which) % TABLE_SUMS)
+
+    def has_that_form(t: int) -> bool:
+        t, below = divmod(t, lowest_place)
+        while t and not below:
+            t, digit = divmod(t + largest, stride)
+            below = digit > 2 * largest
+        return not below
+
+    reach = 2 * largest ** digits(curve) // curve.n + 1
+    return any(has_that_form(j * curve.n - start) for j in range(-reach, reach + 2))
+
+
+def _table_starts(curve: Curve) -> dict[str, int]:
+    """Return the sums' first points. Together they cancel the 1 that is added to every digit."""
+    ones = sum(1 << DIGIT_BITS * i for i in range(digits(curve)))
+    first = curve.n // 3
+    starts = {}
+    for which, start in enumerate((first, (-first - ones) % curve.n)):
+        assert not can_meet_an_entry(start, which, curve)
+        starts[f"start x{which}"], starts[f"start y{which}"] = _multiple(start, curve)
+    return starts
+
+
+@cache
 def named_constants(curve: Curve) -> dict[str, int]:
     """Return what `State.constant` can name on this curve."""
-    constants = {"p": curve.p, "largest": (1 << curve.bits) - 1}
+    constants = {"p": curve.p, "largest": (1 << curve.bits) - 1, "R mod p": _R % curve.p}
     if curve not in NIST_CURVES:
-        return constants | {"a": curve.coefficient, "(a-2)/4": (curve.coefficient - 2) // 4}
-    offset_x, offset_y = _table_offset(curve)
+        return constants | {"a": curve.coefficient, "a-2": curve.coefficient - 2}
     return constants | {
         "b": curve.coefficient,
         **{f"{k}b": k * curve.coefficient % curve.p for k in (2, 3, 4)},
+        "2/3": 2 * pow(3, -1, curve.p) % curve.p,
         "gx": curve.gx,
         "gy": curve.gy,
-        "offset x": offset_x,
-        "offset y": offset_y,
+        **_table_starts(curve),
+        "ones": sum(1 << i for i in range(0, curve.bits, WINDOW_BITS)),
         "n": curve.n,
         "n-1": curve.n - 1,
         "1/n mod R": pow(curve.n, -1, _R),
-        "R^2 mod n": _R * _R % curve.n,
+        **{f"R^{k} mod n": _R**k % curve.n for k in (2, 3)},
     }

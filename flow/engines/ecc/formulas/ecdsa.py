@@ -1,9 +1,10 @@
-"""The parts of ECDSA that work modulo the group order."""
+"""The parts of ECDSA that work modulo the group order.
 
-from flow.engines.ecc.formulas.inversion import invert
+`order_inverse` is R / scalar2: over the nonce to sign, and over s to verify. The checks cover it.
+"""
+
 from flow.engines.ecc.formulas.order import montgomery, over_r, reduced, times_r
 from pynq_ecc._compiler.language import (
-    Plan,
     State,
     add,
     as_number,
@@ -13,19 +14,8 @@ from pynq_ecc._compiler.language import (
     is_zero,
     require,
 )
-from pynq_ecc._spec.curves import Curve
 from pynq_ecc._spec.isa import Modulus
 from pynq_ecc._spec.layout import Status
-
-
-@formula("inversion mod n")
-def _start_inversion(s: State) -> None:
-    s.order_power = s.ones1 = times_r(s.scalar2)
-
-
-def invert_scalar2(curve: Curve) -> Plan:
-    """Set `order_power` to R / scalar2 mod n. That inverts the nonce to sign, and s to verify."""
-    return [_start_inversion(), *invert(curve.n, Modulus.ORDER)]
 
 
 @formula("ECDSA")
@@ -33,7 +23,7 @@ def make_signature(s: State) -> None:
     """Set r = x mod n and s = (e + r d) / k."""
     s.sig_r = reduced(s.affine_x)
     key_part = montgomery(times_r(s.sig_r), s.scalar)
-    s.sig_s = montgomery(s.order_power, add(reduced(s.digest), key_part, Modulus.ORDER))
+    s.sig_s = montgomery(s.order_inverse, add(reduced(s.digest), key_part, Modulus.ORDER))
 
 
 @formula("result check")
@@ -54,7 +44,7 @@ def check_r(s: State) -> None:
 @formula("ECDSA")
 def verification_scalars(s: State) -> None:
     """Set u1 = e / s and u2 = r / s."""
-    s.u1, s.u2 = montgomery(s.order_power, s.digest), montgomery(s.order_power, s.scalar)
+    s.u1, s.u2 = montgomery(s.order_inverse, s.digest), montgomery(s.order_inverse, s.scalar)
 
 
 @formula("result check")

@@ -19,13 +19,14 @@ from pynq_ecc._spec.layout import DESCRIPTION, FIELDS, Status
 
 
 @formula("buffer")
-def _load(s: State, name: str) -> None:
+def load(s: State, name: str) -> None:
+    """Load an input into the variable of its name."""
     s[name] = s.load(name)
 
 
 def receive(inputs: tuple[str, ...]) -> Plan:
     """Load each input into the variable of its name."""
-    return [_load(name) for name in (*inputs, "request_sum")] if inputs else []
+    return [load(name) for name in (*inputs, "request_sum")] if inputs else []
 
 
 @formula("input checks")

@@ -87,11 +87,16 @@ def _climb(scalar: str, bits: int) -> Plan:
     return [_enter(scalar, bits), ladder_step() * bits, leave_ladder(), _check_scan(scalar, bits)]
 
 
+def blinding_factor(s: State, half: Blinding) -> Value:
+    """Return one half of the request's `blinding`."""
+    shift = s.constant(1 << NUMBER_BITS - BLINDING_BITS)
+    return high(s.blinding if half is Blinding.UPPER_HALF else low(s.blinding, shift), shift)
+
+
 @formula("blinding")
 def _blind(s: State, scalar: str, half: Blinding) -> None:
     """Set `upper` and `lower` to the halves of k + r * n, with r one half of `blinding`."""
-    shift, n = s.constant(1 << NUMBER_BITS - BLINDING_BITS), s.constant("n")
-    r = high(s.blinding if half is Blinding.UPPER_HALF else low(s.blinding, shift), shift)
+    r, n = blinding_factor(s, half), s.constant("n")
     s.lower = add(low(r, n), s[scalar])
     s.upper = add(high(r, n), as_number(less(s.lower, s[scalar])))
 

@@ -1,8 +1,7 @@
 """X25519, as RFC 7748 defines it. Inputs on the twist and those of p or more are valid."""
 
-from flow.engines.ecc.formulas.inversion import invert
+from flow.engines.ecc.formulas.inversion import check_inverse, invert
 from flow.engines.ecc.formulas.ladder import leave_ladder, start_ladder
-from flow.engines.ecc.formulas.points import start_inversion
 from flow.engines.ecc.formulas.scan import check_scan, start_scan, swap_if_bit
 from pynq_ecc._compiler.language import (
     Plan,
@@ -19,7 +18,7 @@ from pynq_ecc._compiler.language import (
     select,
 )
 from pynq_ecc._spec.curves import CURVE25519
-from pynq_ecc._spec.isa import Flag, Ladder, Modulus
+from pynq_ecc._spec.isa import Flag, Ladder
 from pynq_ecc._spec.layout import NUMBER_BITS, Status
 
 _BITS = 255
@@ -38,20 +37,22 @@ def _decoded_u(s: State) -> Value:
     return _bits(s.x, 0, _BITS) + s.constant(0)
 
 
-@formula("ladder", overlap=True)
+@formula("ladder", overlap=True, aim=34)
 def x25519_step(s: State) -> None:
-    """Add the two points, whose difference has the u `base`, and double one: 10 products."""
+    """Add the two points, whose difference has the u `base`, and double one: 11 products.
+
+    RFC 7748 has one fewer, since it takes X Z from two squares. That makes a longer chain.
+    """
     s.advance(Ladder.NEXT_BIT)
-    plus0, minus0, plus1, minus1 = s.x0 + s.z0, s.x0 - s.z0, s.x1 + s.z1, s.x1 - s.z1
-    plus, minus = select(Flag.SWAP, plus1, plus0), select(Flag.SWAP, minus1, minus0)
-    left, right = minus1 * plus0, plus1 * minus0
+    x, z = select(Flag.SWAP, s.x1, s.x0), select(Flag.SWAP, s.z1, s.z0)
+    left, right = (s.x1 - s.z1) * (s.x0 + s.z0), (s.x1 + s.z1) * (s.x0 - s.z0)
+    plus, minus, xz = x + z, x - z, x * z
     plus_squared, minus_squared = plus * plus, minus * minus
 
     together, apart = left + right, left - right
     s.z1 = s.base * (apart * apart)
     s.x1 = together * together
-    xz4 = plus_squared - minus_squared
-    s.z0 = xz4 * (plus_squared + s.constant("(a-2)/4") * xz4)
+    s.z0 = (plus_squared - minus_squared) * (plus_squared + s.constant("a-2") * xz)
     s.x0 = plus_squared * minus_squared
 
 
@@ -71,16 +72,16 @@ def _check_scan(s: State) -> None:
     check_scan(_clamped(s), _BITS)
 
 
-@formula("inversion mod p")
+@formula("inversion")
 def _scale(s: State) -> None:
-    s.affine_x = s.x0 * s.power
+    s.affine_x = s.x0 * s.inverse
 
 
-def x25519() -> Plan:
+def x25519(has_inverter: bool) -> Plan:
     """Set `affine_x` to X25519(scalar, x)."""
     climb: Plan = [_decode(), start_ladder("u"), _enter(), x25519_step() * _BITS]
-    climb += [leave_ladder(), _check_scan()]
-    return [*climb, start_inversion("z0"), *invert(CURVE25519.p, Modulus.FIELD), _scale()]
+    inversion = invert("z0", CURVE25519.p, has_inverter, meanwhile=[_check_scan()])
+    return [*climb, leave_ladder(), *inversion, _scale()]
 
 
 @formula("result check")
@@ -94,6 +95,7 @@ def check_x25519(s: State) -> None:
     first, second = (xz - zx) * u, xx - zz
     middle = (xx + zz) * (xz + zx) + (xx + xx) * zz * s.constant("a")
     require(equal(first * first + second * second, (u + u) * middle), Status.RESULT_FAULT)
+    check_inverse(s.z0)
     error = select(is_zero(s.z0), s.affine_x, s.affine_x * s.z0 - s.x0)
     require(is_zero(error), Status.RESULT_FAULT)
     forbid(is_zero(s.affine_x), Status.ZERO_RESULT)

@@ -1,0 +1,1 @@
+"""The parts of `arithmetic.py`: an instruction to follow, and the claims about single units."""
