@@ -16,7 +16,8 @@ from flow.support import clang
 from flow.support.running import run
 
 KERNELS = Path(__file__).parent / "kernels"
-OPERATORS = replace(FULL.engine, top="operators", sources=KERNELS)
+BUFFER = replace(FULL.engine.buffer, words=256)
+OPERATORS = replace(FULL.engine, top="operators", sources=KERNELS, ports=(BUFFER,), coasts=False)
 FLAGS = clang.kernel_flags(OPERATORS)
 
 

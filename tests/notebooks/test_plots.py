@@ -28,16 +28,20 @@ def test_the_ladder_is_flat_and_the_model_is_labelled():
 
 @pytest.mark.parametrize("build", ["full", "compact"])
 def test_the_charted_step_is_the_one_that_the_core_runs(build):
-    """A hardened multiplication takes 192 more steps, and a little arithmetic for the blinding."""
+    """Two multiplications by the ladder differ by some steps, and by little else."""
     timetable = json.loads(_TIMETABLES.read_text())[build]
     interval = timetable["interval"]
+    # The full build has the ladder only in the hardened mode, and the compact one only P-384.
+    shorter, steps = ((True, "P-256"), 128) if build == "full" else ((False, "P-384"), 192)
     cycles = []
     with Emulator(config=build) as emulator:
-        for hardened in (False, True):
+        for hardened, curve in (shorter, (True, "P-384")):
             with open_device(emulator.device, hardened) as ecc:
-                ecc.ecdh(5, pynq_ecc.reference.multiply(7))
-                cycles.append(ecc.last_cycles)
-    assert (cycles[1] - cycles[0]) / 192 == pytest.approx(interval, rel=0.025)
+                ecc.mod_inv(5, curve=curve)
+                inversion = ecc.last_cycles
+                ecc.ecdh(5, pynq_ecc.reference.multiply(7, curve=curve), curve=curve)
+                cycles.append(ecc.last_cycles - inversion)
+    assert (cycles[1] - cycles[0]) / steps == pytest.approx(interval, rel=0.025)
     assert f"17 products, a new step every {interval} cycles" in (
         notebooks.plot_ladder_step(build).axes[0].get_title()
     )
@@ -47,7 +51,8 @@ def test_the_charted_step_is_the_one_that_the_core_runs(build):
 def test_a_handshakes_parts_add_up_to_the_benchmarks_total(tls):
     last_parts = notebooks.plot_handshake_time(tls).axes[0].containers[-1]
     times = results_file.load_shipped().select("handshake_time", tls=tls)
-    totals = [f for f in times if f.of["system"] != "stock" and f.of["certificates"] != "P-256"]
+    ours = [f for f in times if f.of["system"] not in ("stock", "provider")]
+    totals = [f for f in ours if f.of["certificates"] != "P-256"]
     drawn = sorted(bar.get_x() + bar.get_width() for bar in last_parts)
     assert drawn == pytest.approx(sorted(1000 * total.value for total in totals))
 

@@ -20,7 +20,7 @@ from pynq_ecc._spec.isa import Modulus, Mul
 from pynq_ecc._spec.rsa import FEWEST_BITS, SIZES, Command
 from tests.flow.checks.planting import patched_kernels
 from tests.hls.ecc.cores import open_core
-from tests.hls.ecc.kernels import SOURCES, Kernels
+from tests.hls.ecc.kernels import _FILES, Kernels
 from tests.hls.soak.operands import edge, pairs
 
 IN_FULL = os.environ.get("SOAK") == "full"
@@ -159,7 +159,7 @@ def test_rsa_commands(random):
 def test_soak_finds_a_carry_that_stops_at_a_full_word(tmp_path, monkeypatch):
     """Uniform operands would meet this defect once in 2^32 words."""
     source = patched_kernels(tmp_path, "split_sum.hpp", r"run_carries\(passes\(\)", "run_carries(0")
-    monkeypatch.setattr("tests.hls.ecc.kernels.SOURCES", (source / SOURCES[0].name, *SOURCES[1:]))
+    monkeypatch.setattr("tests.hls.ecc.kernels._FILES", (source / _FILES[0].name, *_FILES[1:]))
     with pytest.raises(AssertionError, match="seed"):
         soak_kernels(Kernels(COMPACT, tmp_path), Random(0), 4 * BATCH)
 
