@@ -18,6 +18,8 @@ _CALLS = {
     "P-384 verify": ("P-384", "verify"),
     "P-256 k·P": ("P-256", "multiply"),
     "X25519": ("Curve25519", "x25519"),
+    "RSA-2048 private": ("RSA-2048", "rsa_private"),
+    "RSA-2048 public": ("RSA-2048", "rsa_public"),
 }
 
 

@@ -10,6 +10,7 @@ from .batches import SIZES
 from .software import CORE
 
 MET, MISSED, NOT_MEASURED = "met", "MISSED", "not measured"
+HANDSHAKE_BUDGETS = {"P-384": 4_800_000, "P-256": 4_500_000, "RSA-2048": 6_000_000}
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,12 @@ def _area(config: Config) -> list[Target]:
     ]
 
 
+def _handshake(certificates: str) -> Target:
+    name = f"ARM instructions left in a handshake with {certificates} certificates"
+    of = {"system": CORE, "certificates": certificates}
+    return Target(name, "handshake_instructions", of, HANDSHAKE_BUDGETS[certificates])
+
+
 _ECDSA = {"certificates": "P-384"}
 _K_P = {"curve": "P-384", "operation": "multiply"}
 _LARGE = {"batch": str(SIZES[1])}
@@ -66,16 +73,15 @@ TARGETS = (
     _cycles(FULL, "P-256", "multiply", 11_000),
     _cycles(FULL, "Curve25519", "x25519", 11_000),
     _cycles(FULL, "P-384", "mod_inv", 1_400),
+    _cycles(FULL, "RSA-2048", "rsa_private", 180_000),
+    _cycles(FULL, "RSA-2048", "rsa_public", 6_000),
+    _cycles(FULL, "RSA-3072", "rsa_private", 400_000),
+    _cycles(FULL, "RSA-4096", "rsa_private", 1_000_000),
     _cycles(COMPACT, "P-384", "multiply", 130_000),
     *_area(FULL),
     *_area(COMPACT),
-    Target(
-        "ARM instructions left in a P-384 ECDSA handshake",
-        "handshake_instructions",
-        {"system": CORE, **_ECDSA},
-        5_000_000,
-    ),
-    Target("That handshake, times faster than mbedTLS", "handshake_speedup", _ECDSA, 16, True),
+    *map(_handshake, HANDSHAKE_BUDGETS),
+    Target("The P-384 one, times faster than mbedTLS", "handshake_speedup", _ECDSA, 16, True),
     Target("P-384 k·P, times faster than the better library", "speedup", _K_P, 50, True),
     Target(
         "ARM instructions of a tunnel's 1,400-byte packet",

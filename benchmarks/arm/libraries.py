@@ -13,6 +13,8 @@ LIBRARIES = ("mbedtls", "openssl")
 OPERATIONS = (
     *product(("P-384", "P-256"), ("multiply", "multiply_base", "ecdh", "muladd", "sign", "verify")),
     ("Curve25519", "x25519"),
+    ("RSA-2048", "rsa_private"),
+    ("RSA-2048", "rsa_public"),
 )
 
 _EXTRA_REPEATS = 4

@@ -13,6 +13,7 @@ from pynq_ecc.__main__ import main
 from pynq_ecc._bench import measuring
 from pynq_ecc._bench.results import MODELLED, ON_BOARD, ON_HOST, SIMULATED, load
 from pynq_ecc._device.emulator import DEVICE_VARIABLE, Emulator
+from pynq_ecc._spec import rsa
 
 
 def labels(results):
@@ -20,8 +21,14 @@ def labels(results):
 
 
 def scheduled(hardened):
-    commands = json.loads((FULL.directory / "program.json").read_text())["commands"]
+    program = json.loads((FULL.directory / "program.json").read_text())
+    commands = program["commands"]
+    long = {command["command"]: command["cycles"] for command in program["rsa_commands"]}
     return {
+        (f"RSA-{each.size.modulus_bits}", each.operation): long[each.word]
+        for each in rsa.COMMANDS
+        if each.size in rsa.SIZES[:3] and not each.any_exponent and each.hardened == hardened
+    } | {
         (command["curve"], command["operation"]): command["cycles"]
         for command in commands
         if command["hardened"] == hardened and command["operation"] not in ("identify", "order_mul")
@@ -110,6 +117,8 @@ def test_a_board_without_cryptography_still_measures_the_core(monkeypatch, capsy
     ("options", "message"),
     [
         (["--batch", "0"], "batch size"),
+        (["--curve", "RSA-1024"], "size must be one of RSA-2048"),
+        (["--curve", "rsa 2048", "--operation", "sign"], "choose from rsa_public, rsa_private"),
         (["--curve", "P-521"], "'P-521'"),
         (["--curve", "P-256", "--operation", "x25519"], "no 'x25519' to measure: choose from"),
         (["--operation", "mod_add", "-o", "."], "cannot write"),

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "device.h"
+#include "power_of_two.h"
 
 typedef struct {
   pynq_ecc_device device;
@@ -44,6 +45,17 @@ pynq_ecc_outcome run(driver* self, unsigned operation, unsigned curve, bool hard
   memcpy(buffer + PYNQ_ECC_AT_RESULT_X, &call.x, sizeof call.x);
   memcpy(buffer + PYNQ_ECC_AT_RESULT_Y, &call.y, sizeof call.y);
   return outcome;
+}
+
+/* The parts go in as `pynq_ecc_rsa_numbers` has them. The constant is worked out here. */
+pynq_ecc_outcome run_rsa(driver* self, unsigned code, unsigned size, bool hardened, uint64_t e,
+                         unsigned bits, pynq_ecc_rsa_numbers* numbers, pynq_ecc_reason* reason) {
+  pynq_ecc_call call = {
+      .operation = code, .curve = PYNQ_ECC_RSA_CURVE_CODE, .hardened = hardened, .rsa = numbers};
+  memcpy(&call.in.scalar, &e, sizeof e);
+  pynq_ecc_power_of_two(&numbers->in.constant, pynq_ecc_rsa_sizes[size].constant_bits,
+                        &numbers->in.modulus, bits);
+  return pynq_ecc_run(&self->device, &call, reason);
 }
 
 const char* path(const driver* self) {

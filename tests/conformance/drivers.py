@@ -15,8 +15,9 @@ from host_patches.lib import build as library
 from pynq_ecc import DeviceError, InvalidInput
 from pynq_ecc._connect import Connection, open_window
 from pynq_ecc._device.window import Window
-from pynq_ecc._spec import layout
+from pynq_ecc._spec import layout, rsa
 from pynq_ecc._spec.curves import P384
+from pynq_ecc._spec.rsa_keys import PrivateKey
 from tests.conformance.relay import get, put
 
 SOURCE = Path(__file__).with_name("driver.c")
@@ -38,6 +39,10 @@ class PythonDriver:
     def verify(self, key, digest, signature):
         return self._connection.verify(key, digest, signature)
 
+    def rsa(self, key, value):
+        name = "rsa_private" if isinstance(key, PrivateKey) else "rsa_public"
+        return getattr(self._connection, name)(key, value)
+
     @property
     def timeouts(self):
         return self._window.timeout, self._window.lock_timeout
@@ -55,6 +60,14 @@ def load_copy(path, *replacements):
     copy.create.restype, copy.path.restype = ctypes.c_void_p, ctypes.c_char_p
     copy.open_core.restype = ctypes.c_bool
     return copy
+
+
+def _error(outcome, name, reason):
+    if outcome == REFUSED_INPUT:
+        return InvalidInput(name)
+    return DeviceError(
+        f"the core has no {name}" if outcome == UNSUPPORTED else reason.value.decode()
+    )
 
 
 class CDriver:
@@ -82,10 +95,23 @@ class CDriver:
         if outcome == DONE:
             return results
         assert results == (0, 0)
-        if outcome == REFUSED_INPUT:
-            raise InvalidInput(operation.name)
-        lack = f"the core has no {operation.name}"
-        raise DeviceError(lack if outcome == UNSUPPORTED else reason.value.decode())
+        raise _error(outcome, operation.name, reason)
+
+    def rsa(self, key, value):
+        private = isinstance(key, PrivateKey)
+        n, e = key.public if private else key
+        secrets = (key.p, key.q, key.dp, key.dq, key.qinv) if private else (0,) * 5
+        size = rsa.size_for(n.bit_length(), max(secrets).bit_length())
+        command, room = rsa.Command(private, size, e != 65537), 4 * layout.RSA_RESULT.words
+        parts = b"".join(part.to_bytes(room, "little") for part in (n, 0, value, *secrets, 0))
+        numbers, reason = (ctypes.create_string_buffer(each) for each in (parts, 256))
+        arguments = command.code, size.code, self._hardened, ctypes.c_uint64(e), n.bit_length()
+        outcome = self._copy.run_rsa(self._self, *arguments, numbers, reason)
+        result = int.from_bytes(numbers.raw[len(parts) - room :], "little")
+        if outcome == DONE:
+            return result
+        assert result == 0
+        raise _error(outcome, command.operation, reason)
 
     def verify(self, key, digest, signature):
         (x, y), (r, s), hashed = key, signature, int.from_bytes(digest, "big")

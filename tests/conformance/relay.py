@@ -41,7 +41,8 @@ def put_results(words, x, y):
 
 
 def is_wiped(words):
-    return not (words[section(layout.REQUEST)].any() or words[section(layout.RESPONSE)].any())
+    parts = (layout.REQUEST, layout.RESPONSE, layout.RSA_REQUEST)
+    return not any(words[section(part)].any() for part in parts)
 
 
 class Relay:
@@ -74,14 +75,14 @@ class Relay:
         spoil, self.spoil_request = self.spoil_request, None
         if spoil:
             spoil(self.words)
-        request, response = section(layout.REQUEST), section(layout.RESPONSE)
+        request, response = section(layout.REQUEST + layout.RSA_REQUEST), section(layout.RESPONSE)
         self._core[request] = self.words[request]
         self._core[CONTROL] = layout.Control.START
         while self._core[CONTROL] & layout.Control.START and not self._closed:
             time.sleep(_NAP)
         self.words[request] = self._core[request]
         self.words[response] = self._core[response]
-        self._core[response] = 0
+        self._core[response] = self._core[request] = 0
         spoil, self.spoil = self.spoil, None
         if spoil:
             spoil(self.words)

@@ -56,6 +56,12 @@ def test_the_example_runs(page, printed, tmp_path):
     assert re.fullmatch(printed, output.strip())
 
 
+def test_the_rsa_example_runs(tmp_path):
+    page = (ROOT / "docs" / "python.md").read_text()
+    example = re.search(r"### RSA\n.*?```python\n(.*?)```", page, re.S)[1]
+    subprocess.run([sys.executable, "-c", example], cwd=tmp_path, check=True)
+
+
 def test_the_hardened_modes_cost_is_current():
     for label, default, hardened in rows(ROOT / "docs" / "security.md"):
         assert (default, hardened) == (f"{cycles(label):,}", f"{cycles(label, True):,}")

@@ -122,10 +122,12 @@ def test_every_operation_on_offer_runs_and_gets_the_bars_that_the_notebook_descr
             assert f"{operation} on {curve}</b>, every answer right" in panel.message.value
             bars = " ".join(legend(charts[-1]))
             in_software = not operation.startswith("mod_")
-            assert bars.count("Cortex-A9") == 2 * in_software, (curve, operation)
+            counted = in_software and curve not in ("RSA-3072", "RSA-4096")
+            assert bars.count("Cortex-A9") == 2 * counted, (curve, operation)
             assert ("OpenSSL, called" in bars) == (in_software and operation != "muladd")
             tried.add((curve, operation))
     assert {("P-256", "sign"), ("P-384", "muladd"), ("Curve25519", "mod_inv")} < tried
+    assert ("RSA-4096", "rsa_private") in tried
 
 
 def test_every_batch_size_on_offer_runs(panel, monkeypatch):
@@ -156,6 +158,8 @@ def test_every_kind_of_handshake_on_offer_connects(ecc):
         count = 2 if "RSA" in certificates else 7
         assert f"TLSv{tls}" in text
         assert f"on the core {count} 0" in text and f"in software 0 {count}" in text
+        rsa = {"1.3": 3, "1.2": 4}[tls] * ("RSA" in certificates)
+        assert f"RSA operations on the core {rsa} 0 RSA operations in software 0 {rsa}" in text
 
 
 def test_the_most_clients_on_offer_connect_and_a_stop_leaves_nothing(ecc, tmp_path, monkeypatch):

@@ -66,7 +66,7 @@ def test_a_handshakes_time_is_split_by_kind_of_work(tls):
     )
     # ECDSA without the core and with it, then RSA likewise.
     assert curves[0] > 10 * (hashing[0] + rest[0]) and curves[1] < min(hashing[1], rest[1])
-    assert rsa[:2] == [0, 0] and rsa[2] > curves[2] > hashing[2] > 0
+    assert rsa[:2] == [0, 0] and rsa[2] > curves[2] > hashing[2] > rsa[3] > 0
 
 
 def test_a_storm_says_whose_clock_it_shows(tmp_path):

@@ -44,6 +44,8 @@ def test_info(capsys):
     assert rows["backend"] == "csim"
     assert {"multiply", "ecdh", "sign", "verify"} <= set(rows["P-256"].split())
     assert "x25519" in rows["Curve25519"]
+    assert rows["RSA"] == "rsa_private rsa_public (1024 to 4096 bits)"
+    assert "rsa_private" in rows["blinding"]
 
 
 def test_info_shows_a_server_even_when_the_core_is_gone(capsys, monkeypatch, tmp_path):
@@ -66,13 +68,14 @@ def test_info_shows_a_server_even_when_the_core_is_gone(capsys, monkeypatch, tmp
 @pytest.mark.parametrize("options", [[], ["--hardened"]])
 def test_selftest(capsys, options):
     assert main(["selftest", *options]) == 0
-    assert "selftest passed: 32 checks" in capsys.readouterr().out
+    assert "selftest passed: 38 checks" in capsys.readouterr().out
 
 
 def test_selftest_of_the_compact_build():
     result = run(*PYNQ_ECC, "emulate", "--config", "compact", "--", *PYNQ_ECC, "selftest")
     assert result.returncode == 0, result.stderr
     assert "ecdh" in result.stdout and "sign" not in result.stdout
+    assert "RSA" not in result.stdout
 
 
 def test_selftest_names_a_wrong_answer(capsys, monkeypatch):
@@ -85,7 +88,7 @@ def test_selftest_names_a_wrong_answer(capsys, monkeypatch):
     output = capsys.readouterr()
     failed = [line.split()[:2] for line in output.out.splitlines() if "FAILED" in line]
     assert failed == [["P-384", "mod_halve"]]
-    assert "1 of 32 checks failed" in output.err
+    assert "1 of 38 checks failed" in output.err
 
 
 def test_the_command_starts_without_numpy():

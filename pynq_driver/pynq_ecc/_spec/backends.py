@@ -16,7 +16,7 @@ MARKER = "pynq-ecc/loaded"
 SIMULATIONS = ("csim", "rtl")
 
 # Seconds to wait for the core, each many times its longest command. "emulator" is any other file.
-TIMEOUTS = {"board": 1, "csim": 10, "rtl": 30, "emulator": 30}
+TIMEOUTS = {"board": 1, "csim": 10, "rtl": 180, "emulator": 30}
 # Seconds more for the lock, whose holder may be loading a bitstream.
 LOCK_GRACE = 4
 

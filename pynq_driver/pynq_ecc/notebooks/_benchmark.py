@@ -122,7 +122,7 @@ class BenchmarkPanel(RunPanel):
         names = [name for curve, name in self._offered if curve == self.curve.value]
         self.operation.options = names
         self.operation.value = next(
-            name for name in (chosen, "multiply", "x25519") if name in names
+            name for name in (chosen, "multiply", "x25519", "rsa_private") if name in names
         )
 
     def _results(self) -> Results:

@@ -80,6 +80,8 @@ class OpenVpnPanel(RunPanel):
             "Clients connected": f"{len(seconds)}",
             "Point multiplications on the core": f"{counted.multiplications:,}",
             "Point multiplications in software": f"{counted.software_multiplications:,}",
+            "RSA operations on the core": f"{counted.rsa_operations:,}",
+            "RSA operations in software": f"{counted.software_rsa_operations:,}",
             f"Core cycles ({known})": f"{counted.cycles:,}",
             f"Core time (modelled at {MODELLED_CLOCK_MHZ} MHz)": f"{milliseconds:.2f} ms",
         }

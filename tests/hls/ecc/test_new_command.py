@@ -21,6 +21,7 @@ from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import P256, P384
 from pynq_ecc._spec.isa import Add
 from pynq_ecc._spec.layout import Operation, Status
+from pynq_ecc._spec.rsa_keys import EXAMPLE_NAMES
 
 # It takes the place of a real command, so that it needs no spare code.
 NEW = Operation(
@@ -67,7 +68,7 @@ def test_selftest_runs_every_command_that_has_a_call(core):
         for operation in layout.OPERATIONS
         for curve in operation.curves
         if operation not in WITHOUT_A_CALL
-    }
+    } | {(name, size, None) for name in ("rsa_public", "rsa_private") for size in EXAMPLE_NAMES}
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def zynq(relay, tmp_path):
 def opened(zynq, tmp_path):
     with Dialogue([programs.build(CLIENT), tmp_path]) as driver:
         assert driver.ask("multiply 5") == "the core is not open"
-        assert driver.ask("open") == f"{zynq.devices}/uio1 (board; P-384, P-256, Curve25519)"
+        assert driver.ask("open") == f"{zynq.devices}/uio1 (board; P-384, P-256, Curve25519, RSA)"
         yield driver
 
 

@@ -52,7 +52,26 @@ static void use_secrets(mbedtls_ecp_group_id curve) {
   must(pynq_ecc_sign(&group, &r, &s, &key, &nonce, hash, sizeof hash));
 }
 
-int main(void) {
+/* The arguments are a key's n, e, p, q, dp, dq and qinv. The value of a public operation is secret
+ * too, when it is being encrypted. */
+static void use_rsa_secrets(char** numbers) {
+  mbedtls_rsa_context key;
+  mbedtls_rsa_init(&key);
+  mbedtls_mpi* const parts[] = {&key.N, &key.E, &key.P, &key.Q, &key.DP, &key.DQ, &key.QP};
+  for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+    must(mbedtls_mpi_read_string(parts[i], 16, numbers[i]) || mbedtls_mpi_grow(parts[i], 140));
+    if (i >= 2) VALGRIND_MAKE_MEM_UNDEFINED(parts[i]->p, parts[i]->n * sizeof *parts[i]->p);
+  }
+  key.len = mbedtls_mpi_size(&key.N);
+  unsigned char block[MBEDTLS_MPI_MAX_SIZE] = {0, 1, 2, 3};
+  VALGRIND_MAKE_MEM_UNDEFINED(block, sizeof block);
+  must(pynq_ecc_rsa_public_hook(&key, block, block));
+  must(pynq_ecc_rsa_private_hook(&key, fresh_random, NULL, block, block));
+}
+
+int main(int count, char** arguments) {
+  must(count != 8);
+  use_rsa_secrets(arguments + 1);
   use_secrets(MBEDTLS_ECP_DP_SECP384R1);
   use_secrets(MBEDTLS_ECP_DP_SECP256R1);
   use_secrets(MBEDTLS_ECP_DP_CURVE25519);

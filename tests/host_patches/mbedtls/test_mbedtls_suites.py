@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 
@@ -16,6 +17,8 @@ SUITES = TREE / "tests/suites"
 HELPERS = "helpers random asn1_helpers bignum_helpers psa_crypto_helpers psa_exercise_key"
 INCLUDES = ("tests/include", "framework/tests/include", "library", "tests/suites")
 FLAGS = ["-O0", "-w", f"-I{programs.PREFIX / 'include'}", *(f"-I{TREE / i}" for i in INCLUDES)]
+GENERAL = ("psa_crypto", "pk")
+WRAPPED = ("public_hook", "private_hook", "runs_in_software")
 
 # These expect an error from a generator that gives only zeros. The driver draws the core's
 # randomiser from the kernel and never calls that generator, so the multiplication succeeds.
@@ -29,16 +32,17 @@ NOT_BUILT = {
     r"MBEDTLS_ECP_RESTARTABLE": "restartable operations are off: the core runs a command whole",
     r"MBEDTLS_TEST_HOOKS|MBEDTLS_ECP_WITH_MPI_UINT": "tests the internals of mbedTLS's software",
     r"PSA_CRYPTO_DRIVER_TEST": "needs mbedTLS's test driver for opaque keys",
+    r"STATIC_KEY_SLOTS|USE_PSA_CRYPTO|TEST_PK_PSA_SIGN": "needs an option of PSA's that is off",
     r"![A-Z]": "needs a build that leaves out a curve or an algorithm",
     r"PSA_WANT_ECC_SECP_K1_224|SECT_|SECP_R2|TWISTED_EDWARDS": "mbedTLS's PSA lacks the curve",
 }
 
 
-def read_cases(suite):
-    """Return each case's text. Of PSA's main suite, only those with elliptic curves."""
+def read_cases(suite, about):
+    """Return each case's text. Of the general suites, only those that match `about`."""
     text = re.sub(r"(?m)^#.*\n", "", (SUITES / f"test_suite_{suite}.data").read_text())
     cases = [case.strip() for case in re.split(r"\n{2,}", text) if case.strip()]
-    return [case for case in cases if suite != "psa_crypto" or re.search("_EC(C|DH|DSA)", case)]
+    return [case for case in cases if suite not in GENERAL or re.search(about, case)]
 
 
 def why_skipped(case, functions):
@@ -55,7 +59,10 @@ def helpers(tmp_path_factory):
     return toolchain("native").compile(sources, FLAGS, tmp_path_factory.mktemp("helpers"))
 
 
-def build_suite(functions, cases, helpers, folder):
+def build_suite(suite, about, helpers, folder):
+    """Build the cases that can apply, and return them."""
+    functions = SUITES / f"test_suite_{suite}.function"
+    cases = [c for c in read_cases(suite, about) if c.partition("\n")[0] not in CANNOT_APPLY]
     (folder / "cases.data").write_text("\n\n".join(cases) + "\n")
     options = {
         "--functions-file": functions,
@@ -69,10 +76,11 @@ def build_suite(functions, cases, helpers, folder):
     generator = TREE / "framework/scripts/generate_test_code.py"
     run([sys.executable, generator, *(f"{key}={value}" for key, value in options.items())], folder)
     run(["gcc", *FLAGS, "cases.c", *helpers, *programs.LIBRARIES, "-o", "suite"], folder)
+    return cases
 
 
 def run_suite(folder, **settings):
-    """Return each case's verdict and the shim's totals."""
+    """Return each case's verdict and the log."""
     done = subprocess.run(
         ["./suite", "cases.datax"],
         cwd=folder,
@@ -81,7 +89,18 @@ def run_suite(folder, **settings):
         text=True,
     )
     verdicts = re.findall(r"(?m)^.{66,} (PASS|FAILED|----)$", done.stdout)
-    return verdicts, programs.totals(done.stderr)
+    return verdicts, done.stderr
+
+
+def assert_all_pass(suite, cases, verdicts, totals):
+    for case, verdict in zip(cases, verdicts, strict=True):
+        if verdict != "PASS":
+            functions = (SUITES / f"test_suite_{suite}.function").read_text()
+            reason = verdict == "----" and why_skipped(case, functions)
+            assert reason, f"{verdict}: {case}"
+            print(f"skipped: {case.splitlines()[0]}: {reason}")
+    print(f"{suite}: {verdicts.count('PASS')} of {len(cases)} pass; {totals}")
+    assert (totals["faults"], totals["denied"]) == (0, 0)
 
 
 @pytest.mark.parametrize(
@@ -89,22 +108,41 @@ def run_suite(folder, **settings):
     ["ecp", "ecdh", "ecdsa", "ecjpake", "psa_crypto", "psa_crypto_pake"],
 )
 def test_suite_passes_with_the_core_doing_the_work(core, helpers, tmp_path, suite):
-    functions = SUITES / f"test_suite_{suite}.function"
-    cases = [case for case in read_cases(suite) if case.partition("\n")[0] not in CANNOT_APPLY]
-    build_suite(functions, cases, helpers, tmp_path)
-    verdicts, totals = run_suite(tmp_path, device=core.device, policy="require")
-
-    for case, verdict in zip(cases, verdicts, strict=True):
-        if verdict != "PASS":
-            reason = verdict == "----" and why_skipped(case, functions.read_text())
-            assert reason, f"{verdict}: {case}"
-            print(f"skipped: {case.splitlines()[0]}: {reason}")
-    print(f"{suite}: {verdicts.count('PASS')} of {len(cases)} pass; {totals}")
+    cases = build_suite(suite, "_EC(C|DH|DSA)", helpers, tmp_path)
+    verdicts, log = run_suite(tmp_path, device=core.device, policy="require")
+    totals = programs.totals(log)
+    assert_all_pass(suite, cases, verdicts, totals)
 
     # With no core, `fallbacks` counts the multiplications on our curves.
-    same_verdicts, without = run_suite(tmp_path, device=tmp_path / "missing", policy="prefer")
+    same_verdicts, log = run_suite(tmp_path, device=tmp_path / "missing", policy="prefer")
     assert same_verdicts == verdicts
+    without = programs.totals(log)
     on_other_curves = without["software_multiplications"] - without["fallbacks"]
     assert totals["software_multiplications"] == on_other_curves
     assert totals["multiplications"] > 0
-    assert (totals["faults"], totals["denied"]) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    "suite",
+    [
+        "pkcs1_v15",
+        *(pytest.param(name, marks=pytest.mark.slow) for name in ("rsa", "pkcs1_v21", *GENERAL)),
+    ],
+)
+def test_rsa_suite_passes_with_the_core_doing_the_work(core, helpers, tmp_path, suite):
+    watcher = [programs.HERE / "software_rsa.c", *programs.FLAGS]
+    run(["gcc", "-c", *watcher, "-o", tmp_path / "watcher.o"])
+    wrapping = [tmp_path / "watcher.o", *(f"-Wl,--wrap=pynq_ecc_rsa_{name}" for name in WRAPPED)]
+    (tmp_path / "framework").symlink_to(TREE / "framework")  # the cases read keys from ../
+    (folder := tmp_path / "tests").mkdir()
+    cases = build_suite(suite, "RSA", [*helpers, *wrapping], folder)
+    verdicts, log = run_suite(folder, device=core.device, policy="require")
+    totals = programs.totals(log)
+    assert_all_pass(suite, cases, verdicts, totals)
+
+    left = [
+        (int(n), int(e)) for n, e in re.findall(r"in software: n of (\d+) bits, e of (\d+)", log)
+    ]
+    print(f"in software, by bits of n and e: {Counter(left)}")
+    assert [(n, e) for n, e in left if 1024 <= n <= 4096 and e <= 64] == []
+    assert totals["software_rsa_operations"] == len(left) and totals["rsa_operations"] > 0

@@ -172,4 +172,4 @@ def test_the_verilog_serves_the_library_that_openvpn_gets():
     ):
         assert agree(client) is True
         assert client.stats.calls == 1
-        assert "(rtl emulator; P-384, P-256, Curve25519)" in client.log
+        assert "(rtl emulator; P-384, P-256, Curve25519, RSA)" in client.log

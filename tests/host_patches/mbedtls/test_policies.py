@@ -35,7 +35,7 @@ def test_prefer_is_the_default_and_names_its_device(core, policy):
         assert agree(client) is True
         assert client.log == (
             f"pynq-ecc: using the core at {core.device} "
-            "(csim emulator; P-384, P-256, Curve25519), policy prefer\n"
+            "(csim emulator; P-384, P-256, Curve25519, RSA), policy prefer\n"
         )
         assert client.stats.calls == 1
 

@@ -20,13 +20,13 @@ from benchmarks.arm.network import can_open_tunnels
 from benchmarks.arm.servers import STOCK, WITH_CORE, WITHOUT_CORE
 from benchmarks.arm.traffic import measure_traffic
 from benchmarks.software import _with_core
+from benchmarks.targets import HANDSHAKE_BUDGETS
 from pynq_ecc._spec.counters import COUNTERS
 from pynq_ecc._vpn import TLS_VERSIONS, Server
 from tests.conformance.relay import Relay
 
 pytestmark = pytest.mark.skipif(not qemu_takes_plugins(), reason="this QEMU takes no plugins")
 
-HANDSHAKE_BUDGET = 5_000_000
 PACKET_BUDGET = 13_000
 
 
@@ -109,12 +109,12 @@ def test_a_call_costs_the_same_however_long_the_core_takes(core, tmp_path):
         assert count(1) == pytest.approx(count(0), abs=20_000)
 
 
-def assert_only_the_curves_move(software, offloaded, rsa=False):
+def assert_only_the_cores_work_moves(software, offloaded, rsa=False):
     """Big-number code that went to the wrong kind would show in one that the core leaves alone."""
     plain, left = software["work"], offloaded["work"]
-    assert left["curves"] < plain["curves"] / 100
+    assert left["curves"] < plain["curves"] / 100 and left["RSA"] <= plain["RSA"] / 50
     assert (plain["RSA"] > 40_000_000) if rsa else plain["RSA"] == 0
-    for kind in ("RSA", "hashing", "the rest"):
+    for kind in ("hashing", "the rest"):
         assert left[kind] == pytest.approx(plain[kind], rel=0.15)
 
 
@@ -127,13 +127,22 @@ def test_the_handshake_is_within_its_budget(core):
     software, offloaded = measure(WITHOUT_CORE), measure(WITH_CORE)
     assert 90_000_000 < software["instructions"] < 120_000_000
     assert not any(software["counters"].values())
-    assert 1_000_000 < offloaded["instructions"] <= HANDSHAKE_BUDGET
-    assert_only_the_curves_move(software, offloaded)
+    assert 1_000_000 < offloaded["instructions"] <= HANDSHAKE_BUDGETS["P-384"]
+    assert_only_the_cores_work_moves(software, offloaded)
     with Server() as server:
         server.connect()
         native = server.counters()
     assert offloaded["counters"] == {name: getattr(native, name) for name in COUNTERS}
     assert native.multiplications == 7
+
+
+@pytest.mark.parametrize(("certificates", "rsa_operations"), [("P-256", 0), ("RSA-2048", 3)])
+def test_so_are_those_with_the_default_key_exchange(certificates, rsa_operations):
+    cost = measure(WITH_CORE, certificates)
+    assert 1_000_000 < cost["instructions"] <= HANDSHAKE_BUDGETS[certificates]
+    counters = cost["counters"]
+    assert counters["rsa_operations"] == rsa_operations
+    assert (counters["software_rsa_operations"], counters["software_multiplications"]) == (0, 0)
 
 
 def test_stock_openvpn_is_counted_with_its_shared_libraries():
@@ -149,7 +158,7 @@ def test_the_core_saves_on_every_kind_of_handshake(certificates, multiplications
     software, offloaded = (measure(each, certificates, tls) for each in (WITHOUT_CORE, WITH_CORE))
     assert offloaded["counters"]["multiplications"] == multiplications
     assert offloaded["instructions"] < software["instructions"] - 14_000_000  # two of X25519
-    assert_only_the_curves_move(software, offloaded, "RSA" in certificates)
+    assert_only_the_cores_work_moves(software, offloaded, "RSA" in certificates)
 
 
 def test_openssl_runs_its_arm_assembly():

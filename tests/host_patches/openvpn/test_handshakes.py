@@ -27,6 +27,9 @@ def test_every_multiplication_runs_on_the_core(core, certificates, tls, client):
         server.connect(command=client)
         expected = KEY_EXCHANGE if certificates == "RSA-2048" else WITH_ECDSA
         assert split(server) == (expected, 0)
+        # A signature and two verifications. mbedTLS verifies its own, if that is PKCS #1 v1.5.
+        counters, possible = server.counters(), (3, 4) if certificates == "RSA-2048" else (0,)
+        assert counters.rsa_operations in possible and counters.software_rsa_operations == 0
         assert server.cipher_suite().startswith(f"TLSv{tls} ")
 
 
