@@ -7,7 +7,7 @@ from pynq_ecc._bench.results import Results
 
 from . import tunnel
 from .arm.handshake import KEY_EXCHANGES
-from .arm.servers import STOCK, WITH_CORE
+from .arm.servers import STOCK, WITH_CORE, WITH_PROVIDER
 from .routing import headline_clock
 from .tables import Table, number
 
@@ -36,17 +36,16 @@ def calls(results: Results) -> Table:
 
 def gains(results: Results) -> Table:
     heading = ["Certificates", "Key exchange", "Stock OpenVPN (simulated)", "Ours (simulated)"]
-    rows = [[*heading, "Times faster (modelled)"]]
+    faster = "Times faster (modelled)"
+    rows = [[*heading, faster, "Stock with our provider (simulated)", faster]]
     for certificates, exchange in KEY_EXCHANGES.items():
-        stock, ours = (
-            {"system": server.system, "certificates": certificates, "tls": "1.3"}
-            for server in (STOCK, WITH_CORE)
-        )
-        counts = [
-            f"{results.value('handshake_instructions', **of) / 1e6:.1f}" for of in (stock, ours)
-        ]
-        gain = results.value("handshake_speedup_over_stock", **ours)
-        rows.append([certificates, exchange, *counts, number(gain)])
+        row = [certificates, exchange]
+        for server in (STOCK, WITH_CORE, WITH_PROVIDER):
+            of = {"system": server.system, "certificates": certificates, "tls": "1.3"}
+            row.append(f"{results.value('handshake_instructions', **of) / 1e6:.1f}")
+            if server is not STOCK:
+                row.append(number(results.value("handshake_speedup_over_stock", **of)))
+        rows.append(row)
     return rows
 
 

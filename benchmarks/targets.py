@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from flow.engines.ecc.config import COMPACT, FULL, Config
 from pynq_ecc._bench.results import Figure, Results
 
+from .arm.servers import WITH_PROVIDER
 from .batches import SIZES
 from .software import CORE
 
@@ -82,6 +83,12 @@ TARGETS = (
     *_area(COMPACT),
     *map(_handshake, HANDSHAKE_BUDGETS),
     Target("The P-384 one, times faster than mbedTLS", "handshake_speedup", _ECDSA, 16, True),
+    Target(
+        "ARM instructions of any handshake of stock OpenVPN with the provider",
+        "handshake_instructions",
+        {"system": WITH_PROVIDER.system},
+        9_500_000,
+    ),
     Target("P-384 k·P, times faster than the better library", "speedup", _K_P, 50, True),
     Target(
         "ARM instructions of a tunnel's 1,400-byte packet",

@@ -18,6 +18,11 @@ static const struct {
     {OSSL_OP_SIGNATURE, "ECDSA", NULL}, /* from 3.4 on, also ECDSA-SHA2-256 and its like */
     {OSSL_OP_KEYMGMT, "X25519:", &pynq_ecc_x25519_keys},
     {OSSL_OP_KEYEXCH, "X25519:", &pynq_ecc_x25519_exchange},
+    {OSSL_OP_KEYMGMT, "RSA:", &pynq_ecc_rsa_keys},
+    {OSSL_OP_KEYMGMT, "RSA-PSS:", &pynq_ecc_rsa_pss_keys},
+    {OSSL_OP_SIGNATURE, "RSA", NULL},
+    {OSSL_OP_ASYM_CIPHER, "RSA:", NULL},
+    {OSSL_OP_KEM, "RSA:", NULL},
     {OSSL_OP_CIPHER, "AES-128-GCM:", &pynq_ecc_aes_128_gcm},
     {OSSL_OP_CIPHER, "AES-192-GCM:", &pynq_ecc_aes_192_gcm},
     {OSSL_OP_CIPHER, "AES-256-GCM:", &pynq_ecc_aes_256_gcm},

@@ -37,6 +37,7 @@ static inline const OSSL_DISPATCH* pynq_ecc_entry(const OSSL_DISPATCH* functions
 }
 
 extern pynq_ecc_table pynq_ecc_ec_keys, pynq_ecc_x25519_keys, pynq_ecc_x25519_exchange;
+extern pynq_ecc_table pynq_ecc_rsa_keys, pynq_ecc_rsa_pss_keys;
 extern pynq_ecc_table pynq_ecc_aes_128_gcm, pynq_ecc_aes_192_gcm, pynq_ecc_aes_256_gcm;
 extern pynq_ecc_table pynq_ecc_chacha20_poly1305;
 

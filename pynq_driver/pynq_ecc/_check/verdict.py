@@ -29,7 +29,7 @@ class Way(NamedTuple):
 
 
 OURS = Way("our OpenVPN", "core", "mbedTLS", sends_rsa=True, sends_packets="packets" in COUNTERS)
-PROVIDER = Way("the provider", "provider", "stock", sends_rsa=False, sends_packets=True)
+PROVIDER = Way("the provider", "provider", "stock", sends_rsa=True, sends_packets=True)
 WAYS = (OURS, PROVIDER)
 
 

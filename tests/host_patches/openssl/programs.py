@@ -5,6 +5,9 @@ import os
 import subprocess
 from pathlib import Path
 
+from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+
 from flow.support.archive import unpack_package
 from flow.support.paths import BUILD, write_if_changed
 from flow.support.running import run
@@ -21,6 +24,9 @@ CONFIG = provider.config("native")
 SANITIZED = ("-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 ARCHITECTURE = run(["dpkg", "--print-architecture"]).strip()
 TRIPLE = run(["gcc", "-print-multiarch"]).strip()
+WITH_LEGACY = "[provider_sect]\nlegacy = legacy_sect\n[legacy_sect]\nactivate = 1\n"
+FOR_VALGRIND = ("-g", "-DPYNQ_ECC_VALGRIND")  # on top of the flags of the real build
+RSA_OPERATIONS = 8  # in a step of workout.c
 CURVES = ("P-384", "P-256", "X25519")
 
 
@@ -47,10 +53,30 @@ def split(done):
     return done.counters["multiplications"], done.counters["software_multiplications"]
 
 
-def config_for(module, more=""):
+def rsa_split(done):
+    """Return its RSA operations likewise."""
+    assert done.returncode == 0, done.log
+    return done.counters["rsa_operations"], done.counters["software_rsa_operations"]
+
+
+@functools.cache
+def rsa_key():
+    return rsa.generate_private_key(65537, 2048)
+
+
+def rsa_step(folder, key=None):
+    """Return the step of workout.c that uses an RSA key."""
+    path = folder / "key.der"
+    path.write_bytes(
+        (key or rsa_key()).private_bytes(Encoding.DER, PrivateFormat.PKCS8, NoEncryption())
+    )
+    return f"key={path}"
+
+
+def config_for(module):
     """Write a config beside a module, without this machine's own settings."""
     path = module.with_name("openssl.cnf")
-    write_if_changed(path, provider.config_text(module, os.devnull) + more)
+    write_if_changed(path, provider.config_text(module, os.devnull))
     return path
 
 
@@ -106,8 +132,10 @@ def program(name, kind="plain", flags=(), target="native"):
 workout = functools.partial(program, "workout")
 
 
-def sanitized_workout():
-    return workout("sanitized", (*SANITIZED, "-no-pie"))
+def sanitized(steps, core, policy="require", config=None, **settings):
+    built = workout("sanitized", (*SANITIZED, "-no-pie"))
+    config = config or variant("sanitized", SANITIZED)
+    return execute([built, *steps], core, policy, config, **settings)
 
 
 def debian_13(package):

@@ -13,7 +13,7 @@ from flow.support.steps import Stamp, exclusive
 from host_patches import sources
 from host_patches.toolchains import toolchain
 from tests.host_patches.openssl import programs
-from tests.host_patches.openssl.programs import OUTPUT, SANITIZED, execute
+from tests.host_patches.openssl.programs import OUTPUT, SANITIZED, WITH_LEGACY, execute
 
 OPENSSL = sources.Project(
     "openssl",
@@ -36,8 +36,8 @@ FILES = {
     "pkey_mismatch": (5, 0),
     "pkey_sm2": (10, 0),
     "pkey_brainpool": (124, 0),
-    "pkey_rsa": (62, 0),
-    "pkey_rsa_common": (149, 0),
+    "pkey_rsa": (62, 57),
+    "pkey_rsa_common": (149, 190),
     "ciph_aes_common": (164, 36),
     "ciph_chacha": (27, 30),
 }
@@ -51,7 +51,6 @@ QUICK = (
     "ciph_chacha",
 )
 SLOW = pytest.mark.slow
-WITH_LEGACY = "[provider_sect]\nlegacy = legacy_sect\n[legacy_sect]\nactivate = 1\n"
 
 
 @functools.cache

@@ -125,6 +125,12 @@ def test_a_workers_records_go_to_the_engine_with_tls_1_3(core, tmp_path, tls, on
         assert counters.software_packets > 0
 
 
+def test_rsa_key_transport_reaches_the_core_too(core, tmp_path):
+    with nginx(tmp_path, "RSA-2048", core) as (process, port):
+        assert fetch(tmp_path, port, "1.2", "AES256-GCM-SHA384").endswith(b"hello CN=client")
+        assert work(read_counters(process.pid)) == (0, 3, 0)
+
+
 def test_info_shows_the_server(core, tmp_path):
     with nginx(tmp_path, "P-256", core) as (process, _):
         info = execute([sys.executable, "-m", "pynq_ecc", "info"], core, config=os.devnull)

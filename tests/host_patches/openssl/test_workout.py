@@ -12,20 +12,34 @@ from host_patches.openssl import build as provider
 from host_patches.toolchains import TARGETS
 from pynq_ecc._device.emulator import Emulator
 from tests.host_patches.openssl import programs
-from tests.host_patches.openssl.programs import CURVES, SANITIZED, execute, split, workout
+from tests.host_patches.openssl.programs import (
+    CURVES,
+    FOR_VALGRIND,
+    RSA_OPERATIONS,
+    SANITIZED,
+    execute,
+    rsa_split,
+    rsa_step,
+    sanitized,
+    split,
+    workout,
+)
 from tests.host_patches.openvpn.programs import QEMU
 
 WITH_ECDSA, EXCHANGE_ONLY = 8, 3
 ALL = 2 * WITH_ECDSA + EXCHANGE_ONLY
-FOR_VALGRIND = ("-g", "-DPYNQ_ECC_VALGRIND")
 REPORTED = 99
 KEY_WORD = "call.in.scalar.word[1]"
 SLOW = pytest.mark.slow
 
 
-def sanitized(steps, core, policy="require", config=None, **settings):
-    config = config or programs.variant("sanitized", SANITIZED)
-    return execute([programs.sanitized_workout(), *steps], core, policy, config, **settings)
+@pytest.fixture
+def everything(tmp_path):
+    return [*CURVES, rsa_step(tmp_path)]
+
+
+def assert_all_on_the_core(done):
+    assert (split(done), rsa_split(done)) == ((ALL, 0), (RSA_OPERATIONS, 0))
 
 
 @pytest.mark.parametrize(
@@ -89,9 +103,9 @@ def under_valgrind(steps, core, config, **settings):
 
 
 @pytest.mark.parametrize("hardened", [0, pytest.param(1, marks=SLOW)])
-def test_nothing_depends_on_a_secret(core, hardened):
+def test_nothing_depends_on_a_secret(core, everything, hardened):
     config = programs.variant("valgrind", FOR_VALGRIND)
-    assert split(under_valgrind(CURVES, core, config, hardened=hardened)) == (ALL, 0)
+    assert_all_on_the_core(under_valgrind(everything, core, config, hardened=hardened))
 
 
 @pytest.mark.parametrize(
@@ -100,12 +114,13 @@ def test_nothing_depends_on_a_secret(core, hardened):
         ("P-256", "convert.c", "  return fits;\n", "number->word[1]"),
         pytest.param("P-256", "convert.c", "  return drawn;\n", "scalar->word[1]", marks=SLOW),
         pytest.param("X25519", "x25519.c", "  call.in.x.word[0] =", KEY_WORD, marks=SLOW),
+        pytest.param(None, "rsa_method.c", "  return taken;\n", "bytes[1]", marks=SLOW),
     ],
 )
 def test_a_planted_branch_on_a_secret_is_reported(core, tmp_path, step, file, line, secret):
     defect = f"static volatile int odd; if ({secret} & 1) odd++;\n{line}"
     config = programs.with_defect("valgrind", FOR_VALGRIND, file, line, defect, tmp_path)
-    done = under_valgrind([step], core, config)
+    done = under_valgrind([step or rsa_step(tmp_path)], core, config)
     assert done.returncode == REPORTED
     assert "Conditional jump" in done.log
 
@@ -113,25 +128,26 @@ def test_a_planted_branch_on_a_secret_is_reported(core, tmp_path, step, file, li
 @pytest.mark.parametrize(
     ("target", "triple"), [("armhf", "arm-linux-gnueabihf"), ("arm64", "aarch64-linux-gnu")]
 )
-def test_arm_builds_under_qemu(core, target, triple):
+def test_arm_builds_under_qemu(core, everything, target, triple):
     root = unpack_package("libssl-dev", target, with_dependencies=True)
     libraries = root / "usr/lib" / triple
     flags = (*provider.openssl_in(root, triple), "-Wl,--allow-shlib-undefined")
     command = [*QEMU[target], "-E", f"LD_LIBRARY_PATH={libraries}", workout(target, flags, target)]
-    assert split(execute([*command, *CURVES], core, config=provider.config(target))) == (ALL, 0)
+    assert_all_on_the_core(execute([*command, *everything], core, config=provider.config(target)))
 
 
 @pytest.mark.skipif(debian_mirror() is None, reason="it comes from Debian 13's archive")
 @pytest.mark.parametrize("built_for", ["this machine's", "3.5"])
-def test_with_openssl_3_5(core, built_for):
+def test_with_openssl_3_5(core, everything, built_for):
     root = programs.debian_13("libssl-dev")
     config = programs.CONFIG
     if built_for == "3.5":
         flags = (*provider.openssl_in(root, programs.TRIPLE), "-Wl,--allow-shlib-undefined")
         config = programs.variant("openssl-3.5", flags)
-    steps = [*CURVES, "reload"]
+    steps = [*everything, "RSA-PSS", "reload"]
     done = execute([*programs.loader_of(root), workout(), *steps], core, config=config)
     assert split(done) == (ALL + 2 * EXCHANGE_ONLY, 0)
+    assert rsa_split(done) == (RSA_OPERATIONS + 3, 0)
     assert done.stdout.startswith(b"3.5.")
 
 

@@ -1,6 +1,7 @@
 /* Use keys through the provider, and check each result against OpenSSL without it.
  *
- * Each argument is a step: a curve, `threads`, `fork`, `reload`, or `jail=FOLDER`. */
+ * Each argument is a step: a curve, `RSA` or `RSA-PSS` for a new key, `key=FILE` for an RSA key in
+ * DER, `threads`, `fork`, `reload`, or `jail=FOLDER`. */
 #include <openssl/core_names.h>
 #include <openssl/err.h>
 #include <openssl/evp.h>
@@ -119,6 +120,50 @@ static void use_curve(OSSL_LIB_CTX* library, const char* curve) {
   EVP_PKEY_free(theirs_here);
 }
 
+static blob oaep(OSSL_LIB_CTX* library, EVP_PKEY* key, const blob* input, bool encrypt) {
+  const OSSL_PARAM params[] = {OSSL_PARAM_utf8_string("pad-mode", "oaep", 4), OSSL_PARAM_END};
+  EVP_PKEY_CTX* const context = EVP_PKEY_CTX_new_from_pkey(library, key, NULL);
+  MUST((encrypt ? EVP_PKEY_encrypt_init_ex : EVP_PKEY_decrypt_init_ex)(context, params) == 1);
+  blob output = EMPTY;
+  MUST((encrypt ? EVP_PKEY_encrypt : EVP_PKEY_decrypt)(context, output.bytes, &output.length,
+                                                       input->bytes, input->length) == 1);
+  EVP_PKEY_CTX_free(context);
+  return output;
+}
+
+/* 3 operations with PSS, and 5 more if the key is not for that alone. It frees the key. */
+static void use_rsa(EVP_PKEY* original) {
+  MUST(original != NULL);
+  EVP_PKEY *const key = EVP_PKEY_dup(original), *const plain_key = move(original, plain);
+  const OSSL_PARAM pss[] = {OSSL_PARAM_utf8_string("pad-mode", "pss", 3), OSSL_PARAM_END};
+  use_signatures(NULL, original, plain_key, pss);
+  if (EVP_PKEY_is_a(key, "RSA")) {
+    use_signatures(NULL, key, plain_key, NULL);
+    const blob text = {"text", 4};
+    const blob ours = oaep(NULL, key, &text, true), theirs = oaep(plain, plain_key, &text, true);
+    const blob opened[] = {oaep(plain, plain_key, &ours, false), oaep(NULL, key, &theirs, false)};
+    MUST(is_same(&opened[0], &text) && is_same(&opened[1], &text));
+  }
+  EVP_PKEY_free(original);
+  EVP_PKEY_free(key);
+  EVP_PKEY_free(plain_key);
+}
+
+static EVP_PKEY* new_rsa_key(const char* type) {
+  EVP_PKEY_CTX* const context = EVP_PKEY_CTX_new_from_name(NULL, type, NULL);
+  EVP_PKEY* key = NULL;
+  MUST(EVP_PKEY_keygen_init(context) == 1 && EVP_PKEY_generate(context, &key) == 1);
+  EVP_PKEY_CTX_free(context);
+  return key;
+}
+
+static EVP_PKEY* read_key(const char* path) {
+  BIO* const file = BIO_new_file(path, "rb");
+  EVP_PKEY* const key = d2i_PrivateKey_bio(file, NULL);
+  BIO_free(file);
+  return key;
+}
+
 static void* use_x25519(void* library) {
   use_curve(library, "X25519");
   return NULL;
@@ -164,6 +209,10 @@ int main(int count, char** steps) {
       reload();
     } else if (strncmp(steps[i], "jail=", 5) == 0) {
       enter_jail(steps[i] + 5);
+    } else if (strncmp(steps[i], "key=", 4) == 0) {
+      use_rsa(read_key(steps[i] + 4));
+    } else if (strncmp(steps[i], "RSA", 3) == 0) {
+      use_rsa(new_rsa_key(steps[i]));
     } else {
       use_curve(NULL, steps[i]);
     }

@@ -17,12 +17,12 @@ from benchmarks.arm.instructions import (
 )
 from benchmarks.arm.libraries import LIBRARIES, OPERATIONS, count_operation
 from benchmarks.arm.network import can_open_tunnels
-from benchmarks.arm.servers import STOCK, WITH_CORE, WITHOUT_CORE
+from benchmarks.arm.servers import STOCK, WITH_CORE, WITH_PROVIDER, WITHOUT_CORE
 from benchmarks.arm.traffic import measure_traffic
 from benchmarks.software import _with_core
 from benchmarks.targets import HANDSHAKE_BUDGETS
 from pynq_ecc._spec.counters import COUNTERS
-from pynq_ecc._vpn import TLS_VERSIONS, Server
+from pynq_ecc._vpn import KEY_KINDS, TLS_VERSIONS, Server
 from tests.conformance.relay import Relay
 
 pytestmark = pytest.mark.skipif(not qemu_takes_plugins(), reason="this QEMU takes no plugins")
@@ -159,6 +159,17 @@ def test_the_core_saves_on_every_kind_of_handshake(certificates, multiplications
     assert offloaded["counters"]["multiplications"] == multiplications
     assert offloaded["instructions"] < software["instructions"] - 14_000_000  # two of X25519
     assert_only_the_cores_work_moves(software, offloaded, "RSA" in certificates)
+
+
+@pytest.mark.skipif(not can_open_tunnels(), reason="the stock server needs a tun device")
+@pytest.mark.parametrize(
+    "certificates",
+    ["P-384", *(pytest.param(kind, marks=pytest.mark.slow) for kind in KEY_KINDS[1:])],
+)
+def test_the_providers_handshake_is_within_its_budget(certificates):
+    cost = measure(WITH_PROVIDER, certificates)
+    assert 5_000_000 < cost["instructions"] <= 9_500_000
+    assert cost["counters"]["calls"] == 6
 
 
 def test_openssl_runs_its_arm_assembly():
