@@ -16,6 +16,8 @@ from flow.support.errors import BuildError
 from flow.support.paths import BUILD
 from pynq_ecc import InvalidInput, reference
 from pynq_ecc._bench import results as results_file
+from pynq_ecc._bench.chart import BLUE, Chart, new_chart
+from pynq_ecc._bench.timetable_chart import draw_timetable
 from pynq_ecc._compiler.language import Block, equal, formula, halve, is_zero, less, select
 from pynq_ecc._compiler.slips import ProgramError, suggestion
 from pynq_ecc._device.core import Core
@@ -24,8 +26,6 @@ from pynq_ecc._device.window import Window
 from pynq_ecc._spec.curves import P384
 from pynq_ecc._spec.isa import Flag, Ladder
 from pynq_ecc._spec.layout import MULTIPLY, STATUS_MEANINGS, Status
-from pynq_ecc.notebooks._chart import BLUE, Chart, new_chart
-from pynq_ecc.notebooks._schedule import draw_timetable
 
 __all__ = [
     "Flag",

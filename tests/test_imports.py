@@ -20,6 +20,7 @@ PACKAGES = ("pynq_driver/pynq_ecc", "flow", "benchmarks", "host_patches")
         ("specification", "pynq_ecc/_spec/layout.py", "numpy"),
         ("flow", "flow/lowering/verilog.py", "flow.engines.ecc.config"),
         ("tools", "flow/checks/timing.py", "pynq_ecc._spec.layout"),
+        ("benchmarks", "benchmarks/hardware.py", "pynq_ecc._ecc.accelerator"),
         ("builds", "flow/engines/ecc/program.py", "pynq_ecc._bench.results"),
     ],
 )

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from pynq_ecc import InvalidInput, notebooks
-from pynq_ecc.notebooks._chart import new_chart
+from pynq_ecc._bench.chart import new_chart
 from pynq_ecc.notebooks._choice import ChoicePanel
 from pynq_ecc.notebooks._panel import RunPanel
 

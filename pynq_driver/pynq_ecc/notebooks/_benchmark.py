@@ -10,11 +10,11 @@ import ipywidgets as widgets
 
 from .._bench import measuring
 from .._bench import results as results_file
+from .._bench.chart import BLUE, GREY, ORANGE, RED, SKY, Chart, legend_below, new_chart
 from .._bench.results import Results
 from .._ecc.accelerator import Accelerator
 from .._errors import InvalidInput
 from .._files import FilePath
-from ._chart import BLUE, GREY, ORANGE, RED, SKY, Chart, legend_below, new_chart
 from ._panel import RunPanel
 from ._platform import checked_core
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import ipywidgets as widgets
 
+from .._bench.chart import Chart
 from .._ecc.plain_inputs import wrong_type
-from ._chart import Chart
 from ._panel import Panel
 
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from .._bench import results as results_file
+from .._bench.chart import BLUE, GREEN, GREY, ORANGE, PINK, RED, Chart, legend_below, new_chart
 from .._errors import InvalidInput
 from .._files import FilePath
-from ._chart import BLUE, GREEN, GREY, ORANGE, PINK, RED, Chart, legend_below, new_chart
 
 _EXAMPLE_STORM = Path(__file__).with_name("storm.json")
 _CASES = {

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import ipywidgets as widgets
 
 from .._bench import packets
+from .._bench.chart import BLUE, GREEN, GREY, ORANGE, SKY, Chart, legend_below, new_chart
 from .._bench.results import Figure, Results, load_shipped
 from .._cipher.calls import BothEngines
 from .._errors import InvalidInput
-from ._chart import BLUE, GREEN, GREY, ORANGE, SKY, Chart, legend_below, new_chart
 from ._panel import RunPanel, table
 from ._platform import checked_core
 

@@ -8,8 +8,8 @@ from html import escape
 import ipywidgets as widgets
 from IPython import display
 
+from .._bench.chart import RED, Chart
 from .._errors import DeviceError, InvalidInput
-from ._chart import RED, Chart
 from ._run import Run, Stopped
 
 # Returns the HTML to show when it is done.

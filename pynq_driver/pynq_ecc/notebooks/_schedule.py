@@ -1,19 +1,15 @@
-"""A chart of what each of the core's units does in each clock of a ladder step."""
+"""The schedule of the ladder step that each build runs."""
 
 import json
 from pathlib import Path
-from typing import Any
 
+from .._bench.chart import Chart
+from .._bench.timetable_chart import draw_timetable
 from .._errors import InvalidInput
 from .._paths import CHECKOUT
-from ._chart import BLUE, GREEN, ORANGE, PINK, RED, SKY, Chart, legend_below, new_chart
 
 # flow/engines/ecc/timetable.py writes it, for `make notebooks` and for the wheel.
 _TIMETABLES = (CHECKOUT / "build" if CHECKOUT else Path(__file__).parent) / "ladder_step.json"
-_UNITS = {"mul": "Multiplier", "add": "Adder", "ladder": "Ladder unit", "port": "Buffer port"}
-_COLOURS = {"multiply": BLUE, "add": GREEN, "subtract": ORANGE, "select": PINK, "advance": RED}
-_MEANINGS = {"advance": "next scalar bit", "select": "conditional swap"}
-_NEIGHBOURS = "#dddddd"
 
 
 def plot_ladder_step(build: str = "full") -> Chart:
@@ -24,39 +20,3 @@ def plot_ladder_step(build: str = "full") -> Chart:
     if not isinstance(build, str) or build not in timetables:
         raise InvalidInput(f"build must be one of {', '.join(map(repr, timetables))}")
     return draw_timetable(timetables[build], f"A ladder step in the {build} build")
-
-
-def draw_timetable(timetable: dict[str, Any], subject: str) -> Chart:
-    """Chart one repetition of a formula in colour, among the repetitions that overlap it."""
-    interval, length, slots = timetable["interval"], timetable["length"], timetable["slots"]
-    products = [slot["clocks"] for slot in slots if slot["unit"] == "mul"]
-    title = (
-        f"{subject}: {len(products)} products, a new step every {interval} cycles\n"
-        f"The multiplier is busy {sum(products) / interval:.0%} of the time"
-    )
-    chart, axes = new_chart(title, "Time from the start of the step (cycles)", "Unit", 3.8)
-    units = [unit for unit in _UNITS if any(slot["unit"] == unit for slot in slots)]
-    reach = length // interval + 1
-    labelled = set()
-    for step in sorted(range(-reach, reach + 1), key=abs):
-        for slot in slots:
-            start, name = slot["start"] + step * interval, slot["name"]
-            if start + slot["clocks"] <= 0 or start >= length:
-                continue
-            label = "the steps before and after" if step else _MEANINGS.get(name, name)
-            axes.barh(
-                units.index(slot["unit"]),
-                slot["clocks"],
-                left=start,
-                height=0.7,
-                color=_NEIGHBOURS if step else _COLOURS.get(name, SKY),
-                edgecolor="white",
-                linewidth=0.7 if slot["clocks"] * 150 > length else 0,
-                label=None if label in labelled else label,
-            )
-            labelled.add(label)
-    axes.set_yticks(range(len(units)), [_UNITS[unit] for unit in units])
-    axes.set_xlim(0, length)
-    axes.invert_yaxis()
-    legend_below(axes, columns=4)
-    return chart

@@ -2,10 +2,10 @@
 
 import random
 
+from .._bench.chart import BLUE, RED, Chart, legend_below, new_chart
 from .._ecc.accelerator import Accelerator
 from .._spec.curve_names import nist_curve
 from .._spec.layout import NUMBER_BITS
-from ._chart import BLUE, RED, Chart, legend_below, new_chart
 from ._platform import checked_core
 
 # In Jacobian coordinates with a = -3, counting a squaring as a product.
