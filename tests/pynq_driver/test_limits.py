@@ -37,7 +37,7 @@ REFUSALS = {
     "read_handoff(Path('endless.hwh'))": "limit of 64 MiB",
     "read_synthesis(Path('/dev/zero'))": "limit of 64 MiB",
     "read_header(Path('/dev/zero'), 'top')": "limit of 64 MiB",
-    "check_slack(Path('/dev/zero'), 100)": "limit of 64 MiB",
+    "read_slack(Path('/dev/zero'))": "limit of 64 MiB",
 }
 TRY_EACH = """
     import sys, warnings
@@ -48,7 +48,7 @@ TRY_EACH = """
     from flow.vendor.handoff import read_handoff
     from flow.vendor.register_map import read_header
     from flow.vendor.synthesis_report import read_synthesis
-    from flow.vendor.timing import check_slack
+    from flow.vendor.timing import read_slack
     from pynq_ecc import InvalidInput, connect, reference
     from pynq_ecc._bench.measuring import measure
     from pynq_ecc._bench.results import load
