@@ -37,7 +37,8 @@ def _to_serving() -> str | None:
 
 
 def _to_booting() -> str | None:
-    return None if debian_mirror() else "the guest's kernel is Debian's, and this is not Debian"
+    not_debian = "the guest's kernel is Debian's, and this is not Debian"
+    return _to_counting() or (None if debian_mirror() else not_debian)
 
 
 def _calls() -> Iterable[Step]:
