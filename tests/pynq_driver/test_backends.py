@@ -87,10 +87,12 @@ def test_the_layout_needs_only_the_standard_library():
 
 def test_the_public_surface(ecc):
     assert dir(pynq_ecc) == [
-        *("DeviceError", "EccOverlay", "InvalidInput", "Point", "connect", "reference")
+        *("DeviceError", "EccOverlay", "InvalidInput", "InvalidTag", "Point"),
+        *("connect", "reference"),
     ]
     assert {name for name in dir(ecc) if not name.startswith("_")} == {
         *("backend", "last_cycles", "close", "multiply", "multiply_many", "muladd"),
         *("mod_mul", "mod_add", "mod_sub", "mod_halve", "mod_inv"),
         *("generate_key", "ecdh", "sign", "verify", "x25519"),
+        *("rsa_private", "rsa_public", "cipher"),
     }
