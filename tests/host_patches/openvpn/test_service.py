@@ -98,7 +98,8 @@ def test_the_unit_makes_the_folder_of_a_management_socket(core, tmp_path, folder
 
     if run("unshare", "--mount", "true").returncode != 0:
         pytest.skip("this machine allows no mount namespaces")
-    start(*re.findall(r"(?m)^ExecStartPre=(.*)", (SERVICE / SERVER).read_text()))
+    steps = re.findall(r"(?m)^ExecStartPre=(-?)(.*)", (SERVICE / SERVER).read_text())
+    start(*(f"{step} || true" if may_fail else step for may_fail, step in steps))
     with pytest.raises(VpnError, match=r"x\.sock"):
         start()
 
