@@ -1,11 +1,11 @@
 """The calls that users make, gathered from their groups."""
 
-from .curve_calls import CurveCalls
+from .batch_calls import BatchCalls
 from .field_calls import FieldCalls
 from .rsa_calls import RsaCalls
 
 
-class Accelerator(FieldCalls, CurveCalls, RsaCalls):
+class Accelerator(FieldCalls, BatchCalls, RsaCalls):
     """Elliptic-curve and RSA operations on the core. Threads and forked children may share one.
 
     An integer may be an `int` or a gmpy2 or numpy integer. A point may be `(x, y)`, a
