@@ -11,10 +11,9 @@ from pynq_ecc import DeviceError, InvalidInput
 from pynq_ecc._bench.results import Figure, Results, of_this_run, save
 from pynq_ecc._vpn import VpnError
 
-from . import hardware, headline, model, peers, plots, routing, tables, tunnel
+from . import hardware, headline, model, peers, plots, routing, tables
 from .arm.instructions import CountError
-from .linux import ipsec
-from .steps import Step, all_steps
+from .steps import Step, all_steps, modelled
 
 OUTPUT = REPORTS / "bench.json"
 
@@ -33,9 +32,7 @@ def run(steps: Sequence[Step]) -> Results:
     for number, step in enumerate(steps, 1):
         say(f"[{number}/{len(steps)}] {step.title}")
         figures += step.measure()
-    counts = of_this_run(figures)
-    figures += [*model.operations(counts), *model.handshakes(counts), *tunnel.modelled(counts)]
-    figures += [*ipsec.modelled(counts), *peers.figures()]
+    figures += [*modelled(of_this_run(figures)), *peers.figures()]
     return of_this_run(figures, yosys=hardware.yosys_version(), model=model.ASSUMPTIONS)
 
 

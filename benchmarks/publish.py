@@ -1,6 +1,7 @@
 """`make bench-save`: keep the last run as the saved one, and put its figures into the docs."""
 
 import sys
+from pathlib import Path
 
 from flow.support.errors import exit_on_error
 from flow.support.paths import REPORTS, ROOT
@@ -14,9 +15,14 @@ from .targets import NOT_MEASURED, TARGETS
 from .ways import ways
 
 SAVED = ROOT / "benchmarks" / "results.json"
-PAGE = ROOT / "docs" / "performance.md"
-README = ROOT / "README.md"
-SWITCHING = ROOT / "docs" / "switching.md"
+DOCS = ROOT / "docs"
+IMAGES = DOCS / "images"
+PAGES = (
+    ROOT / "README.md",
+    DOCS / "benchmarks.md",
+    DOCS / "switching.md",
+    *sorted(DOCS.glob("performance*.md")),
+)
 
 
 def with_tables(page: str, results: Results) -> str:
@@ -25,18 +31,20 @@ def with_tables(page: str, results: Results) -> str:
     return tables.fill_tables(page, makers, results)
 
 
+def filled_pages(results: Results) -> dict[Path, bytes]:
+    """Return every page that shows the saved run, with these tables."""
+    return {page: with_tables(page.read_text(encoding="utf-8"), results).encode() for page in PAGES}
+
+
 def publish(results: Results) -> None:
     """Replace the saved run, the pages' tables and their pictures."""
     if missing := [target.name for target in TARGETS if target.verdict(results) == NOT_MEASURED]:
         raise InvalidInput(f"this run is incomplete; it lacks: {'; '.join(missing)}")
-    pages = {
-        page: with_tables(page.read_text(encoding="utf-8"), results)
-        for page in (PAGE, README, SWITCHING)
-    }
-    plots.draw(results, PAGE.parent / "images")
+    pages = filled_pages(results)
+    plots.draw(results, IMAGES)
     save(results, SAVED)
     for page, text in pages.items():
-        replace_file(page, text.encode())
+        replace_file(page, text)
 
 
 if __name__ == "__main__":

@@ -13,10 +13,9 @@ from pynq_ecc import DeviceError, InvalidInput
 from pynq_ecc._bench.results import Figure, Results, load, of_this_run
 from pynq_ecc._vpn import VpnError
 
-from . import hardware, model, publish, tunnel
+from . import hardware, publish
 from .arm.instructions import CountError
-from .linux import ipsec
-from .steps import WITH_THE_CORE, all_steps
+from .steps import MODELS, WITH_THE_CORE, all_steps
 
 _NEEDED = ("tunnel-benchmarks", "emulator-csim")
 _NEEDED_BY = {"cycles": ("emulator-rtl",), "ipsec": ("linux-guest",)}
@@ -56,8 +55,9 @@ def with_part_renewed(saved: Results, part: str) -> Results:
     for number, step in enumerate(steps, 1):
         say(f"[{number}/{len(steps)}] {step.title}")
         results = spliced(results, step.measure())
-    results = spliced(results, [*tunnel.modelled(results), *ipsec.modelled(results)])
-    return spliced(results, [*model.operations(results), *model.handshakes(results)])
+    for of_one_kind in MODELS:
+        results = spliced(results, of_one_kind(results))
+    return results
 
 
 def refreshed(saved: Results, config: Config) -> Results:

@@ -9,7 +9,7 @@ bench: tunnel-benchmarks build/full/emulator/pynq-ecc-csim ## Measure everything
 	@$(MAKE) --no-print-directory $$($(PY) -m benchmarks --list-emulators)
 	@$(PY) -m benchmarks
 
-bench-save: $(VENV) ## Keep the last `make bench` as benchmarks/results.json and in docs/performance.md
+bench-save: $(VENV) ## Keep the last `make bench` as benchmarks/results.json and in the docs
 	@$(PY) -m benchmarks.publish
 
 faults-save: $(VENV) ## Keep the last `make faults` as benchmarks/faults.json and in docs/security.md

@@ -27,13 +27,11 @@ def save(config: Config) -> None:
     kept["paths"] = report["paths"][:_PATHS_KEPT]
     saved = {"version": 1, "kind": "estimated", "builds": routing.builds() | {config.name: kept}}
     routing.SAVED.write_text(json.dumps(saved, indent=1) + "\n")
-    results = load(publish.SAVED)
-    for page in (publish.PAGE, publish.README):
-        text = publish.with_tables(page.read_text(encoding="utf-8"), results)
-        page.write_text(text, encoding="utf-8")
+    for page, text in publish.filled_pages(load(publish.SAVED)).items():
+        page.write_bytes(text)
 
 
 if __name__ == "__main__":
     with exit_on_error():
         save(named(sys.argv[1]))
-        say("Updated benchmarks/routed.json, docs/performance.md and the README")
+        say("Updated benchmarks/routed.json, the README and the tables in docs/")

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from flow.engines.ecc.config import FULL
 from flow.support.archive import debian_mirror
-from pynq_ecc._bench.results import Figure
+from pynq_ecc._bench.results import Figure, Results
 
-from . import batches, hardware, software, tunnel
+from . import batches, hardware, model, software, tunnel
 from .arm.instructions import qemu_takes_plugins
 from .arm.libraries import OPERATIONS
 from .arm.network import can_open_tunnels
@@ -16,6 +16,7 @@ from .arm.servers import SERVERS
 from .linux import ipsec
 
 WITH_THE_CORE = "core"  # the part that includes the full build's cycles
+MODELS = (model.operations, model.handshakes, tunnel.modelled, ipsec.modelled)
 
 
 class Step(NamedTuple):
@@ -93,3 +94,8 @@ def all_steps() -> list[Step]:
             for config in hardware.BUILDS
         ),
     ]
+
+
+def modelled(counts: Results) -> list[Figure]:
+    """Return all that the model makes of a run's counts."""
+    return [figure for of_one_kind in MODELS for figure in of_one_kind(counts)]

@@ -1,4 +1,4 @@
-"""A run's figures as tables, for the terminal and for docs/performance.md."""
+"""A run's figures as tables, for the terminal and for the docs."""
 
 import re
 from collections.abc import Callable, Mapping

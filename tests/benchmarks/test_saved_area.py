@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks import hardware, model, refresh, software, steps, targets, tunnel
-from benchmarks.linux import ipsec
+from benchmarks import hardware, refresh, software, steps, targets
+from benchmarks.steps import modelled
 from flow.engines.ecc.config import COMPACT, FULL, SWEEP
 from flow.support.errors import BuildError
 from flow.support.paths import ROOT
@@ -102,7 +102,6 @@ def test_new_cycles_of_the_full_build_reach_the_model(saved, monkeypatch, able_m
     renewed = refresh.refreshed(saved, FULL)
 
     assert renewed.select("call_cycles") == doubled("call_cycles")
-    derived = [*model.operations(renewed), *model.handshakes(renewed)]
-    derived += [*tunnel.modelled(renewed), *ipsec.modelled(renewed)]
+    derived = modelled(renewed)
     assert derived == [f for f in renewed.figures if f.label == MODELLED and "backend" not in f.of]
     assert renewed.select("speedup") != saved.select("speedup")

@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -14,9 +15,8 @@ from flow.support.errors import BuildError
 @pytest.fixture
 def report(tmp_path, monkeypatch):
     """Where `make route` would leave its report. The saved clocks and the pages are copies."""
-    for module, name in ((routing, "SAVED"), (publish, "PAGE"), (publish, "README")):
-        copy = tmp_path / getattr(module, name).name
-        monkeypatch.setattr(module, name, shutil.copyfile(getattr(module, name), copy))
+    monkeypatch.setattr(routing, "SAVED", Path(shutil.copy(routing.SAVED, tmp_path)))
+    monkeypatch.setattr(publish, "PAGES", [Path(shutil.copy(p, tmp_path)) for p in publish.PAGES])
     monkeypatch.setattr(save_routing, "report_path", lambda _: tmp_path / "route.json")
     return tmp_path / "route.json"
 
@@ -29,8 +29,9 @@ def test_a_saved_clock_is_shown_until_the_verilog_changes(saved, report):
     report.write_text(json.dumps(routing.builds()["full"] | news))
     save_routing.save(FULL)
 
-    assert "At 25.0 MHz (routed), ms" in publish.README.read_text()
-    assert "| routed | 25.0 |" in publish.PAGE.read_text() and "compact" in routing.builds()
+    assert "At 25.0 MHz (routed), ms" in report.with_name("README.md").read_text()
+    assert "| routed | 25.0 |" in report.with_name("performance-core.md").read_text()
+    assert "compact" in routing.builds()
     _, cycles, _, slowly = headline.calls(saved)[1]
     assert slowly == f"{int(cycles.replace(',', '')) / 25_000:.2f}"
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks import model, publish, targets, tunnel
-from benchmarks.linux import ipsec
+from benchmarks import publish, targets
+from benchmarks.steps import modelled
 from flow.engines.ecc.config import COMPACT, FULL, SWEEP
 from flow.engines.ecc.program import compile_program
 from flow.support.paths import ROOT
@@ -57,12 +57,7 @@ def test_its_parts_were_measured_on_one_core(saved):
 
 
 def test_its_modelled_figures_follow_from_its_counts(saved):
-    derived = [
-        *model.operations(saved),
-        *model.handshakes(saved),
-        *tunnel.modelled(saved),
-        *ipsec.modelled(saved),
-    ]
+    derived = modelled(saved)
     assert derived == [f for f in saved.figures if f.label == MODELLED and "backend" not in f.of]
 
 
@@ -75,9 +70,7 @@ def test_it_claims_no_board_and_names_no_path(saved):
     assert '"/' not in publish.SAVED.read_text() and f"{ROOT}/" not in publish.SAVED.read_text()
 
 
-@pytest.mark.parametrize(
-    "path", [publish.PAGE, publish.README, publish.SWITCHING], ids=lambda path: path.name
-)
+@pytest.mark.parametrize("path", publish.PAGES, ids=lambda path: path.name)
 def test_the_page_shows_it(saved, path):
     page = path.read_text(encoding="utf-8")
     assert publish.with_tables(page, saved) == page, "run `make bench-save`"
@@ -87,11 +80,11 @@ def test_the_page_shows_it(saved, path):
 
 def test_saving_a_run_rewrites_the_page_and_refuses_an_incomplete_one(saved, tmp_path, monkeypatch):
     monkeypatch.setattr(publish, "SAVED", tmp_path / "results.json")
-    monkeypatch.setattr(publish, "PAGE", tmp_path / "page.md")
-    monkeypatch.setattr(publish, "README", tmp_path / "README.md")
-    monkeypatch.setattr(publish, "SWITCHING", tmp_path / "README.md")
-    publish.README.write_text("<!-- table: sizes -->\n")
-    publish.PAGE.write_text("<!-- table: parts -->\n\n| old |\n\nText.\n\n| kept |\n")
+    readme, other = tmp_path / "README.md", tmp_path / "page.md"
+    monkeypatch.setattr(publish, "PAGES", (readme, other))
+    monkeypatch.setattr(publish, "IMAGES", tmp_path / "images")
+    readme.write_text("<!-- table: sizes -->\n")
+    other.write_text("<!-- table: parts -->\n\n| old |\n\nText.\n\n| kept |\n")
     without_area = tuple(figure for figure in saved.figures if figure.quantity != "lut")
     with pytest.raises(InvalidInput, match="lacks: LUTs, full"):
         publish.publish(Results(saved.about, without_area))
@@ -99,10 +92,10 @@ def test_saving_a_run_rewrites_the_page_and_refuses_an_incomplete_one(saved, tmp
 
     run = replace(saved, about={**saved.about, "host": "another"})
     publish.publish(run)
-    page = publish.PAGE.read_text()
+    page = other.read_text()
     assert "| Unit | LUTs |" in page and "| old |" not in page
     assert page.endswith(" |\n\nText.\n\n| kept |\n")
-    assert "| `compact` |" in publish.README.read_text()
+    assert "| `compact` |" in readme.read_text()
     assert load(publish.SAVED) == run
     drawn = sorted(path.name for path in (tmp_path / "images").iterdir())
     assert drawn == ["phases.png", "speed.png", "sweep.png"]
