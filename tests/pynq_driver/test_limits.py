@@ -24,6 +24,11 @@ REFUSALS = {
     "ecc.verify(G, b'digest', endless)": "limit of 65,536 bytes",
     "ecc.x25519(bytes(32), endless)": "limit of 65,536 bytes",
     "ecc.sign(1, endless)": "longer than any hash",
+    "aead.encrypt(bytes(12), endless)": "65,536 bytes",
+    "aead.encrypt_many(repeat((bytes(12), b'', None)))": "more than 1,000,000 items",
+    "aead.decrypt_many(repeat((bytes(12), bytes(60_000), None)))": "more than 128 MiB",
+    "Config('/dev/zero')": "limit of 1 MiB",
+    "Config('endless.conf')": "is a folder, a device or a pipe",
     "measure(ecc, 'P-384', 'multiply', 10**12)": "from 1 to 1,000,000",
     "load('/dev/zero')": "limit of 8 MiB",
     "load('huge.bit')": "limit of 8 MiB",
@@ -52,10 +57,12 @@ TRY_EACH = """
     from pynq_ecc import InvalidInput, connect, reference
     from pynq_ecc._bench.measuring import measure
     from pynq_ecc._bench.results import load
+    from pynq_ecc._check.config import Config
     from pynq_ecc._device.bitstreams import designed_clock_mhz
     from pynq_ecc._vpn.storm_results import read_storm
 
     ecc, G, endless = connect(), reference.generator(), np.broadcast_to(np.uint8(1), 10**12)
+    aead = ecc.cipher("AES-GCM", bytes(32))
     warnings.simplefilter("error", UserWarning)
     for call in sys.argv[1:]:
         try:
@@ -77,6 +84,7 @@ def answers(tmp_path_factory):
         (folder / f"{name}.bit").touch()
     os.truncate(folder / "huge.bit", 1 << 32)
     (folder / "endless.hwh").symlink_to("/dev/zero")
+    (folder / "endless.conf").write_text("config /dev/zero\n")
     levels = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
     (folder / "entities.hwh").write_text(f'<!DOCTYPE a [<!ENTITY e0 "x">{levels}]><a>&e12;</a>')
     (folder / "deep.json").write_text("[" * 10**5 + "]" * 10**5)

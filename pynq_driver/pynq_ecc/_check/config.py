@@ -137,12 +137,14 @@ class Config:
         """Return the bytes of a file that an option leads to."""
         name = f"the file of `{option.name}` ({option.place})"
         try:
-            if not path.is_file():  # a pipe would never end
+            if not path.exists():
                 raise MissingFile(f"{name} is missing; relative names start at {self.folder}")
+            if not path.is_file():  # a pipe would never end
+                raise MissingFile(f"{name} is a folder, a device or a pipe")
         except OSError as error:
             raise InvalidInput(f"cannot read {name}: {error.strerror}") from None
         return read_file(path, MOST_BYTES, name)
 
 
 class MissingFile(InvalidInput):
-    """A config names a file that is not there."""
+    """A config names a file that is not there, or is no file."""

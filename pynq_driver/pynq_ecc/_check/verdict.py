@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from .._bench.results import Results
-from .._spec.counters import COUNTERS
 from . import algorithms
 from .config import Config
 from .credentials import Credentials, Kind, read_credentials
@@ -19,26 +18,24 @@ FULL_PACKET = "1400"
 
 
 class Way(NamedTuple):
-    """A server, and what it sends to hardware that has it, beyond the curves."""
+    """A server that uses the hardware."""
 
     name: str
     system: str  # in the saved run
     without_hardware: str  # likewise
-    sends_rsa: bool
-    sends_packets: bool
 
 
-OURS = Way("our OpenVPN", "core", "mbedTLS", sends_rsa=True, sends_packets="packets" in COUNTERS)
-PROVIDER = Way("the provider", "provider", "stock", sends_rsa=True, sends_packets=True)
+OURS = Way("our OpenVPN", "core", "mbedTLS")
+PROVIDER = Way("the provider", "provider", "stock")
 WAYS = (OURS, PROVIDER)
 
 
 class Part(NamedTuple):
-    """A part of a server's work, and where each of the `WAYS` does it."""
+    """A part of a server's work, and where either of the `WAYS` does it."""
 
     work: str
     algorithm: str
-    places: dict[Way, str]
+    place: str
 
 
 @dataclass(frozen=True)
@@ -55,8 +52,7 @@ class Verdict:
 
 def _parts(config: Config, credentials: Credentials, hardware: Hardware) -> list[Part]:
     def on_core(work: str, kind: Kind) -> Part:
-        sent = {way: hardware.takes(kind) and (way.sends_rsa or not kind.rsa_bits) for way in WAYS}
-        return Part(work, kind.name, {way: CORE if sent[way] else SOFTWARE for way in WAYS})
+        return Part(work, kind.name, CORE if hardware.takes(kind) else SOFTWARE)
 
     exchange, own = algorithms.key_exchange(config), credentials.own
     parts = [on_core("Key exchange", exchange)] if exchange else []
@@ -65,11 +61,7 @@ def _parts(config: Config, credentials: Credentials, hardware: Hardware) -> list
         parts += [on_core("Client's certificate", kind) for kind in credentials.authorities]
         parts += [on_core("Client's signature", own)] if own else []
     cipher = algorithms.tunnel_cipher(config)
-    sent = {way: way.sends_packets and hardware.takes_cipher(cipher) for way in WAYS}
-    return [
-        *parts,
-        Part("Tunnel", cipher, {way: ENGINE if sent[way] else SOFTWARE for way in WAYS}),
-    ]
+    return [*parts, Part("Tunnel", cipher, ENGINE if hardware.takes_cipher(cipher) else SOFTWARE)]
 
 
 def _handshake_gains(own: Kind, tls: str, results: Results) -> dict[Way, float]:
@@ -85,21 +77,18 @@ def _handshake_gains(own: Kind, tls: str, results: Results) -> dict[Way, float]:
 def _tunnel_gains(tunnel: Part, results: Results) -> dict[Way, float]:
     measured = results.select("tunnel_throughput", cipher=tunnel.algorithm, bytes=FULL_PACKET)
     rates = {figure.of["system"]: figure.value for figure in measured}
-    systems = {
-        way: way.system if place == ENGINE else way.without_hardware
-        for way, place in tunnel.places.items()
-    }
+    systems = {way: way.system if tunnel.place == ENGINE else way.without_hardware for way in WAYS}
     return {way: rates[name] / rates["stock"] for way, name in systems.items() if name in rates}
 
 
 def _choose(findings: Findings, parts: list[Part]) -> tuple[Way | None, str]:
     if findings.against_both:
         return None, "mend the config first"
-    slower = [part.work.lower() for part in parts if part.places[OURS] == SOFTWARE]
+    slower = [part.work.lower() for part in parts if part.place == SOFTWARE]
     if not (findings.against_ours or slower):
         return OURS, "it sends all of this to the hardware, and does least besides"
     is_known = any(part.work == "Signing" for part in parts)
-    if is_known and all(part.places[PROVIDER] == SOFTWARE for part in parts):
+    if is_known and all(part.place == SOFTWARE for part in parts):
         return None, "the hardware would do none of this, so keep the system's OpenVPN as it is"
     if findings.against_ours:
         return PROVIDER, "it runs this config as it is"
@@ -116,7 +105,7 @@ def judge(path: str, hardware: Hardware, results: Results) -> Verdict:
     algorithms.check_algorithms(config, own, findings)
     parts = _parts(config, credentials, hardware)
     gains, measured = {}, None
-    if own and own.name in MEASURED_EXCHANGES and parts[0].places[OURS] == CORE:
+    if own and own.name in MEASURED_EXCHANGES and parts[0].place == CORE:
         gains = _handshake_gains(own, tls, results)
         measured = f"{own.name} certificates and {MEASURED_EXCHANGES[own.name]} key exchange"
     tunnel_gains = _tunnel_gains(parts[-1], results)

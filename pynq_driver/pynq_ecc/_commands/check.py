@@ -63,7 +63,7 @@ def _show_work(verdict: "Verdict") -> None:
         return ["-" if way is stopped else value for way, value in zip(WAYS, values, strict=True)]
 
     rows = [["", "", *(way.name for way in WAYS)]]
-    rows += [[part.work, part.algorithm, *cells([*part.places.values()])] for part in verdict.parts]
+    rows += [[part.work, part.algorithm, *cells([part.place] * 2)] for part in verdict.parts]
     for work, gains in (("Handshakes", verdict.handshake_gains), ("Packets", verdict.tunnel_gains)):
         shown = [f"{gains[way]:.3g}" if way in gains else "not measured" for way in WAYS]
         rows.append([work, "times stock's speed", *cells(shown)])

@@ -72,10 +72,7 @@ def test_the_gain_is_the_saved_runs(check, tmp_path):
         (Case("tls-groups P-521\ndata-ciphers AES-256-CBC", keys="Ed25519"), {}, None),
     ],
 )
-def test_the_choice_follows_the_hardware(tmp_path, monkeypatch, case, changes, choice):
-    ours = verdict.OURS._replace(sends_packets=True)
-    monkeypatch.setattr(verdict, "OURS", ours)
-    monkeypatch.setattr(verdict, "WAYS", (ours, verdict.PROVIDER))
+def test_the_choice_follows_the_hardware(tmp_path, case, changes, choice):
     hardware = replace(EVERYTHING, **changes)
     chosen = verdict.judge(str(case.lay_out(tmp_path)), hardware, load_shipped()).choice
     assert (chosen and chosen.system) == choice

@@ -59,13 +59,12 @@ def tunnel(hosts, folder, server):
         yield serving, client
 
 
-def assert_as_foretold(hosts, serving, config, server):
+def assert_as_foretold(hosts, serving, config):
     """The work ran where `pynq-ecc check` says that it would."""
-    way = verdict.OURS if server == "ours" else verdict.PROVIDER
     parts = verdict.judge(str(config), hardware.ask(None), load_shipped()).parts
 
     def foretold(place, start=""):
-        return any(p.places[way] == place and p.algorithm.startswith(start) for p in parts)
+        return any(p.place == place and p.algorithm.startswith(start) for p in parts)
 
     counters = read_counters(serving.pid)
     assert counters.calls > 0 and foretold(verdict.CORE)
@@ -96,7 +95,7 @@ def test_a_config_carries_traffic(core, hosts, tmp_path, name, server):
         said = "".join(f"{entry.text}\n" for entry in client.entries())
         agreed = "".join(re.findall(r"(?m)^(?:Control|Data) Channel: .*\n", said))
         assert all(words in agreed for words in CASES[name].agreed), agreed
-        assert_as_foretold(hosts, serving, config, server)
+        assert_as_foretold(hosts, serving, config)
 
 
 def refusal_of(config):
