@@ -84,7 +84,7 @@ def test_the_manuals_two_lines_run_a_config_where_it_is(core, hosts, tmp_path):
     text = lines.replace("/etc/openvpn/server", "old").replace(r"\n", "\n")
     (tmp_path / "server.conf").write_text(text)
     with tunnel(hosts, tmp_path, "ours") as (serving, _):
-        assert_as_foretold(hosts, serving, tmp_path / "server.conf", "ours")
+        assert_as_foretold(hosts, serving, tmp_path / "server.conf")
 
 
 @needs_tun
