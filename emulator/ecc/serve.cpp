@@ -1,9 +1,9 @@
 // Serves the core's register window from shared memory, so that drivers run as they do on a board.
 //
 // Usage: PROGRAM DESCRIPTOR [WINDOW_AT], where the inherited descriptor is the window's file, which
-// may be a guest's RAM. It prints `ready` once the window is usable, and ends when its standard
-// input does, so it never outlives its owner. This is for development: it does nothing to protect
-// keys.
+// may be a guest's RAM: then each change of the interrupt is printed. It prints `ready` once the
+// window is usable, and ends when its standard input does, so it never outlives its owner. This is
+// for development: it does nothing to protect keys.
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -41,6 +41,31 @@ void serve_call(uint32_t* window) {
   store(shared[PYNQ_ECC_AT_STATUS], after[PYNQ_ECC_AT_STATUS]);
   store(window[PYNQ_ECC_REGISTER_CONTROL / 4], PYNQ_ECC_CONTROL_IDLE | PYNQ_ECC_CONTROL_DONE);
 }
+
+// The shell's interrupt. A write to plain memory shows only if it changes the word, so the status
+// is kept with a mark that no driver writes.
+class Interrupt {
+ public:
+  explicit Interrupt(uint32_t* window) : window_(window) {}
+
+  void update(bool done) {
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    uint32_t& shown = window_[PYNQ_ECC_REGISTER_INTERRUPT_STATUS / 4];
+    const uint32_t found = load(shown);
+    if ((found & kMark) == 0) status_ ^= found & 1;
+    if (done) status_ |= load(window_[PYNQ_ECC_REGISTER_INTERRUPT_ENABLE / 4]) & 1;
+    if (found != (status_ | kMark)) store(shown, status_ | kMark);
+    const uint32_t level = status_ & load(window_[PYNQ_ECC_REGISTER_GLOBAL_INTERRUPT_ENABLE / 4]);
+    if (level == level_) return;
+    printf("interrupt %u\n", level_ = level);
+    fflush(stdout);
+  }
+
+ private:
+  static constexpr uint32_t kMark = 1u << 31;
+  uint32_t* const window_;
+  uint32_t status_ = 0, level_ = 0;
+};
 
 bool owner_left(long wait_ns) {
   pollfd input = {STDIN_FILENO, POLLIN, 0};
@@ -86,9 +111,14 @@ int main(int argc, char** argv) {
 
   long looks = 0;
   long nap_ns = 0;
+  const bool in_guest = argc == 3;
+  Interrupt interrupt(window);
   while (!owner_left(nap_ns)) {
-    if (load(window[PYNQ_ECC_REGISTER_CONTROL / 4]) & PYNQ_ECC_CONTROL_START) {
+    const bool started = load(window[PYNQ_ECC_REGISTER_CONTROL / 4]) & PYNQ_ECC_CONTROL_START;
+    if (in_guest) interrupt.update(false);
+    if (started) {
       serve_call(window);
+      if (in_guest) interrupt.update(true);
       looks = nap_ns = 0;
     } else if (++looks < kBusyLooks) {
       sched_yield();

@@ -6,6 +6,7 @@
 #include "board.h"
 #include "clock.h"
 #include "exchange.h"
+#include "interrupt.h"
 
 typedef pynq_ecc_visit visit;
 
@@ -19,7 +20,8 @@ __attribute__((noipa)) bool pynq_ecc_wait_for_core(const visit* self, int64_t pa
     if (!pynq_ecc_keep_place(self->queue) || pynq_ecc_is_truncated(window)) return false;
     if (pynq_ecc_is_idle(window->words)) return true;
     if (waited >= patience) return false;
-    if (waited >= window->backend->spin) pynq_ecc_nap(waited);
+    if (waited < window->backend->spin) continue;
+    if (!window->is_device || !pynq_ecc_wait_for_interrupt(window, waited)) pynq_ecc_nap(waited);
   }
 }
 

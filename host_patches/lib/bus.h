@@ -24,7 +24,7 @@ pynq_ecc_work pynq_ecc_test_core;
 /* Tell whether a call may have failed only because this process, or another, was stopped. */
 bool pynq_ecc_was_disturbed(const pynq_ecc_visit* visit, const pynq_ecc_call* call);
 
-/* Poll until the core is idle. It is never inlined, so that instruction counts can leave it out. */
+/* Wait until the core is idle. It is never inlined, so that instruction counts can leave it out. */
 bool pynq_ecc_wait_for_core(const pynq_ecc_visit* visit, int64_t patience);
 
 #endif

@@ -147,6 +147,9 @@ def _system() -> list[str]:
         "marked_family": backends.MARKED_FAMILY,
         "marker": backends.MARKER,
         "lock_grace": backends.LOCK_GRACE,
+        "spin_microseconds": backends.SPIN_MICROSECONDS,
+        "sleep_growth": backends.SLEEP_GROWTH,
+        "longest_sleep_milliseconds": backends.LONGEST_SLEEP_MILLISECONDS,
         **{f"timeout_{backend}": seconds for backend, seconds in backends.TIMEOUTS.items()},
         **{name: value for name, value in vars(locks).items() if name.isupper()},
     }

@@ -12,10 +12,9 @@
 #include "pynq_ecc_layout.h"
 #include "pynq_ecc_system.h"
 
-/* A board's call is over before the kernel could put us to sleep and wake us. An emulator needs
- * the processor that we would spin on. */
+/* An emulator needs the processor that we would spin on. */
 static const pynq_ecc_backend board = {"board", PYNQ_ECC_TIMEOUT_BOARD * PYNQ_ECC_SECOND,
-                                       PYNQ_ECC_MILLISECOND};
+                                       PYNQ_ECC_SPIN_MICROSECONDS * PYNQ_ECC_MILLISECOND / 1000};
 static const pynq_ecc_backend other_emulator = {"emulator",
                                                 PYNQ_ECC_TIMEOUT_EMULATOR * PYNQ_ECC_SECOND, 0};
 
@@ -67,7 +66,8 @@ static bool map_descriptor(pynq_ecc_window* window, const pynq_ecc_place* place,
   }
   window->file_system = file.st_dev;
   window->inode = file.st_ino;
-  const bool on_board = place->device == NULL || S_ISCHR(file.st_mode);
+  window->is_device = S_ISCHR(file.st_mode);
+  const bool on_board = place->device == NULL || window->is_device;
   window->backend = on_board ? &board : emulator_behind(window->descriptor);
   if (on_board && (window->manager = pynq_ecc_open_manager(place->root, reason)) < 0) return false;
   if (on_board && !pynq_ecc_open_marker(place->root, &window->marker, reason)) return false;
@@ -87,7 +87,7 @@ bool pynq_ecc_map_window(pynq_ecc_window* window, const pynq_ecc_place* place,
 
   struct stat file;
   if (mapped && (stat(path, &file) != 0 || is_same_file(window, &file))) return true;
-  const int descriptor = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY);
+  const int descriptor = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
   if (descriptor < 0) return mapped || pynq_ecc_fail(reason, "cannot open %s: %m", path);
 
   if (window->words != NULL) {

@@ -25,8 +25,9 @@ typedef struct {
   volatile uint32_t* words; /* NULL when nothing is mapped */
   const pynq_ecc_backend* backend;
   int descriptor;
-  int manager; /* the FPGA manager's state; -1 on an emulator */
-  int marker;  /* the loader's; -1 where none is needed */
+  bool is_device; /* and not a plain file, so it may have an interrupt */
+  int manager;    /* the FPGA manager's state; -1 on an emulator */
+  int marker;     /* the loader's; -1 where none is needed */
   dev_t file_system;
   ino_t inode;
   char path[PATH_MAX];

@@ -40,7 +40,7 @@ class Bus:
     """
 
     def __init__(self, path: str, key: tuple[int, int]) -> None:
-        self.descriptor = os.open(path, os.O_RDWR | os.O_SYNC | os.O_NOCTTY)
+        self.descriptor = os.open(path, os.O_RDWR | os.O_SYNC | os.O_NOCTTY | os.O_NONBLOCK)
         try:
             self._mapping = mmap.mmap(self.descriptor, WINDOW_BYTES)
         except BaseException:

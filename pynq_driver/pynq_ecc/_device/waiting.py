@@ -4,11 +4,14 @@ import os
 import time
 from collections.abc import Callable
 
+from .._spec.backends import SPIN_MICROSECONDS
 from .._spec.locks import LEASE_MILLISECONDS
 
-# On a board most commands end sooner than a sleeping process would wake.
-_SPIN_SECONDS = 400e-6
-_LONGEST_SLEEP = 1e-3
+_SPIN_SECONDS = SPIN_MICROSECONDS / 1e6
+_LONGEST_NAP = 1e-3
+
+# Given the seconds waited so far, it sleeps until there is news, or returns False if it cannot.
+Sleep = Callable[[float], bool]
 
 
 class Patience:
@@ -27,7 +30,9 @@ class Patience:
         return max(0.0, self.seconds - self.waited)
 
 
-def wait_with(patience: Patience, condition: Callable[[], bool]) -> bool:
+def wait_with(
+    patience: Patience, condition: Callable[[], bool], sleep: Sleep | None = None
+) -> bool:
     """Poll until the condition holds, and say whether it did in time."""
     while True:
         left = patience.left()  # first, so that a suspended caller looks once more
@@ -37,10 +42,10 @@ def wait_with(patience: Patience, condition: Callable[[], bool]) -> bool:
             return False
         if patience.waited < _SPIN_SECONDS:
             os.sched_yield()
-        else:
-            time.sleep(min(patience.waited / 8, _LONGEST_SLEEP))
+        elif not (sleep and sleep(patience.waited)):
+            time.sleep(min(patience.waited / 8, _LONGEST_NAP))
 
 
-def wait_until(condition: Callable[[], bool], seconds: float) -> bool:
+def wait_until(condition: Callable[[], bool], seconds: float, sleep: Sleep | None = None) -> bool:
     """Poll for so many seconds."""
-    return wait_with(Patience(seconds), condition)
+    return wait_with(Patience(seconds), condition, sleep)

@@ -30,6 +30,7 @@ from .board import require_configured_fabric
 from .bus import Bus, Indices, fence, indices_of
 from .descriptors import Result, opening, uninterrupted
 from .emulator import Emulator, simulation_behind
+from .interrupt import sleep_on_interrupt
 from .messages import (
     Description,
     Request,
@@ -238,8 +239,11 @@ class Window:
         self._check_size()
         return not self._has_turn() or self._is_idle()
 
+    def _sleep(self, waited: float) -> bool:
+        return sleep_on_interrupt(self.bus, self._has_finished, waited)
+
     def _wait_for_idle(self, what: str) -> None:
-        if not (self._is_idle() or wait_until(self._has_finished, self.timeout)):
+        if not (self._is_idle() or wait_until(self._has_finished, self.timeout, self._sleep)):
             raise DeviceError(f"timed out after {self.timeout:g} s: the core did not finish {what}")
         fence()
 
