@@ -88,7 +88,7 @@ def test_the_layout_needs_only_the_standard_library():
 def test_the_public_surface(ecc):
     assert dir(pynq_ecc) == [
         *("DeviceError", "EccOverlay", "InvalidInput", "InvalidTag", "Point"),
-        *("connect", "reference"),
+        *("connect", "reference", "remote"),
     ]
     assert {name for name in dir(ecc) if not name.startswith("_")} == {
         *("backend", "last_cycles", "close", "multiply", "multiply_many", "muladd"),

@@ -1,0 +1,1 @@
+"""The verification service, and its client."""

@@ -1,0 +1,213 @@
+"""The service's routes. Only status 200 ever carries a verdict."""
+
+import asyncio
+import json
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from prometheus_client import generate_latest
+from tornado.iostream import IOStream
+from tornado.web import Application, HTTPError, RequestHandler, stream_request_body
+
+from .._errors import DeviceError, InvalidInput
+from .access import Access
+from .core_queue import MOST_QUEUED, CoreQueue, log
+from .metrics import Metrics
+from .protocol import INVALID_INPUT, MOST_BODY_BYTES
+from .verdicts import JUDGES, TooManyItems
+
+_METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+
+
+@dataclass
+class Service:
+    """What the handlers share. `answering` holds the connections whose request is queued."""
+
+    access: Access
+    queue: CoreQueue
+    metrics: Metrics
+    is_stopping: bool = False
+    answering: set[IOStream] = field(default_factory=set)
+
+
+class _Refusal(NamedTuple):
+    status: int
+    error: str
+    message: str
+
+
+_NO_TOKEN = _Refusal(401, "token", "the token is missing or wrong")
+_NO_ROUTE = _Refusal(404, "route", f"the routes are {', '.join(JUDGES)}, /health and /metrics")
+_TOO_LARGE = _Refusal(413, "too-large", f"a body may have at most {MOST_BODY_BYTES:,} bytes")
+_BUSY = _Refusal(429, "busy", f"{MOST_QUEUED} requests are queued already")
+_STOPPING = _Refusal(503, "stopping", "the service is shutting down")
+_UNWELL = _Refusal(503, "core", "the core has failed: the service's log says how")
+
+
+@stream_request_body
+class _Handler(RequestHandler):
+    """Takes a body of a limited size, and keeps it only if the request is welcome.
+
+    The body of any other is read too, unless it is too large: closing the connection on a client
+    that is still sending could lose the refusal.
+    """
+
+    method: str | None = None
+    needs_token = True
+
+    def initialize(self, service: Service, route: str) -> None:
+        self.service, self.route = service, route
+        self.chunks: list[bytes] = []
+        self._received = 0
+
+    def objection(self) -> _Refusal | None:
+        shown = self.request.headers.get("Authorization", "")
+        if self.needs_token and not self.service.access.admits(shown):
+            return _NO_TOKEN
+        if self.method not in (None, self.request.method):
+            return _Refusal(405, "method", f"{self.route} takes {self.method}")
+        return None
+
+    def prepare(self) -> None:
+        self._objection = self.objection()
+        declared = self.request.headers.get("Content-Length", "")
+        if declared.isdecimal() and float(declared) > MOST_BODY_BYTES:
+            self.refuse(self._objection or _TOO_LARGE, closing=True)
+
+    def data_received(self, chunk: bytes) -> None:
+        self._received += len(chunk)
+        if self._received > MOST_BODY_BYTES:
+            self.refuse(self._objection or _TOO_LARGE, closing=True)
+        elif not self._objection:
+            self.chunks.append(chunk)
+
+    async def get(self) -> None:
+        if self._objection:
+            self.refuse(self._objection)
+        else:
+            await self.respond()
+
+    post = put = delete = patch = options = get
+
+    async def respond(self) -> None:
+        self.refuse(_NO_ROUTE)
+
+    def send(self, document: dict[str, object]) -> None:
+        self.set_header("Content-Type", "application/json")
+        self.finish(json.dumps(document) + "\n")
+
+    def refuse(self, refusal: _Refusal, closing: bool = False) -> None:
+        self.set_status(refusal.status)
+        if closing:
+            self.set_header("Connection", "close")
+        if refusal is _NO_TOKEN:
+            self.set_header("WWW-Authenticate", "Bearer")
+        elif refusal.status == 405:
+            self.set_header("Allow", str(self.method))
+        elif refusal.status in (429, 503):
+            self.set_header("Retry-After", "1")
+        self.send({"error": refusal.error, "message": refusal.message})
+
+    def write_error(self, status_code: int, **details: Any) -> None:
+        error = "internal" if status_code == 500 else "http"
+        self.send({"error": error, "message": self._reason})
+
+    def log_exception(self, kind: Any, error: Any, trace: Any) -> None:
+        # Tornado would add the URL, in which a client may have put its token.
+        if not isinstance(error, HTTPError):
+            log.error("%s failed", self.route, exc_info=(kind, error, trace))
+
+    def compute_etag(self) -> None:
+        return None
+
+    def on_finish(self) -> None:
+        self.chunks.clear()
+        self.service.metrics.requests.labels(self.route, self.get_status()).inc()
+
+
+class _Verify(_Handler):
+    method = "POST"
+    _job: "asyncio.Task[bool | list[bool]] | None" = None
+
+    def objection(self) -> _Refusal | None:
+        return super().objection() or self._lack_of_room()
+
+    def _lack_of_room(self) -> _Refusal | None:
+        if self.service.is_stopping:
+            return _STOPPING
+        return _BUSY if len(self.service.queue.jobs) >= MOST_QUEUED else None
+
+    async def respond(self) -> None:
+        if refusal := self._lack_of_room():
+            self.refuse(refusal)
+            return
+        scheme, judge = JUDGES[self.route]
+        stream = self.request.connection.stream  # type: ignore[union-attr]
+        self._job = self.service.queue.submit(judge, b"".join(self.chunks))
+        self.chunks.clear()
+        self.service.answering.add(stream)
+        try:
+            valid = await self._job
+        except asyncio.CancelledError:
+            if not stream.closed():
+                self.refuse(_STOPPING)
+            else:
+                self.set_status(499, "Client Closed Request")  # as nginx counts it
+        except TooManyItems as error:
+            self.refuse(_TOO_LARGE._replace(message=str(error)))
+        except InvalidInput as error:
+            self.refuse(_Refusal(400, INVALID_INPUT, str(error)))
+        except DeviceError as error:
+            self.refuse(_UNWELL._replace(message=f"the core has failed: {error}"))
+        else:
+            self.send({"valid": valid})
+            self._count(scheme.name, valid if isinstance(valid, list) else [valid])
+        finally:
+            self.service.answering.discard(stream)
+
+    def _count(self, scheme: str, verdicts: list[bool]) -> None:
+        metrics, good = self.service.metrics, sum(verdicts)
+        metrics.verifications.labels(scheme, "true").inc(good)
+        metrics.verifications.labels(scheme, "false").inc(len(verdicts) - good)
+        metrics.seconds.observe(self.request.request_time())
+
+    def on_connection_close(self) -> None:
+        super().on_connection_close()
+        if self._job:
+            self._job.cancel()
+
+
+class _Health(_Handler):
+    method = "GET"
+    needs_token = False  # a load balancer has none, and learns only this much
+
+    async def head(self) -> None:
+        await self.respond()
+
+    async def respond(self) -> None:
+        if self.service.is_stopping:
+            self.refuse(_STOPPING)
+        elif await self.service.queue.is_well():
+            self.send({"healthy": True})
+        else:
+            self.refuse(_UNWELL)
+
+
+class _Metrics(_Handler):
+    method = "GET"
+
+    async def respond(self) -> None:
+        await self.service.queue.is_well()
+        self.set_header("Content-Type", _METRICS_TYPE)
+        self.finish(generate_latest(self.service.metrics.registry))
+
+
+def application(service: Service) -> Application:
+    """Return the routes. Requests are counted, not logged."""
+    handlers = {**dict.fromkeys(JUDGES, _Verify), "/health": _Health, "/metrics": _Metrics}
+    return Application(
+        [(path, kind, {"service": service, "route": path}) for path, kind in handlers.items()],
+        default_handler_class=_Handler,
+        default_handler_args={"service": service, "route": "other"},
+        log_function=lambda handler: None,
+    )

@@ -1,0 +1,105 @@
+"""From a request's JSON to the core's verdicts. No error repeats what was sent."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from .._device.core import fault
+from .._ecc.accelerator import Accelerator
+from .._errors import InvalidInput
+from .._spec.curves import P384
+from .._spec.known_answers import EXAMPLES
+from .protocol import ECDSA, MOST_DIGEST_BYTES, MOST_ITEMS, Scheme
+
+
+class TooManyItems(InvalidInput):
+    """A batch is past the limit."""
+
+
+def _object(value: object, keys: tuple[str, ...], name: str) -> dict[str, Any]:
+    """An unknown key may be a misspelt one, or a private key."""
+    if not isinstance(value, dict) or value.keys() != set(keys):
+        raise InvalidInput(f"{name} must be a JSON object with just these keys: {', '.join(keys)}")
+    return value
+
+
+def _bytes(value: Any, name: str) -> bytes:
+    try:
+        return bytes.fromhex(value)
+    except (TypeError, ValueError):
+        raise InvalidInput(f"{name} must be a string of bytes in hexadecimal") from None
+
+
+def _bytes_or_pair(value: Any, name: str) -> bytes | tuple[int, int]:
+    if not isinstance(value, list):
+        return _bytes(value, name)
+    try:
+        first, second = value
+        return int(first, 16), int(second, 16)
+    except (TypeError, ValueError):
+        raise InvalidInput(f"{name} as a list must be two strings in hexadecimal") from None
+
+
+def _is_pem(value: object) -> bool:
+    return isinstance(value, str) and "-----BEGIN " in value
+
+
+def _ecdsa_arguments(item: dict[str, Any]) -> tuple[Any, bytes, Any]:
+    key, digest = item["key"], _bytes(item["digest"], "digest")
+    if len(digest) > MOST_DIGEST_BYTES:
+        raise InvalidInput(f"digest is longer than any hash ({MOST_DIGEST_BYTES} bytes)")
+    signature = _bytes_or_pair(item["signature"], "signature")
+    return key if _is_pem(key) else _bytes_or_pair(key, "key"), digest, signature
+
+
+def _document(body: bytes) -> object:
+    try:
+        return json.loads(body)
+    except (RecursionError, ValueError) as error:
+        place = f" (at character {error.pos})" if isinstance(error, json.JSONDecodeError) else ""
+        raise InvalidInput(f"the body is not JSON{place}") from None
+
+
+def _each(document: dict[str, Any], scheme: Scheme, take: Callable[[Any], Any]) -> list[Any]:
+    items, results = document["items"], []
+    if not isinstance(items, list):
+        raise InvalidInput("items must be a list")
+    if len(items) > MOST_ITEMS:
+        raise TooManyItems(f"a batch may have at most {MOST_ITEMS:,} items: split it")
+    for index, item in enumerate(items):
+        try:
+            results.append(take(_object(item, scheme.fields, "it")))
+        except InvalidInput as error:
+            raise InvalidInput(f"item {index}: {error}") from None
+    return results
+
+
+def _ecdsa(ecc: Accelerator, body: bytes) -> bool:
+    request = _object(_document(body), ("curve", *ECDSA.fields), "the body")
+    return ecc.verify(*_ecdsa_arguments(request), request["curve"])
+
+
+def _ecdsa_batch(ecc: Accelerator, body: bytes) -> list[bool]:
+    request = _object(_document(body), ("curve", "items"), "the body")
+    items = _each(request, ECDSA, _ecdsa_arguments)
+    keys, digests, signatures = zip(*items, strict=True) if items else ((), (), ())
+    return ecc.verify_many(keys, digests, signatures, request["curve"])
+
+
+Judge = Callable[[Accelerator, bytes], bool | list[bool]]
+
+JUDGES: dict[str, tuple[Scheme, Judge]] = {
+    ECDSA.single_route: (ECDSA, _ecdsa),
+    ECDSA.batch_route: (ECDSA, _ecdsa_batch),
+}
+
+
+def known_answer_test(ecc: Accelerator) -> None:
+    """Raise `DeviceError` unless the core accepts a good signature and rejects a bad one."""
+    _, key, digest, signature = EXAMPLES[P384]
+    try:
+        if ecc.verify(key, digest, signature) and not ecc.verify(key, digest[::-1], signature):
+            return
+    except InvalidInput:
+        pass
+    raise fault("the core failed its known-answer test")
