@@ -8,7 +8,7 @@ from flow.engines.cipher import arithmetic as cipher_arithmetic
 from flow.engines.cipher import timing as cipher_timing
 from flow.engines.cipher.config import CIPHER
 from flow.engines.ecc.arithmetic import claims
-from flow.engines.ecc.config import named
+from flow.engines.ecc.config import Feature, named
 from flow.engines.ecc.timing import timing_problems
 from flow.support.errors import BuildError, exit_on_error
 
@@ -37,6 +37,8 @@ def main(name: str) -> None:
     else:
         config = named(name)
         claim = "only the command steers the sequencer and the buffer's port"
+        if Feature.PROGRAMS in config.features:
+            claim += "; no data steers a loaded program, which ends and cannot leave its place"
         _report_timing(timing_problems(config.engine), claim, name)
         _prove(claims(config), name)
 

@@ -24,6 +24,7 @@ class Stimulus:
 
     buffer: Mapping[int, int] = field(default_factory=dict)
     streams: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    after: "Stimulus | None" = None  # the run before it, if it is not the first since power-up
 
 
 def _packed(values: Iterable[int], bits: int) -> State:
@@ -82,12 +83,14 @@ class Bench:
         self._shape = np.array(shape, dtype=np.uint32)
 
     def start(self, stimulus: Stimulus) -> State:
-        """Return the state in the first clock of a run after power-up.
+        """Return the state in the first clock of a run.
 
         Builds that differ only in their ROMs share a model, so this also loads those.
         """
         self._library.fill_roms(self._rom.ctypes, len(self._rom))
         state = np.array(self._power_up, np.uint32)
+        if stimulus.after:
+            self.advance(state := self.start(stimulus.after))
         for address, word in stimulus.buffer.items():
             self.buffer_of(state)[address] = word
         for name, beats in stimulus.streams.items():

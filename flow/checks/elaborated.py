@@ -84,9 +84,10 @@ class Run:
 
     def value(self, name: str, clock: int) -> Any:
         """Return a port's or a register's value."""
-        return self._word(self._netlist.nets[name], clock)
+        return self.word(self._netlist.nets[name], clock)
 
-    def _word(self, nets: Sequence[Net], clock: int) -> Any:
+    def word(self, nets: Sequence[Net], clock: int) -> Any:
+        """Return the value of some nets, the lowest bit first."""
         bits = [self._bit(net, clock) for net in reversed(nets)]
         return z3.simplify(z3.Concat(bits) if len(bits) > 1 else bits[0])
 
@@ -110,20 +111,20 @@ class Run:
     def _output(self, cell: YosysCell, clock: int) -> Any:
         kind, ports = cell["type"], cell["connections"]
         if memory := memory_of(cell):
-            address, rom = self._word(ports["ADDR"], clock), self._netlist.storage[memory]
+            address, rom = self.word(ports["ADDR"], clock), self._netlist.storage[memory]
             if rom.kind == "rom" and z3.is_bv_value(address):
                 return z3.BitVecVal(rom.rows[address.as_long()], rom.width)
             return z3.FreshConst(z3.BitVecSort(rom.width))
         if kind == "$mux":
-            select = self._word(ports["S"], clock)
+            select = self.word(ports["S"], clock)
             if z3.is_bv_value(select):
-                return self._word(ports["B" if select.as_long() else "A"], clock)
-            return z3.If(select == 1, self._word(ports["B"], clock), self._word(ports["A"], clock))
+                return self.word(ports["B" if select.as_long() else "A"], clock)
+            return z3.If(select == 1, self.word(ports["B"], clock), self.word(ports["A"], clock))
         if kind not in _ARITHMETIC | _TESTS or int(cell["parameters"]["A_SIGNED"], 2):
             raise BuildError(f"the timing check has no formula for this {kind} cell")
         width = max(map(len, ports.values()))
         padded = ([*ports[p], *"0" * (width - len(ports[p]))] for p in "AB" if p in ports)
-        operands = [self._word(nets, clock) for nets in padded]
+        operands = [self.word(nets, clock) for nets in padded]
         if kind in _TESTS:
             return z3.If(_TESTS[kind](*operands), z3.BitVecVal(1, width), z3.BitVecVal(0, width))
         return _ARITHMETIC[kind](*operands)

@@ -38,7 +38,7 @@ def leaks(engine: Engine, netlist: Netlist, secrecy: Secrecy) -> Iterator[str]:
     released = matching(secrecy.released, netlist.storage)
     sinks = [name for name in netlist.outputs if name not in data]
     for sink in (*sinks, *matching(secrecy.steering, netlist.storage)):
-        if path := _path_to(netlist, sink, data, released):
+        if path := path_to(netlist, sink, data, released):
             yield f"a secret can reach {sink}: {' -> '.join(path)}"
 
 
@@ -48,9 +48,10 @@ def _inputs(cell: YosysCell) -> Iterator[Net]:
             yield from nets
 
 
-def _path_to(
+def path_to(
     netlist: Netlist, sink: str, secrets: Collection[str], released: Collection[str]
 ) -> _Path:
+    """Return a way from a secret port, register or RAM to a signal, or nothing."""
     seen = {net for name in released for net in netlist.nets.get(name, ())}
     crossed: set[int] = set()
     queue: deque[tuple[Net, _Path]] = deque((net, (sink,)) for net in netlist.nets[sink])
@@ -77,7 +78,9 @@ def _path_to(
             queue.append((cell["connections"]["D"][index], path))
             continue
         cross(cell, path)
-        if (memory := memory_of(cell)) and memory not in released:
+        if (memory := memory_of(cell)) in secrets:
+            return (memory, *path)
+        if memory and memory not in released:
             for writer in netlist.writers:
                 if memory_of(writer) == memory:
                     cross(writer, (memory, *path))

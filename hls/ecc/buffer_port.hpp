@@ -13,7 +13,7 @@ struct BufferPort {
 
   void clock(uint32_t buffer[PYNQ_ECC_BUFFER_WORDS], unsigned next_op, unsigned op,
              unsigned address, const Number& operand, const Verdict& verdict, const Word& command,
-             const Word& cycles) {
+             const Word& cycles, uint64_t trace) {
     uint32_t out = 0;
     if (op == kPortWriteNumber || (op == kPortWriteResult && !verdict.refused())) {
       out = word_of(number, 0);
@@ -22,6 +22,7 @@ struct BufferPort {
     if (op == kPortWriteCommand) out = command;
     if (op == kPortWriteCycles) out = cycles;
     if (op == kPortWriteStatus) out = verdict.status();
+    if (kHasPrograms && op == kPortWriteTrace) out = address % 2 == 0 ? trace : trace >> kWordBits;
 
     if (takes) {
       number = operand;
@@ -32,7 +33,7 @@ struct BufferPort {
     takes = next_op == kPortTake;
     shifts = op == kPortRead || next_op == kPortWriteNumber || next_op == kPortWriteResult;
 
-    if (op == kPortRead) {
+    if (op == kPortRead || op == kPortCopy) {
       word = buffer[address];
     } else if (op >= kPortZero) {
       buffer[address] = out;

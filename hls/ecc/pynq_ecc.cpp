@@ -7,6 +7,7 @@
 
 #include "add_slot.hpp"
 #include "buffer_port.hpp"
+#include "loader.hpp"
 #include "mod_mul.hpp"
 #include "register_file.hpp"
 #include "sequencer.hpp"
@@ -24,6 +25,10 @@ void pynq_ecc(uint32_t buffer[PYNQ_ECC_BUFFER_WORDS]) {
   using namespace ecc;
 
   static Sequencer sequencer;
+  static Player player;
+  static Loader loader;
+  static InstructionRam program_lowers, program_uppers;
+  static StepRam program_steps;
   static Word command;
   static ReadPort mul_a, mul_b, add_a, add_b;
   static ModMul multiplier;
@@ -39,6 +44,9 @@ void pynq_ecc(uint32_t buffer[PYNQ_ECC_BUFFER_WORDS]) {
 #pragma HLS BIND_STORAGE variable=sums type=ram_1wnr impl=lutram latency=1
 #pragma HLS BIND_STORAGE variable=products type=ram_1wnr impl=lutram latency=1
 #pragma HLS BIND_STORAGE variable=limbs type=ram_s2p impl=bram latency=1
+#pragma HLS BIND_STORAGE variable=program_lowers type=ram_s2p impl=bram latency=1
+#pragma HLS BIND_STORAGE variable=program_uppers type=ram_s2p impl=bram latency=1
+#pragma HLS BIND_STORAGE variable=program_steps type=ram_s2p impl=bram latency=1
 #pragma HLS BIND_STORAGE variable=kMicrocode type=rom_1p latency=1
 #pragma HLS BIND_STORAGE variable=kPlan type=rom_1p latency=1
 #pragma HLS BIND_STORAGE variable=kEntries type=rom_1p latency=1
@@ -60,6 +68,8 @@ void pynq_ecc(uint32_t buffer[PYNQ_ECC_BUFFER_WORDS]) {
 
   command = 0;
   sequencer.reset();
+  player.reset();
+  loader.reset();
   multiplier.reset();
   adder.reset();
   lookup.reset();
@@ -74,6 +84,10 @@ clock:
 #pragma HLS DEPENDENCE variable=sums type=inter direction=RAW distance=2 dependent=true
 #pragma HLS DEPENDENCE variable=products type=inter direction=RAW distance=2 dependent=true
 #pragma HLS DEPENDENCE variable=limbs type=inter direction=RAW distance=2 dependent=true
+    // No command both loads a program and runs it.
+#pragma HLS DEPENDENCE variable=program_lowers type=inter dependent=false
+#pragma HLS DEPENDENCE variable=program_uppers type=inter dependent=false
+#pragma HLS DEPENDENCE variable=program_steps type=inter dependent=false
     // clang-format on
     const Instruction decoding = sequencer.decoding;
     const Instruction executing = sequencer.executing;
@@ -114,10 +128,22 @@ clock:
     add_a.steer(decoding.add_a(), adder.result_target, multiplier.result_target);
     add_b.steer(decoding.add_b(), adder.result_target, multiplier.result_target);
 
-    // The only way from the buffer to the sequencer.
-    if (cycles == kCommandCycle) command = port.word;
-    port.clock(buffer, decoding.port_op(), executing.port_op(), executing.address(), term_a,
-               verdict_so_far, running, cycles);
-    if (sequencer.clock(running)) verdict.refuse(kControlFault);
+    // The command and the loader are the only ways from the buffer to the sequencer.
+    const uint32_t word = port.word;
+    if (cycles == kCommandCycle) command = word;
+    const unsigned address = executing.address() | (kHasPrograms ? unsigned(loader.offset) : 0);
+    port.clock(buffer, decoding.port_op(), executing.port_op(), address, term_a, verdict_so_far,
+               running, cycles, player.trace);
+
+    const bool calls = sequencer.calls();
+    const bool loads = sequencer.loads_program, runs = sequencer.runs_program;
+    if (sequencer.clock(running, player)) verdict.refuse(kControlFault);
+    if (kHasPrograms) {
+      if (player.clock(calls, runs, program_lowers, program_uppers, program_steps)) {
+        verdict.refuse(kControlFault);
+      }
+      loader.clock(loads, decoding.port_op(), executing.port_op(), word, program_lowers,
+                   program_uppers, program_steps);
+    }
   } while (!last_clock);
 }

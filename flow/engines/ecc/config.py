@@ -25,6 +25,7 @@ class Feature(Enum):
     INVERTER = auto()  # inversion by divsteps, in place of Fermat's theorem. Signatures need it
     BUCKETS = auto()  # a faster k·P than the ladder, in the limb memory
     RSA = auto()  # the accumulator and the limb memory
+    PROGRAMS = auto()  # a RAM for programs that are loaded at run time. It needs all of the above
 
 
 @dataclass(frozen=True)

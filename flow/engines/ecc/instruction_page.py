@@ -6,7 +6,7 @@ from flow.engines.ecc.config import COMPACT, FULL
 from flow.support.errors import exit_on_error
 from flow.support.markdown import table
 from flow.support.paths import ROOT, write_if_changed
-from pynq_ecc._spec import isa
+from pynq_ecc._spec import isa, programs
 
 PAGE = ROOT / "docs" / "instruction-set.md"
 
@@ -46,6 +46,8 @@ _STEP_FIELDS = {
     "last": "Its last",
     "repeats": "How many more times it runs",
     "signature": "A checksum of every address that the command has fetched before this step",
+    "calls": "Whether the loaded program runs before the segment",
+    "present": "Clear in the step that ends the program",
 }
 
 _MEANINGS: dict[type[IntEnum], dict[str, str]] = {
@@ -92,6 +94,7 @@ _MEANINGS: dict[type[IntEnum], dict[str, str]] = {
     isa.Port: {
         "IDLE": "Nothing",
         "READ": "Reads a word",
+        "COPY": "Reads the next word of a page, for the program RAM",
         "TAKE": "Takes the adder's a, to write it",
         "LOAD_SCALAR": "Gives the adder's a to the ladder unit's ring",
         "INVERT": "Starts the inverter on the adder's a. With the modulus `NONE`, stops it",
@@ -103,6 +106,7 @@ _MEANINGS: dict[type[IntEnum], dict[str, str]] = {
         "WRITE_COMMAND": "Writes the command",
         "WRITE_CYCLES": "Writes the cycle count",
         "WRITE_STATUS": "Writes the status, and ends the command",
+        "WRITE_TRACE": "Writes the trace's lower half, or at an odd address its upper",
     },
 }
 
@@ -179,6 +183,16 @@ An inverse is there {isa.inversion_latency(384)} clocks after `INVERT` ({isa.inv
 There is no branch. A command looks up its first step, and the others follow it.
 
 {_fields(isa.STEP, _STEP_FIELDS)}
+
+## A loaded program
+
+[A program](programs.md) has up to {programs.INSTRUCTIONS:,} of the same instructions, but only the `port_op` codes below {isa.Port.READ.value}: the core clears
+the field's upper bits. Its first {programs.OPENING} instructions run once, and then its steps, of which it has up to {programs.STEPS}:
+
+{_fields(programs.STEP, _STEP_FIELDS)}
+
+A segment needs two instructions or more. The program finds its inputs in the limb memory, and leaves its results there:
+[`programs.py`](../pynq_driver/pynq_ecc/_spec/programs.py) has the rows. The core ends it after {programs.MOST_CLOCKS:,} clocks.
 """  # noqa: E501
 
 

@@ -12,7 +12,7 @@ from flow.engines.ecc.rsa_cases import RsaCase, make_rsa_case
 from pynq_ecc._device.messages import Request, Response, unpack_response
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import CURVE25519, P256, P384
-from pynq_ecc._spec.layout import BUFFER_OFFSET, RESPONSE, VERIFY, Status
+from pynq_ecc._spec.layout import BUFFER_OFFSET, VERIFY, Status
 from pynq_ecc._spec.rsa import SIZES, Command
 
 # Verification has no hardened program. On P-256 a register has room for an unreduced result.
@@ -57,15 +57,15 @@ def rsa_campaign(config: Config, random: Random) -> list[tuple[RsaCase, float]]:
     return [(make_rsa_case(each, random.randrange), _RSA_COMMANDS[each]) for each in commands]
 
 
-def stimulus_of(request: Request) -> Stimulus:
+def stimulus_of(request: Request, after: Stimulus | None = None) -> Stimulus:
     """Return the buffer as a driver leaves it."""
     addresses = request.indices - BUFFER_OFFSET // 4
-    return Stimulus(dict(zip(addresses.tolist(), request.words.tolist(), strict=True)))
+    return Stimulus(dict(zip(addresses.tolist(), request.words.tolist(), strict=True)), after=after)
 
 
 def response_in(bench: Bench, state: State, request: Request) -> Response:
     """Read the response with the Python driver's own checks."""
-    section = bench.buffer_of(state)[RESPONSE[0].offset : RESPONSE[-1].end]
+    section = bench.buffer_of(state)[request.answer - BUFFER_OFFSET // 4]
     return unpack_response(section.tobytes(), request)
 
 

@@ -9,9 +9,9 @@ from flow.engines.ecc.formulas import commands, constants
 from flow.support import c_text
 from flow.support.errors import BuildError
 from flow.support.paths import write_if_changed
-from pynq_ecc._compiler.assembler import Microcode
+from pynq_ecc._compiler.assembler import INSTRUCTION_SET, Microcode
 from pynq_ecc._compiler.frame import OPENING_LENGTH
-from pynq_ecc._spec import isa, layout
+from pynq_ecc._spec import isa, layout, programs
 from pynq_ecc._spec.curves import CURVES, NIST_CURVES, Curve
 
 _ENTRIES = 128  # operation, curve and hardened bit, packed as Sequencer::entry_index packs them
@@ -45,6 +45,7 @@ def _isa(config: Config) -> Iterator[str]:
         "has_inverter": Feature.INVERTER in config.features,
         "has_accumulator": Feature.RSA in config.features,
         "has_limb_memory": not config.features.isdisjoint((Feature.RSA, Feature.BUCKETS)),
+        "has_programs": Feature.PROGRAMS in config.features,
         "curves": len(config.curves),
         "registers": isa.REGISTERS,
         "multiply_latency": isa.multiply_latency(config.passes),
@@ -62,6 +63,15 @@ def _isa(config: Config) -> Iterator[str]:
         "signature_taps": isa.SIGNATURE_TAPS,
         "opening_length": OPENING_LENGTH,
         "refusals": len(layout.Status) - 1,
+        "program_operation": programs.OPERATION,
+        "program_instructions": programs.INSTRUCTIONS,
+        "program_steps": programs.STEPS,
+        "program_clock_bits": programs.CLOCK_BITS,
+        "program_opening": programs.OPENING,
+        "program_page_words": programs.PAGE.words,
+        "program_step_page": programs.STEP_PAGE,
+        "program_trace_taps": programs.TRACE_TAPS,
+        **{f"program_{name}_bits": width for name, width in programs.STEP.widths.items()},
     }
     for form in (isa.INSTRUCTION, isa.STEP):
         numbers |= {f"{name}_bits": width for name, width in form.widths.items()}
@@ -75,10 +85,13 @@ def _isa(config: Config) -> Iterator[str]:
     )
     for name, value in numbers.items():
         yield f"constexpr int k{_camel(name)} = {int(value)};"
+    yield f"constexpr uint64_t kProgramMask = {c_text.literal(programs.MASK)};"
+    yield f"constexpr uint64_t kInstructionSet = {programs.instruction_set(config.passes)};"
     for group in enums:
         for member in group:
             yield f"constexpr unsigned k{group.__name__}{_camel(member.name)} = {member.value};"
-    for struct, form in (("Instruction", isa.INSTRUCTION), ("Step", isa.STEP)):
+    structs = {"Instruction": isa.INSTRUCTION, "Step": isa.STEP, "ProgramStep": programs.STEP}
+    for struct, form in structs.items():
         yield f"struct {struct} {{\n  uint64_t bits;"
         for name, width in form.widths.items():
             field = f"bits >> {form.shifts[name]} & {(1 << width) - 1:#x}"
@@ -98,17 +111,20 @@ def _description(config: Config) -> int:
     for operation, curve, hardened in commands.supported(config.features):
         capabilities |= operation.capability(hardened) << 32 * curve.code
     capabilities |= sum(command.capability for command in commands.supported_rsa(config.features))
+    if Feature.PROGRAMS in config.features:
+        capabilities |= sum(map(programs.capability, programs.COMMANDS))
     values = {
         "identity": layout.IDENTITY,
         "version": layout.VERSION,
         "capabilities": capabilities,
         "multiplier_bits": config.multiplier_bits,
     }
-    return sum(values[field.name] << 32 * field.offset for field in layout.DESCRIPTION)
+    return sum(value << 32 * layout.FIELDS[name].offset for name, value in values.items())
 
 
 def _constant_rows(config: Config, curve: Curve, keys: Sequence[str | int]) -> list[int]:
     values = constants.named_constants(curve) | {"description": _description(config)}
+    values[INSTRUCTION_SET] = programs.instruction_set(config.passes)
     # A formula of one curve may name a constant that another has no use for.
     rows = [key if isinstance(key, int) else values.get(key, 0) for key in keys]
     if Feature.BASE_TABLE in config.features and curve in NIST_CURVES:
@@ -125,7 +141,7 @@ def _depth(rows: int) -> int:
 def _roms(config: Config, microcode: Microcode) -> Iterator[str]:
     known = {name for curve in CURVES for name in constants.named_constants(curve)}
     for key in microcode.constants:
-        if isinstance(key, str) and key not in {*known, "description"}:
+        if isinstance(key, str) and key not in {*known, "description", INSTRUCTION_SET}:
             raise BuildError(f"No curve has a constant named {key!r}: {', '.join(sorted(known))}")
     rows: list[int] = []
     firsts = []

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from flow.support.errors import exit_on_error
 from flow.support.markdown import table
 from flow.support.paths import ROOT, write_if_changed
-from pynq_ecc._spec import backends, layout, locks, rsa
+from pynq_ecc._spec import backends, layout, locks, programs, rsa
 from pynq_ecc._spec.curves import CURVES
 
 PAGE = ROOT / "docs" / "layout.md"
@@ -184,9 +184,20 @@ Write the size's limbs of each field. A public command takes the first three.
 - A hardened private command also takes `randomiser`, as for P-384, and `blinding`. A hardened public one is the plain one.
 - `request_sum` is the sum of every limb that you send, and `result_sum` that of the result's, mod 2^384.
 - The result stands in `rsa_value`: wipe it with the response. `result_x` and `result_y` are zero.
-- A command zeroes the whole of each field that it takes. No other command touches this section, so wipe it yourself if you give up.
+- A command zeroes the whole of each field that it takes. Only RSA and programs touch this section, so wipe it yourself if you give up.
 - `OPERAND_RANGE` means that n, p, q or e is even, n or e is too wide, the value is not below n, or the constant is wrong.
   A private key whose parts disagree gives `RESULT_FAULT`, as a fault does.
+
+## Programs
+
+Operation {programs.OPERATION} runs [the loaded program](programs.md) modulo the curve's prime, and the command `{programs.LOAD:#x}` loads a page of one. Each has
+its bit in `capabilities`. A program suits only a core whose `instruction_set` it was compiled for.
+
+- **To load,** write the page's number to word {programs.PAGE_NUMBER.offset} and its {programs.PAGE.words} words from word {programs.PAGE.offset}. Pages 0 to {programs.STEP_PAGE - 1} hold the instructions,
+  the low word first, and page {programs.STEP_PAGE} the steps. The core zeroes RSA's first three fields, and `request_sum` is not used.
+- **To run,** write {len(programs.INPUT_ROWS)} limbs and their sum, as for a public RSA command of size {programs.FRAME.size.code}. The {len(programs.RESULT_ROWS)} results stand in `rsa_value`.
+- `result_y` is the **trace**, a {programs.TRACE_BITS}-bit checksum of every instruction that ran, and `result_sum` covers it too. Another client may
+  have loaded its own program, so accept only your own trace. If you see another, load yours and run it without releasing the lock.
 
 ## Status
 

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from flow.support.errors import BuildError
+from pynq_ecc._spec import programs
 from pynq_ecc._spec.curves import CURVE25519, P256, P384
-from pynq_ecc._spec.layout import HARDENED_SHIFT, Operation
+from pynq_ecc._spec.layout import Operation
 
-# `capabilities` has a bit for each code below the hardened ones. Code 0 is the unknown command.
-_CODES = range(1, HARDENED_SHIFT)
+# `capabilities` has a bit for each of 16 codes. The first is the unknown command's.
+_CODES = range(1, programs.OPERATION)
 # The curves for which hls/ecc/mod_mul.hpp chooses a fold. The arithmetic proof checks each one.
 _FOLDED = (P384, P256, CURVE25519)
 
@@ -19,7 +20,7 @@ def check_operations(operations: Sequence[Operation]) -> None:
         name, code = operation.name, operation.code
         if code not in _CODES:
             raise BuildError(
-                f"{name} has code {code}, but the sequencer decodes only 1 to {_CODES[-1]}."
+                f"{name} has code {code}, but only 1 to {_CODES[-1]} are for operations."
             )
         if by_code.setdefault(code, operation) is not operation:
             raise BuildError(f"{name} and {by_code[code].name} both have code {code}.")

@@ -11,6 +11,7 @@ from flow.engines.ecc.kernel_headers import write_headers
 from flow.support.errors import exit_on_error
 from pynq_ecc._compiler.assembler import Microcode, assemble
 from pynq_ecc._compiler.language import Block, Plan, Run
+from pynq_ecc._spec import programs
 
 
 def compile_program(
@@ -51,7 +52,17 @@ def write_program(config: Config, microcode: Microcode | None = None) -> None:
         {"name": each.name, "command": each.word, "cycles": microcode.routines[each.word].cycles}
         for each in commands.supported_rsa(config.features)
     ]
-    whole = {"commands": summary, "rsa_commands": rsa, "unknown_command_cycles": unknown}
+    around_programs = [
+        {"command": word, "cycles": microcode.routines[word].cycles}
+        for word in programs.COMMANDS
+        if word in microcode.routines
+    ]
+    whole = {
+        "commands": summary,
+        "rsa_commands": rsa,
+        "program_commands": around_programs,
+        "unknown_command_cycles": unknown,
+    }
     text = json.dumps(whole, indent=1)
     (config.directory / "program.json").write_text(text + "\n")
 

@@ -1,4 +1,4 @@
-"""Prove that only the command steers the core."""
+"""Prove that only the command, and the program that it may call, steer the core."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -7,6 +7,8 @@ import z3
 
 from flow.checks.elaborated import Netlist, Run, always
 from flow.checks.timing import Secrecy, leaks
+from flow.engines.ecc.config import Feature
+from flow.engines.ecc.confinement import PROGRAM_RAM, confinement_problems
 from flow.support.engine import Engine
 from pynq_ecc._spec.layout import FIELDS
 
@@ -14,6 +16,9 @@ _COMMAND = "r_command"
 _CYCLES = "r_sequencer_cycles"
 _DATA = "buffer_q"
 _SECRECY = Secrecy(released=(_COMMAND,), steering=("r_sequencer_*",))
+_WITH_PROGRAMS = Secrecy(
+    released=(_COMMAND, *PROGRAM_RAM), steering=("r_sequencer_*", "r_player_*")
+)
 _COMMAND_AT = FIELDS["command"].offset
 _LATEST_LATCH = 8  # clocks after the start
 
@@ -54,6 +59,11 @@ def latch_problems(netlist: Netlist) -> Iterator[str]:
 
 
 def timing_problems(engine: Engine) -> list[str]:
-    """Return every way in which the kernel's timing might depend on more than its command."""
+    """Return every way in which the kernel's timing might depend on more, or a program get out."""
     netlist = Netlist(engine.kernel_verilog.read_text())
-    return list(leaks(engine, netlist, _SECRECY)) or list(latch_problems(netlist))
+    if Feature.PROGRAMS not in engine.features:
+        return list(leaks(engine, netlist, _SECRECY)) or list(latch_problems(netlist))
+    return list(leaks(engine, netlist, _WITH_PROGRAMS)) or [
+        *latch_problems(netlist),
+        *confinement_problems(netlist),
+    ]

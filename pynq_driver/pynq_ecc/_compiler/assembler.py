@@ -1,15 +1,23 @@
 """Assemble the plans of all commands into the sequencer's ROMs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
-from .._spec.isa import CYCLES_AFTER_FETCH, INSTRUCTION, NAMED_CONSTANTS, STEP
+from .._spec.isa import (
+    CYCLES_AFTER_FETCH,
+    FIRST_CONSTANTS,
+    INSTRUCTION,
+    NAMED_CONSTANTS,
+    REGISTERS,
+    STEP,
+)
 from . import frame
 from .emit import Code, Segment
 from .hazards import check_hazards
 from .inverter import WAIT, with_waits
 from .language import Bank, Block, Plan, Run
+from .loading import CALL
 from .plans import loops
 from .scheduler import Schedule, schedule
 from .signature import signed
@@ -17,6 +25,7 @@ from .variables import ProgramError, allocate_variables, with_copies
 
 # Follows each segment. A sequencer that has left its program runs into this wrong parity.
 _TRAP = INSTRUCTION.pack({"parity": 1})
+INSTRUCTION_SET = "instruction set"  # a constant of every build that runs programs
 
 
 @dataclass(frozen=True)
@@ -24,7 +33,7 @@ class Routine:
     """What the core does for one command."""
 
     first_step: int
-    cycles: int
+    cycles: int  # without those of a loaded program
     runs: tuple[tuple[Schedule, int], ...]  # between the opening and the closing
 
 
@@ -47,13 +56,8 @@ def assemble(plans: Mapping[int, Plan], passes: int) -> Microcode:
     code, constants = _compile(list(runs.values()), passes)
     code[WAIT] = Code(schedule(WAIT, passes), {}, set(), {})
     schedules = {block: each.schedule for block, each in code.items()}
-    products = 1 + max(
-        register.index
-        for block in code.values()
-        for register in block.registers.values()
-        if register.bank is Bank.PRODUCTS
-    )
-    opening, closing = frame.opening(), frame.closing(passes, products)
+    opening = frame.opening(constants.index(INSTRUCTION_SET) if CALL in code else None)
+    closing = frame.closing(passes, _products_in_use(code))
 
     linker = _Linker()
     linker.place([opening.words])
@@ -74,13 +78,21 @@ def assemble(plans: Mapping[int, Plan], passes: int) -> Microcode:
     return Microcode(tuple(linker.instructions), tuple(linker.steps), constants, routines)
 
 
+def _products_in_use(code: Mapping[Block, Code]) -> int:
+    if CALL in code:
+        return REGISTERS
+    registers = (register for block in code.values() for register in block.registers.values())
+    return 1 + max(register.index for register in registers if register.bank is Bank.PRODUCTS)
+
+
 def _pieces(loop: Sequence[Run], code: Mapping[Block, Code]) -> list[tuple[int, ...]]:
     return [segment.words for run in loop for segment in code[run.block].segments(1)]
 
 
 def _segments(loop: Sequence[Run], code: Mapping[Block, Code]) -> list[Segment]:
     if len(loop) == 1:
-        return code[loop[0].block].segments(loop[0].times)
+        segments = code[loop[0].block].segments(loop[0].times)
+        return [replace(each, calls=loop[0].block is CALL) for each in segments]
     return [Segment(tuple(chain(*_pieces(loop, code))), loop[0].times)]
 
 
@@ -90,7 +102,11 @@ def _compile(
     variables = allocate_variables(plans)
     blocks = {block: with_copies(block, variables.registers) for block in variables.reserved}
     used = (op.constant for block in blocks.values() for op in block.operations)
-    constants = tuple(dict.fromkeys((0, *(key for key in used if key is not None))))
+    constants = tuple(dict.fromkeys((*FIRST_CONSTANTS, *(key for key in used if key is not None))))
+    if CALL in blocks:
+        if variables.reserved[CALL]:
+            raise ProgramError("a variable would have to outlast the loaded program")
+        constants += (INSTRUCTION_SET,)
     if len(constants) > NAMED_CONSTANTS:
         raise ProgramError(f"{len(constants)} constants, but the ROM has {NAMED_CONSTANTS} rows")
     rows = {key: row for row, key in enumerate(constants)}
@@ -125,7 +141,7 @@ class _Linker:
                         raise ProgramError("the program has more instructions than a step can name")
                     span = {"first": addresses[0], "last": addresses[-1]}
                     rest = {"repeats": segment.times - 1, "signature": signature}
-                    self.steps.append(STEP.pack(span | rest))
+                    self.steps.append(STEP.pack(span | rest | {"calls": segment.calls}))
                 signature = signed(signature, addresses, segment.times)
         return self._first_steps[segments]
 

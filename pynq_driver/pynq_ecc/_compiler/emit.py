@@ -24,6 +24,7 @@ class Segment:
 
     words: tuple[int, ...]
     times: int = 1
+    calls: bool = False  # the loaded program runs first
 
 
 class Code:

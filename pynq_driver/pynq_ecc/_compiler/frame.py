@@ -9,10 +9,10 @@ from .._spec.isa import (
     REGISTERS,
     STORE_DISTANCE,
     Add,
-    Flag,
     Mul,
     Port,
     encode,
+    immediate,
     multiply_latency,
 )
 from .._spec.layout import FIELDS, REQUEST
@@ -28,10 +28,18 @@ def _port(op: Port, name: str) -> dict[str, int]:
     return {"port_op": op, "address": FIELDS[name].offset}
 
 
-def opening() -> Segment:
-    """Read the command, and withdraw the last one's status."""
-    words = [encode(_port(Port.READ, "command")), encode(_port(Port.ZERO, "status"))]
-    return Segment((*words, *[encode({})] * (OPENING_LENGTH - len(words))))
+def opening(instruction_set: int | None) -> Segment:
+    """Read the command, and withdraw the last one's status.
+
+    The clocks that this leaves idle write `instruction_set`, if the constants have a row for it.
+    """
+    code = [_port(Port.READ, "command"), _port(Port.ZERO, "status")]
+    code += [{} for _ in range(OPENING_LENGTH - len(code))]
+    if instruction_set is not None:
+        code[0] |= {"add_op": Add.CONSTANT, **immediate(instruction_set)}
+        code[ADD_LATENCY] |= {"port_op": Port.TAKE}
+        code[ADD_LATENCY + 1] |= _port(Port.WRITE_NUMBER, "instruction_set")
+    return Segment(tuple(map(encode, code)))
 
 
 def closing(passes: int, products: int) -> Segment:
@@ -43,7 +51,7 @@ def closing(passes: int, products: int) -> Segment:
     code: dict[int, dict[str, int]] = defaultdict(dict)
     for index in range(REGISTERS):
         code[index] |= {"add_op": Add.CONSTANT, "add_target": index}
-    for clock, flag in enumerate(range(len(Flag), FLAGS), start=REGISTERS):
+    for clock, flag in enumerate(range(FLAGS), start=REGISTERS):
         code[clock] |= {"add_op": Add.LESS, "flag": flag}
     zero_ready = ADD_LATENCY + STORE_DISTANCE
     for index in range(products):

@@ -48,6 +48,7 @@ class Description(NamedTuple):
     version: int
     capabilities: int
     multiplier_bits: int
+    instruction_set: int
 
     def has(self, operation: Operation, curve: Curve, hardened: bool = False) -> bool:
         """Say whether the core has this command."""

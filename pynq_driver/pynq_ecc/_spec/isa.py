@@ -16,6 +16,7 @@ INVERTER_LANES = 12
 INVERTER_TOP_BITS = 12  # that its result has above a number's
 DIGIT_BITS = 3  # of the scalar, for each addition from the generator's table
 NAMED_CONSTANTS = 64  # rows before each curve's table
+FIRST_CONSTANTS = (0, 1)  # in every build's first rows, so a loaded program can rely on them
 SIGNATURE_TAPS = 0x1021
 # An instruction executes three clocks after its fetch, and one more clock ends the loop.
 CYCLES_AFTER_FETCH = 4
@@ -104,21 +105,23 @@ class Ladder(IntEnum):
 
 
 class Port(IntEnum):
-    """The buffer port's slot. From `ZERO` on, each writes a word."""
+    """The buffer port's slot. A loaded program has the first four. From `ZERO` on, each writes."""
 
     IDLE = 0
-    READ = 1
-    TAKE = 2  # the number to write, from `add_a`
-    LOAD_SCALAR = 3  # into the ladder unit, from `add_a`
-    INVERT = 4  # starts the inverter on `add_a`; with no modulus, stops it
-    AT_WINDOW = 5  # adds the ring's lowest bits to the row of a `PUT` or `FETCH`
-    ZERO = 6
-    WRITE_NUMBER = 7
-    WRITE_RESULT = 8  # zero instead, if the command is refused
-    ECHO = 9  # the last word read
-    WRITE_COMMAND = 10
-    WRITE_CYCLES = 11
-    WRITE_STATUS = 12  # and finish
+    LOAD_SCALAR = 1  # into the ladder unit, from `add_a`
+    INVERT = 2  # starts the inverter on `add_a`; with no modulus, stops it
+    AT_WINDOW = 3  # adds the ring's lowest bits to the row of a `PUT` or `FETCH`
+    READ = 4
+    COPY = 5  # the next word of a page, into the program RAM
+    TAKE = 6  # the number to write, from `add_a`
+    ZERO = 8
+    WRITE_NUMBER = 9
+    WRITE_RESULT = 10  # zero instead, if the command is refused
+    ECHO = 11  # the last word read
+    WRITE_COMMAND = 12
+    WRITE_CYCLES = 13
+    WRITE_STATUS = 14  # and finish
+    WRITE_TRACE = 15  # its upper half, at an odd address
 
 
 class Format:
@@ -157,7 +160,7 @@ INSTRUCTION = Format(
     address=10,
     parity=1,
 )
-STEP = Format(first=14, last=14, repeats=9, signature=16)
+STEP = Format(first=14, last=14, repeats=9, signature=16, calls=1)
 FLAGS = 1 << INSTRUCTION.widths["flag"]
 
 

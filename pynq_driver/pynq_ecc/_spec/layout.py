@@ -66,6 +66,7 @@ DESCRIPTION = _section(
     ("version", 1, "The version of this layout"),
     ("capabilities", 4, "A word for each curve code: bit `operation`, and 16 higher if hardened"),
     ("multiplier_bits", 1, "Bits of the second factor that the multiplier takes in a clock"),
+    ("instruction_set", 1, "Only in a core that runs programs: a hash of what they must follow"),
 )
 
 # The core writes all of this with every command, the status last. The host wipes it.
@@ -99,8 +100,8 @@ REQUEST = _section(
 
 _WHOLE, _HALF = 11 * NUMBER_WORDS, 6 * NUMBER_WORDS
 
-# Only RSA's commands touch this. Of each field that it takes, a command reads as much as rsa.py
-# says, and zeroes all.
+# Only RSA and loaded programs touch this. Of each field that it takes, a command reads as much as
+# rsa.py says, and zeroes all.
 RSA_REQUEST = _section(
     192,
     ("rsa_modulus", _WHOLE, "n, which must be odd"),

@@ -123,7 +123,10 @@ def test_a_missing_wipe_is_found(edit, left):
     ("edit", "problem"),
     [
         (changing({"port_op": Port.WRITE_CYCLES}, port_op=Port.WRITE_COMMAND), "cycle count"),
-        (changing({"port_op": Port.ZERO, "address": FIELDS["x"].end - 1}, port_op=1), "once"),
+        (
+            changing({"port_op": Port.ZERO, "address": FIELDS["x"].end - 1}, port_op=Port.READ),
+            "once",
+        ),
         (changing({"port_op": Port.WRITE_STATUS}, address=FIELDS["version"].offset), "last"),
     ],
     ids=["cycles", "reads", "status"],

@@ -17,8 +17,8 @@ DEFECTS = {
         "can reach ap_done",
     ),
     "a key bit in the sequencer": (
-        r"sequencer\.clock\(running\)",
-        "sequencer.clock(running ^ Word(ladder.bit()))",
+        r"sequencer\.clock\(running,",
+        "sequencer.clock(running ^ Word(ladder.bit()),",
         "can reach r_sequencer_",
     ),
     "a second latch": (

@@ -18,6 +18,7 @@ class Core:
         program = json.loads((config.directory / "program.json").read_text())
         self.cycles = {entry["command"]: entry["cycles"] for entry in program["commands"]}
         self.rsa_cycles = {entry["command"]: entry["cycles"] for entry in program["rsa_commands"]}
+        self.program_cycles = {e["command"]: e["cycles"] for e in program["program_commands"]}
         self._unknown_cycles = program["unknown_command_cycles"]
         self._random = random.Random(0)
 

@@ -74,7 +74,7 @@ def test_selftest_runs_every_command_that_has_a_call(core):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"code": 16}, "mod_div has code 16, but the sequencer decodes only 1 to 15"),
+        ({"code": 15}, "mod_div has code 15, but only 1 to 14 are for operations"),
         ({"code": 0}, "mod_div has code 0"),
         ({"code": layout.SIGN.code}, "mod_div and sign both have code 11"),
         ({"curves": (replace(P256, name="secp256k1", code=3, p=2**256 - 2**32 - 977),)}, "fold"),

@@ -93,11 +93,11 @@ def _store(s: State, name: str | None, field: str) -> None:
 
 @formula("buffer")
 def _describe(s: State) -> None:
-    at = DESCRIPTION[0].offset
-    s.store(s.constant("description"), at, DESCRIPTION[-1].end - at, Port.WRITE_NUMBER)
+    at, end = DESCRIPTION[0].offset, FIELDS["instruction_set"].offset  # the opening writes that
+    s.store(s.constant("description"), at, end - at, Port.WRITE_NUMBER)
 
 
-def respond(inputs: tuple[str, ...], results: tuple[str, ...]) -> Plan:
+def respond(inputs: tuple[str, ...], results: tuple[str | None, ...]) -> Plan:
     """Check that the inputs never changed, then write up to two sealed results."""
     first, second, *_ = (*results, None, None)
     return [

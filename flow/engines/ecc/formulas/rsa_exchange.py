@@ -47,7 +47,8 @@ def _wipe_rows(s: State, first: int, end: int) -> None:
         put(zero, row)
 
 
-def _wipe(command: Command) -> Plan:
+def wipe(command: Command) -> Plan:
+    """Zero the rows that the command uses, and the accumulator."""
     private = [_wipe_rows(powers.PUBLIC_END, LIMB_ROWS)] if command.private else []
     return [_wipe_rows(0, powers.PUBLIC_END), *private]
 
@@ -65,14 +66,21 @@ def _zero_fields(s: State, parts: _Parts) -> None:
     zero_words(s, range(FIELDS[parts[0]].offset, FIELDS[parts[-1]].end))
 
 
-def receive(command: Command) -> Plan:
-    """Load the inputs, and zero their fields, whatever a killed client has left above them.
+def zero_fields(command: Command) -> Plan:
+    """Zero the command's fields, whatever a killed client has left above its limbs."""
+    return [*map(_zero_fields, _groups(command))]
 
-    Rows above a number's limbs must be zero, and a reset may have cut the last wipe short.
-    """
+
+def take(command: Command) -> Plan:
+    """Load the inputs, and zero their fields."""
     loads = [_load(parts, limbs) for parts, limbs in _inputs(command)]
     short = [exchange.load(name) for name in (*command.short_inputs, "request_sum")]
-    return [*_wipe(command), *loads, *short, *map(_zero_fields, _groups(command))]
+    return [*loads, *short, *zero_fields(command)]
+
+
+def receive(command: Command) -> Plan:
+    """Rows above a number's limbs must be zero, and a reset may have cut the last wipe short."""
+    return [*wipe(command), *take(command)]
 
 
 def _total(values: Sequence[Value]) -> Value:
@@ -108,13 +116,20 @@ def _store(s: State, limbs: range) -> None:
         s.store(limb, RSA_RESULT.offset + NUMBER_WORDS * j, NUMBER_WORDS)
 
 
-def respond(command: Command) -> Plan:
-    """Check that the inputs never changed, write the result, and wipe the limb memory."""
+def check_request(command: Command) -> Plan:
+    """Check that the inputs are those that were sent."""
     return [
         _start_checksum(command.short_inputs),
         *(_add_to_checksum(parts, limbs) for parts, limbs in _inputs(command)),
         _compare_checksum(),
-        *map(_store, _chunks(PUBLIC_PARTS, command)),
-        *_wipe(command),
-        *exchange.respond((), ()),
     ]
+
+
+def store(command: Command) -> Plan:
+    """Write the result's limbs."""
+    return [*map(_store, _chunks(PUBLIC_PARTS, command))]
+
+
+def respond(command: Command) -> Plan:
+    """Check that the inputs never changed, write the result, and wipe the limb memory."""
+    return [*check_request(command), *store(command), *wipe(command), *exchange.respond((), ())]

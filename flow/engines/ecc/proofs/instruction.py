@@ -55,7 +55,10 @@ class Instruction:
             program[clock] = (0,) * shift + builder.unknown(f"op@{clock}", width)
         given = Given(
             inputs={"buffer_q": lambda _: constant(curve.code << CURVE_SHIFT, 32)},
-            fetched={"m_kMicrocode": lambda clock: program.get(clock, (0,))},
+            fetched={
+                "m_kMicrocode": lambda clock: program.get(clock, (0,)),
+                "m_kPlan": lambda _: (0,),  # no step calls the loaded program
+            },
             rows={"m_sums": {1: self.a, 2: self.b}},
             cleared=_RESULT_TARGETS,
         )

@@ -1,0 +1,71 @@
+"""A program as the core holds it, and the requests that load and run it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import numpy as np
+
+from .._device.bus import indices_of
+from .._device.messages import Request, pack_request
+from .._spec import programs, rsa
+from .._spec.curves import Curve
+from .._spec.layout import NUMBER_BITS
+from .._spec.programs import FRAME, PAGE, PAGE_NUMBER, STEP
+
+_PAGE_INDICES = indices_of(PAGE_NUMBER, PAGE)
+_FIELD_LIMBS = FRAME.size.modulus_limbs
+
+
+@dataclass(frozen=True)
+class Image:
+    """Instructions and steps. A step of zeros, or the RAM's end, comes after the last."""
+
+    instructions: tuple[int, ...]
+    steps: tuple[int, ...]
+
+    def _fetched(self) -> Iterator[int]:
+        yield from self.instructions[: programs.OPENING]
+        for step in map(STEP.unpack, self.steps):
+            yield from self.instructions[step["first"] : step["last"] + 1] * (step["repeats"] + 1)
+
+    @cached_property
+    def trace(self) -> int:
+        """What the core reports if it ran these instructions and no others."""
+        return reduce(programs.traced, self._fetched(), programs.instruction_set())
+
+    def load_requests(self) -> list[Request]:
+        """Return a request for each page. A page is written whole, so it takes in nothing stale."""
+        halves = np.array(self.instructions, dtype="<u8").view("<u4").tolist()
+        pages = dict(
+            enumerate(halves[at : at + PAGE.words] for at in range(0, len(halves), PAGE.words))
+        )
+        pages[programs.STEP_PAGE] = list(self.steps)
+        return [_load_request(number, words) for number, words in pages.items()]
+
+
+def _load_request(number: int, words: Sequence[int]) -> Request:
+    header = pack_request(programs.LOAD, {})
+    page = np.array([number, *words, *[0] * (PAGE.words - len(words))], dtype=np.uint32)
+    return header._replace(
+        indices=np.concatenate([header.indices, _PAGE_INDICES]),
+        words=np.concatenate([header.words, page]),
+    )
+
+
+def run_request(curve: Curve, limbs: Sequence[int]) -> Request:
+    """Return the request that runs the loaded program on these limbs, and zeros after them."""
+    fields = {
+        name: sum(
+            limb << NUMBER_BITS * j
+            for j, limb in enumerate(limbs[i * _FIELD_LIMBS : (i + 1) * _FIELD_LIMBS])
+        )
+        for i, name in enumerate(rsa.PUBLIC_PARTS)
+    }
+    command = programs.run_command(curve)
+    return pack_request(FRAME.word, {**fields, "command": command})._replace(command=command)
+
+
+def limbs_of(number: int, count: int) -> tuple[int, ...]:
+    """Return the first limbs of a response's `x`."""
+    return tuple(number >> NUMBER_BITS * j & (1 << NUMBER_BITS) - 1 for j in range(count))
