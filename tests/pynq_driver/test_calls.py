@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 
 from pynq_ecc import reference
-from pynq_ecc._device import core as core_module
-from pynq_ecc._spec.layout import HARDENED_SHIFT
-from tests.pynq_driver.probes import leftovers, recorded_accesses, window_of
+from pynq_ecc._device import packing
+from pynq_ecc._device.messages import Request
+from pynq_ecc._spec.layout import HARDENED_SHIFT, WINDOW_BYTES
+from tests.conformance.relay import get
+from tests.pynq_driver.probes import leftovers, recorded_accesses
 
 G, N = reference.generator(), reference.order()
 DIGEST = bytes(range(48))
@@ -27,15 +29,17 @@ CALLS = {**SECRET_CALLS, "mod_mul": (3, 4), "mod_inv": (3,), "verify": (G, DIGES
 
 
 @pytest.fixture
-def sent(monkeypatch):
-    """The command word and operands of each request, as it is packed."""
-    requests, pack = [], core_module.pack_request
+def sent(ecc, hardened, monkeypatch):
+    """The command word and random fields of each request, as it is packed."""
+    requests = []
 
-    def recording(command, operands):
-        requests.append((command, operands))
-        return pack(command, operands)
+    def recording(*parts):
+        request, words = Request(*parts), np.zeros(WINDOW_BYTES // 4, np.uint32)
+        words[request.indices] = request.words
+        requests.append((request.command, {n: get(words, n) for n in packing.RANDOM_FIELDS}))
+        return request
 
-    monkeypatch.setattr(core_module, "pack_request", recording)
+    monkeypatch.setattr(packing, "Request", recording)
     return requests
 
 
@@ -94,21 +98,6 @@ def test_multiply_many_takes_lists_arrays_and_iterators(ecc, curve):
     assert ecc.multiply_many(*arrays, curve) == expected
     assert ecc.multiply_many(range(2, 6), curve=curve) == points
     assert ecc.multiply_many([], [], curve) == []
-
-
-def test_multiply_many_prepares_the_next_item_while_the_core_runs(ecc, monkeypatch):
-    with recorded_accesses(ecc) as log:
-        bus, pack = window_of(ecc).bus, core_module.pack_request
-        start = bus.write_control
-        monkeypatch.setattr(bus, "write_control", lambda word: (start(word), log.append("start")))
-        monkeypatch.setattr(core_module, "pack_request", lambda *a: log.append("pack") or pack(*a))
-        ecc.multiply_many([1, 2, 3], [G] * 3)
-    assert log.count("pack") == 3
-    assert [after for step, after in itertools.pairwise(log) if step == "start"] == [
-        "pack",
-        "pack",
-        "poll",
-    ]
 
 
 @pytest.mark.slow

@@ -19,6 +19,13 @@ REFUSALS = {
     "ecc.multiply_many(range(10**30))": "more than 1,000,000 items",
     "ecc.multiply_many(endless)": "more than 1,000,000 items",
     "ecc.multiply_many([1] * 100_000 + [-1], [G] * 100_001)": "scalars[100000] is out of range",
+    "ecc.sign_many(1, repeat(b'digest'))": "more than 1,000,000 items",
+    "ecc.sign_many(1, [b'digest'] * 999_999 + [None])": "item 999999: digest must be bytes",
+    "ecc.sign_many(1, [endless] * 1000)": "longer than any hash",
+    "ecc.verify_many(repeat(G), repeat(b'digest'), repeat((1, 1)))": "more than 1,000,000 items",
+    "ecc.verify_many([G] * 3, repeat(b'digest'), [(1, 1)] * 3)": "3 points but more digests",
+    "ecc.verify_many([G] * 3, [b'digest'] * 3, repeat((1, 1)))": "3 points but more signatures",
+    "ecc.verify_many([G], [b'digest'], [endless])": "item 0: signature is longer than the limit",
     "ecc.multiply(1, endless)": "limit of 65,536 bytes",
     "ecc.multiply(1, np.broadcast_to(1, (2, 10**12)))": "must be a pair",
     "ecc.verify(G, b'digest', endless)": "limit of 65,536 bytes",
@@ -120,6 +127,15 @@ def test_a_batch_of_a_hundred_thousand(ecc):
     products = ecc.multiply_many(range(1, 100_001), curve="P-256")
     G = reference.generator("P-256")
     assert products == [G] + [reference.add(each, G, "P-256") for each in products[:99_999]]
+
+
+@pytest.mark.slow
+def test_a_hundred_thousand_signatures(ecc):
+    digests = [index.to_bytes(32, "big") for index in range(100_000)]
+    signatures = ecc.sign_many(1, digests, "P-256")
+    assert len(set(signatures)) == len(digests)
+    keys = [reference.generator("P-256")] * 1000
+    assert all(ecc.verify_many(keys, digests[::100], signatures[::100], "P-256"))
 
 
 @pytest.mark.parametrize("clock", ["0", "-100", "nan", "inf", "fast"])

@@ -78,7 +78,7 @@ def test_the_wheel_for_a_board_is_pure_and_upgrades_nothing(tmp_path, emulator):
         if is_board:
             assert list(map(str, needed)) == ["numpy"]
         else:
-            assert {r.name for r in needed} == {"cryptography", "gmpy2", "numpy"}
+            assert {r.name for r in needed} == {"cryptography", "gmpy2", "numpy", "tqdm"}
 
     folder = tmp_path / "board"
     install_beside_numpy(wheel, folder)

@@ -18,9 +18,6 @@ import pynq_ecc
 from pynq_ecc import DeviceError, reference
 from pynq_ecc._connect import open_device
 from pynq_ecc._device import byte_locks
-from pynq_ecc._device import core as core_module
-from pynq_ecc._device.waiting import wait_until
-from pynq_ecc._spec.locks import FIRST_TICKET
 from tests.conformance.relay import is_wiped, map_words
 from tests.conformance.sleepers import IN_MID_CALL, asleep_with
 from tests.pynq_driver.mixed_calls import make_mixed_calls
@@ -85,44 +82,6 @@ def test_a_call_from_inside_a_call_is_refused(victim):
     with pytest.raises(DeviceError, match="inside another"):
         under_lock(victim, lambda: victim.mod_add(1, 2))
     assert victim.mod_add(1, 2) == 3
-
-
-@pytest.mark.parametrize("rival", ["thread", "process"])
-def test_a_waiting_client_gets_in_before_a_batchs_next_item(emulator, victim, monkeypatch, rival):
-    """The rival arrives during the first item. The order is read from a pipe that both write."""
-    lock, (log, note) = window_of(victim).bus.lock, os.pipe()
-    start, pack = window_of(victim).bus.write_control, core_module.pack_request
-    rivals, items = [], itertools.count()
-
-    def noting_start(word):
-        os.write(note, b"b")
-        start(word)
-
-    def rival_turn():
-        under_lock(victim, lambda: os.write(note, b"R"))
-
-    def rival_is_waiting():
-        if rival == "thread":
-            return not lock._turnstile.acquire(blocking=False) or lock._turnstile.release()
-        return lock.queue.file.find(fcntl.F_WRLCK, FIRST_TICKET, 0)
-
-    def packing(command, operands):
-        if next(items) == 1:
-            if rival == "thread":
-                rivals.append(pool.submit(rival_turn).result)
-            else:
-                rivals.append(partial(succeeds, fork(rival_turn)))
-            assert wait_until(rival_is_waiting, PATIENCE)
-        return pack(command, operands)
-
-    monkeypatch.setattr(window_of(victim).bus, "write_control", noting_start)
-    monkeypatch.setattr(core_module, "pack_request", packing)
-    with ThreadPoolExecutor(1) as pool:
-        assert victim.multiply_many([1] * 4, [G] * 4) == [G] * 4
-    rivals[0]()
-    assert os.read(log, 100) == b"bRbbb"
-    os.close(log)
-    os.close(note)
 
 
 def interrupted_at(step, call, handler=signal.default_int_handler):

@@ -136,6 +136,19 @@ So there are two rules:
 So the core does half as many calls while one client stays stopped in mid-call. A call that is disturbed
 {locks.CALL_ATTEMPTS} times running fails.
 
+## Batches
+
+A driver may keep the lock for many calls on a curve, and then has the core wait only while a request is written.
+
+1. **Write a whole request first**, zeros too. The core zeroes the section, so later ones may leave out words that are zero.
+2. **When the core is idle,** read `status`, which the next command withdraws at once. Write the next request and start it.
+3. **Read the rest of the response,** in order, and then `tag_echo` again. If that is the new tag, the response has been
+   overwritten: send both requests again. Otherwise no new result can have been read, since the echo follows each
+   result word sooner than the words after it can be read. Accept the response as for one call.
+4. **End the turn,** with a wipe, as soon as somebody holds a turnstile or a ticket.
+
+The rules for a stop hold throughout. A driver that has passed a write-locked ticket makes single calls.
+
 ## Time-outs
 
 Both drivers wait this many seconds. A stop of their own process counts as one lease at most. `emulator` is any window that is neither a device nor a known simulation's.

@@ -47,6 +47,7 @@ class Bus:
             os.close(self.descriptor)
             raise
         self.words: Words = np.frombuffer(self._mapping, dtype=np.uint32)
+        self.cells = self.words.data  # for single words, at half the cost
         self.lock = DeviceLock(self.descriptor)
         self.is_memory = stat.S_ISREG(os.fstat(self.descriptor).st_mode)
         self.on_close: list[Callable[[], None]] = []  # for what lasts as long as the bus
@@ -84,7 +85,7 @@ class Bus:
     def _close_file(self) -> None:
         for callback in self.on_close:
             callback()
-        del _open[self._key], self.words
+        del _open[self._key], self.words, self.cells
         self._mapping.close()
         os.close(self.descriptor)
 

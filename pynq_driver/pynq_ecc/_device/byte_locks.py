@@ -23,6 +23,11 @@ def _exec_random() -> bytes:
     return ctypes.string_at(getauxval(_AT_RANDOM), EXEC_RANDOM_BYTES)
 
 
+def question(start: int, length: int) -> bytes:
+    """Return what asks the kernel about some bytes."""
+    return _FLOCK.pack(fcntl.F_WRLCK, os.SEEK_SET, start, length, 0)
+
+
 class ByteLock(NamedTuple):
     """Another process's lock, as the kernel describes it."""
 
@@ -49,6 +54,16 @@ class ByteLocks:
         fields = _FLOCK.unpack(self._ask(fcntl.F_GETLK, kind, start, length) or b"")
         return None if fields[0] == fcntl.F_UNLCK else ByteLock(*fields)
 
+    def any_taken(self, questions: tuple[bytes, ...]) -> bool:
+        """Say whether `find` would find a lock for any `question`, at a third of the cost."""
+        try:
+            for each in questions:
+                if fcntl.fcntl(self.descriptor, fcntl.F_GETLK, each)[0] != fcntl.F_UNLCK:
+                    return True
+        except (ValueError, OSError):
+            return True  # the next attempt to lock names the cause
+        return False
+
     def _ask(self, command: int, kind: int, start: int, length: int) -> bytes | None:
         request = _FLOCK.pack(kind, os.SEEK_SET, start, length, 0)
         try:
@@ -69,6 +84,7 @@ class DriverLock:
     def __init__(self, descriptor: int) -> None:
         self.file = ByteLocks(descriptor, _F_OFD_SETLK)
         self._first = process_pair(os.getpid(), _exec_random())
+        self.waiters = (question(self._first + TURNSTILE, 1),)
 
     def take(self, patience: Patience) -> bool:
         """Say whether the lock came in time. Whatever happens, `release` must follow."""

@@ -10,6 +10,7 @@ from .._spec.known_answers import OPENING_TEST
 from .._spec.layout import NUMBER_BITS, STATUS_MEANINGS, Operation, Status, operation_of
 from .._spec.rsa_keys import PrivateKey, PublicKey
 from .messages import RSA_COMMANDS, Request, Response, pack_request
+from .packing import RANDOM_FIELDS, Packer, packer
 from .window import Window
 
 
@@ -34,6 +35,7 @@ class Core:
         self.window = window
         self.hardened = hardened
         self.description = window.describe()
+        self._packers: dict[tuple[int, tuple[str, ...], bool], Packer] = {}
 
     def has(self, operation: Operation, curve: Curve) -> bool:
         """Say whether the core has this operation in this mode."""
@@ -48,12 +50,21 @@ class Core:
 
     def request(self, operation: Operation, curve: Curve, **operands: int) -> Request:
         """Return a request for checked operands, with fresh randomness."""
+        return self.packer(operation, curve, tuple(operands))(*operands.values())
+
+    def packer(
+        self, operation: Operation, curve: Curve, names: tuple[str, ...], brief: bool = False
+    ) -> Packer:
+        """Return what makes such a request of the operands `names`. Batches send `brief` ones."""
         hardened = self._hardens(operation)
         if not self.has(operation, curve):
             name = f"{'hardened ' * hardened}{operation.name} on {curve.name}"
             self._look_again_for(name, lambda: self.has(operation, curve))
-        random = _random_inputs(operation.fields(hardened), curve)
-        return pack_request(operation.command(curve, hardened), operands | random)
+        key = (operation.command(curve, hardened), names, brief)
+        if key not in self._packers:
+            drawn = tuple(name for name in RANDOM_FIELDS if name in operation.fields(hardened))
+            self._packers[key] = packer(key[0], curve, names + drawn, brief)
+        return self._packers[key]
 
     def rsa_request(self, key: PublicKey | PrivateKey, value: int) -> Request:
         """Return the request of the operation that goes with a checked key."""
@@ -83,7 +94,6 @@ class Core:
         self,
         request: Request,
         refusals: Collection[Status] = (),
-        meanwhile: Callable[[], None] | None = None,
         checked: Collection[Status] = (),
     ) -> Response:
         """Return an intact response whose status is OK or one of `refusals`.
@@ -91,7 +101,18 @@ class Core:
         Any other of the operation's refusals raises `InvalidInput`, unless the caller has
         `checked` that it cannot apply. That, and every other status, means a fault.
         """
-        response = self.window.exchange(request, meanwhile)
+        response = self.window.exchange(request)
+        self.check(request, response, refusals, checked)
+        return response
+
+    def check(
+        self,
+        request: Request,
+        response: Response,
+        refusals: Collection[Status],
+        checked: Collection[Status],
+    ) -> None:
+        """Raise what `run` does, unless the response is one that it returns."""
         if response.corruption:
             raise fault(response.corruption)
         if response.status != Status.OK and response.status not in refusals:
@@ -103,7 +124,6 @@ class Core:
                 if status in operation.refusals and status not in checked:
                     raise InvalidInput(f"{operation.name}: {STATUS_MEANINGS[status]}")
             raise fault(f"the core reports {status.name} ({STATUS_MEANINGS[status]})")
-        return response
 
 
 def opening_test(core: Core) -> None:

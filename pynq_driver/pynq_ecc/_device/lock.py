@@ -8,12 +8,13 @@ pass through it to come back.
 import os
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack
 
 from .._errors import DeviceError
 from .._spec.locks import BEAT_MILLISECONDS
 from .byte_locks import CLOSED, DriverLock
 from .descriptors import Result
-from .queue import Queue
+from .queue import WAITERS, Queue
 from .waiting import Patience
 
 
@@ -31,6 +32,7 @@ class DeviceLock:
         self._turnstile = threading.RLock()
         self._drivers = DriverLock(self._descriptor)
         self.queue = Queue(self._descriptor)
+        self._waiters = self._drivers.waiters + WAITERS
         self._speaks_for_process = False
 
     def close(self, close_file: Callable[[], None], seconds: float) -> None:
@@ -73,14 +75,22 @@ class DeviceLock:
         """Say whether this thread is inside `run`."""
         return _owned(self._mutex)
 
+    def is_wanted(self) -> bool:
+        """Say, from inside `run`, whether another thread, driver or process waits for the lock."""
+        if not self._turnstile.acquire(False):
+            return True
+        self._turnstile.release()
+        return self.queue.file.any_taken(self._waiters)
+
     def between_calls(self, work: Callable[[], object], seconds: float) -> None:
         """Do `work` when none of this process's threads has the lock, or after `seconds`."""
-        taken = _take(self._mutex, Patience(seconds))
-        try:
+        patience = Patience(seconds)
+        with ExitStack() as held:
+            # A batch keeps the mutex until it sees somebody at the turnstile.
+            for mutex in () if self.is_mine() else (self._turnstile, self._mutex):
+                if _take(mutex, patience):
+                    held.callback(mutex.release)
             work()
-        finally:
-            if taken:
-                self._mutex.release()
 
     def _acquire(self, seconds: float) -> bool:
         patience = Patience(seconds)

@@ -1,6 +1,7 @@
 """Requests, responses and the core's description, to and from buffer words."""
 
 import os
+import struct
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
@@ -14,6 +15,8 @@ from .._spec.layout import DESCRIPTION, FIELDS, NUMBER_WORDS, RESPONSE, RSA_RESU
 from .bus import Indices, Words, indices_of
 
 RSA_COMMANDS = {command.word: command for command in rsa.COMMANDS}
+
+from_bytes = int.from_bytes  # looking it up costs a quarter as much as calling it
 
 _HEADER = ("command", "tag", "request_sum")
 
@@ -74,7 +77,7 @@ def _placing(
 
 
 def _fresh_tag() -> int:
-    return int.from_bytes(os.urandom(4), "little") or 1
+    return from_bytes(os.urandom(4), "little") or 1
 
 
 def retagged(request: Request) -> Request:
@@ -105,25 +108,33 @@ def _slices(section: tuple[Field, ...]) -> list[slice]:
 
 
 _DESCRIPTION_SLICES = _slices(DESCRIPTION)
-_RESPONSE_SLICES = _slices(RESPONSE)
+_RESPONSE = struct.Struct(
+    "<" + "".join("I" if f.words == 1 else f"{4 * f.words}s" for f in RESPONSE)
+)
+_SUM_MASK = (1 << 32 * NUMBER_WORDS) - 1
 
 
 def unpack_description(data: bytes) -> Description:
     """Read the description section."""
-    return Description(*[int.from_bytes(data[part], "little") for part in _DESCRIPTION_SLICES])
+    return Description(*[from_bytes(data[part], "little") for part in _DESCRIPTION_SLICES])
 
 
-def unpack_response(data: bytes, request: Request) -> Response:
-    """Read the words of `request.answer`, and compare them with the request."""
-    status, tag, command, cycles, x, y, total = [
-        int.from_bytes(data[part], "little") for part in _RESPONSE_SLICES
-    ]
-    long_result = int.from_bytes(data[_RESPONSE_SLICES[-1].stop :], "little")
+def unpack_response(data: bytes, request: Request, status: int | None = None) -> Response:
+    """Read the words of `request.answer`, and compare them with the request.
+
+    Give the `status` if it was read earlier than the rest.
+    """
+    status_word, tag, command, cycles, first, second, total = _RESPONSE.unpack_from(data)
+    x, y = from_bytes(first, "little"), from_bytes(second, "little")
+    expected = x + y
+    if len(data) > _RESPONSE.size:
+        long_result = from_bytes(data[_RESPONSE.size :], "little")
+        x, expected = x | long_result, rsa.limb_sum((x, y, long_result))
     corruption = None
     if tag != request.tag:
         corruption = "the response does not carry this call's tag"
     elif command != request.command:
         corruption = "the core ran another command than the one sent"
-    elif total != rsa.limb_sum((x, y, long_result)):
+    elif from_bytes(total, "little") != expected & _SUM_MASK:
         corruption = "the result does not match its checksum"
-    return Response(status, x | long_result, y, cycles, corruption)
+    return Response(status_word if status is None else status, x, y, cycles, corruption)

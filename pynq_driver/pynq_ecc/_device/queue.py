@@ -19,13 +19,15 @@ from .._spec.locks import (
     TICKET_NANOSECONDS,
     TURNSTILE,
 )
-from .byte_locks import ByteLock, ByteLocks
+from .byte_locks import ByteLock, ByteLocks, question
 from .waiting import Patience, wait_with
 
 _LEASE, _BEAT = LEASE_MILLISECONDS / 1000, BEAT_MILLISECONDS / 1000
 _TURNSTILE = CORE_PAIR + TURNSTILE
 _END = (1 << 63) - 1
 _WAITING, _CALLING = F_RDLCK, F_WRLCK
+# Those with a ticket, and a released client at its turnstile.
+WAITERS = (question(FIRST_TICKET, 0), question(_TURNSTILE, 1))
 
 _log = logging.getLogger("pynq_ecc")
 
@@ -58,6 +60,10 @@ class Queue:
     def has_turn(self) -> bool:
         """Say whether the core has been this driver's ever since `take`. Ask every beat."""
         return self._entered and self._keep_place()
+
+    def sure_until(self) -> float:
+        """Return the time before which `has_turn`, having said yes, need not be asked again."""
+        return self._renewed + _BEAT
 
     def release(self) -> None:
         """Leave the queue, from any place or none."""

@@ -84,14 +84,14 @@ class Window:
         """Send any command word with any request fields, and return whatever comes back."""
         return self.exchange(pack_request(command, operands))
 
-    def exchange(self, request: Request, meanwhile: Callable[[], None] | None = None) -> Response:
-        """Make one call. `meanwhile` is run once, while the core works."""
-        chores, sent = [meanwhile] if meanwhile else [], False
+    def exchange(self, request: Request) -> Response:
+        """Make one call. For many in a row there is `Batch`, which shares the steps below."""
+        sent = False
 
         def send() -> Response:
             nonlocal sent
             fresh, sent = retagged(request) if sent else request, True
-            return self._transfer(fresh, chores)
+            return self._transfer(fresh)
 
         def work() -> Response:
             self._check_identity()
@@ -120,7 +120,7 @@ class Window:
             self.check_reachable()
             try:
                 self._loading_thread = threading.get_ident()
-                self._transfer(pack_request(IDENTIFY.command(P384), {}), [])
+                self._transfer(pack_request(IDENTIFY.command(P384), {}))
                 test()
             except DeviceError:
                 # A server that is already running must not take up a core that failed.
@@ -245,28 +245,34 @@ class Window:
     def _wait_for_idle(self, what: str) -> None:
         if not (self._is_idle() or wait_until(self._has_finished, self.timeout, self._sleep)):
             raise DeviceError(f"timed out after {self.timeout:g} s: the core did not finish {what}")
-        fence()
+        if self.bus.is_memory:
+            fence()
 
-    def _transfer(self, request: Request, chores: list[Callable[[], None]]) -> Response:
+    def _transfer(self, request: Request) -> Response:
         self._wait_for_idle("an earlier command")
         self._check_turn()
         try:
-            self.bus.write(request.indices, request.words)
-            fence()
-            self._check_turn()
-            self.bus.write_control(_START)
-            while chores:
-                chores.pop()()
-            self._wait_for_idle("the command")
-            response = unpack_response(self.bus.read(request.answer), request)
-            self._check_turn()
-            if response.corruption:
-                self._abandon()
-            else:
-                self._wipe(request.answer)
+            self._start(request)
+            return self._finish(request)
         except BaseException:
             self._abandon()
             raise
+
+    def _start(self, request: Request) -> None:
+        self.bus.write(request.indices, request.words)
+        if self.bus.is_memory:
+            fence()
+        self._check_turn()
+        self.bus.write_control(_START)
+
+    def _finish(self, request: Request) -> Response:
+        self._wait_for_idle("the command")
+        response = unpack_response(self.bus.read(request.answer), request)
+        self._check_turn()
+        if response.corruption:
+            self._abandon()
+        else:
+            self._wipe(request.answer)
         return response
 
     def _abandon(self) -> None:

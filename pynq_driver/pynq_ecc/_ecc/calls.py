@@ -1,6 +1,6 @@
 """What every group of calls shares. A call checks its arguments, then runs one command."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 from .._device.core import Core, fault
 from .._device.messages import Request, Response
@@ -19,9 +19,8 @@ class Calls:
         request: Request,
         *refusals: Status,
         checked: Collection[Status] = (),
-        meanwhile: Callable[[], None] | None = None,
     ) -> Response:
-        response = self._core.run(request, refusals, meanwhile, checked)
+        response = self._core.run(request, refusals, checked)
         self.last_cycles = response.cycles
         return response
 

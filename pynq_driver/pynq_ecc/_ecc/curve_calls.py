@@ -1,9 +1,9 @@
 """Multiplication of points, key exchange and ECDSA."""
 
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from itertools import islice
-from typing import Any, NamedTuple, SupportsIndex
+from typing import Any, SupportsIndex
 
 from .._device.core import fault
 from .._device.messages import Request, Response
@@ -13,6 +13,7 @@ from .._spec import layout
 from .._spec.curve_names import nist_curve
 from .._spec.curves import CURVE25519, Curve
 from .._spec.layout import Status
+from . import ecdsa
 from . import key_inputs as keys
 from . import plain_inputs as plain
 from .calls import Calls, reduced
@@ -21,12 +22,7 @@ from .nonces import leftmost_bits, nonces
 # An honest core refuses one nonce in 2^255, so more than this is a fault.
 _NONCE_ATTEMPTS = 3
 # What the readers of arguments rule out, and what drawing a nonce does.
-_RANGES = (Status.OPERAND_RANGE, Status.SCALAR_RANGE, Status.COORDINATE_RANGE, Status.NONCE_RANGE)
-
-
-class _PointRequest(NamedTuple):
-    request: Request
-    points: dict[str, Point]  # by argument name, to word a refusal
+RANGES = (Status.OPERAND_RANGE, Status.SCALAR_RANGE, Status.COORDINATE_RANGE, Status.NONCE_RANGE)
 
 
 class CurveCalls(Calls):
@@ -48,53 +44,11 @@ class CurveCalls(Calls):
             None is the point at infinity.
         """
         domain = nist_curve(curve)
-        factor, base = plain.scalar(k, "k", domain), _base(point, "the point", domain, keys.point)
-        return self._product(self._prepare(factor, base, domain), domain)
-
-    def multiply_many(
-        self,
-        scalars: Iterable[SupportsIndex],
-        points: Iterable[Any] | None = None,
-        curve: str = "P-384",
-    ) -> list[Point | None]:
-        """Return `multiply(k, point)` for each pair of items.
-
-        Every item is checked before any runs. The next request is packed while the core works, and
-        other clients get their turn between items. Afterwards `last_cycles` is the total.
-
-        Parameters
-        ----------
-        scalars : list or array of integers
-            At most 1,000,000.
-        points : list or array of points, optional
-            As many as there are scalars. Without it, each scalar multiplies the generator.
-        """
-        domain = nist_curve(curve)
-        factors = [
-            plain.scalar(k, f"scalars[{index}]", domain)
-            for index, k in enumerate(plain.items(scalars, "scalars"))
-        ]
-        bases: list[Any] = [Omitted.GENERATOR] * len(factors)
-        if points is not None:
-            given = plain.matching_items(points, "points", len(factors), "scalars")
-            bases = [
-                _base(each, f"points[{index}]", domain, keys.point_on_curve)
-                for index, each in enumerate(given)
-            ]
-        waiting = (self._prepare(k, base, domain) for k, base in zip(factors, bases, strict=True))
-        ready: list[_PointRequest] = []
-
-        def prepare_next() -> None:
-            ready.extend(islice(waiting, 1))
-
-        products, cycles = [], 0
-        prepare_next()
-        while ready:
-            response = self._run_on_points(ready.pop(), domain, meanwhile=prepare_next)
-            products.append(_point_in(response, domain))
-            cycles += response.cycles
-        self.last_cycles = cycles
-        return products
+        factor = plain.scalar(k, "k", domain)
+        base = base_point(point, "the point", domain, keys.point)
+        points = {} if base is Omitted.GENERATOR else {"the point": base}
+        request = self._multiplication(factor, base, domain)
+        return point_in(self._run_on_points(request, points, domain), domain)
 
     def muladd(
         self, u: SupportsIndex, P: Any, v: SupportsIndex, Q: Any, curve: str = "P-384"
@@ -113,7 +67,7 @@ class CurveCalls(Calls):
             y2=second.y,
         )
         points = {"the point P": first, "the point Q": second}
-        return self._product(_PointRequest(request, points), domain)
+        return point_in(self._run_on_points(request, points, domain), domain)
 
     def generate_key(self, curve: str = "P-384") -> tuple[int, Point]:
         """Return a private key from the system's random source, and its public point."""
@@ -135,7 +89,7 @@ class CurveCalls(Calls):
         private = keys.private_key(d, "d", domain)
         peer = keys.point(point, "the point", domain)
         request = self._core.request(layout.ECDH, domain, scalar=private, x=peer.x, y=peer.y)
-        response = self._run_on_points(_PointRequest(request, {"the point": peer}), domain)
+        response = self._run_on_points(request, {"the point": peer}, domain)
         return reduced(response.x, domain.p).to_bytes(domain.bits // 8, "big")
 
     def sign(self, d: Any, digest: bytes, curve: str = "P-384") -> tuple[int, int]:
@@ -152,13 +106,11 @@ class CurveCalls(Calls):
         private = keys.private_key(d, "d", domain)
         data = plain.digest_bytes(digest)
         hashed = leftmost_bits(data, domain)
+        pack = self._core.packer(layout.SIGN, domain, ecdsa.SIGN_FIELDS)
         for nonce in islice(nonces(private, data, domain), _NONCE_ATTEMPTS):
-            request = self._core.request(
-                layout.SIGN, domain, scalar=private, scalar2=nonce, digest=hashed
-            )
-            response = self._run(request, Status.ZERO_RESULT, checked=_RANGES)
-            if response.status == Status.OK:
-                return reduced(response.x, domain.n, 1), reduced(response.y, domain.n, 1)
+            response = self._run(pack(private, nonce, hashed), Status.ZERO_RESULT, checked=RANGES)
+            if signature := ecdsa.signature_in(response, domain):
+                return signature
         raise fault("the core refuses every nonce")
 
     def verify(self, point: Any, digest: bytes, signature: Any, curve: str = "P-384") -> bool:
@@ -191,60 +143,51 @@ class CurveCalls(Calls):
             scalar=keys.x25519_operand(scalar, "scalar", secret=True),
             x=keys.x25519_operand(u, "u", secret=False),
         )
-        response = self._run(request, Status.ZERO_RESULT, checked=_RANGES)
+        response = self._run(request, Status.ZERO_RESULT, checked=RANGES)
         if response.status != Status.OK:
             raise InvalidInput("u is a point of low order: the shared secret would be all zero")
         return reduced(response.x, CURVE25519.p, 1).to_bytes(CURVE25519.bits // 8, "little")
 
-    def _prepare(self, k: int, base: Point | Omitted, curve: Curve) -> _PointRequest:
+    def _multiplication(
+        self, k: int, base: Point | Omitted, curve: Curve, brief: bool = False
+    ) -> Request:
         if base is Omitted.GENERATOR:
-            return _PointRequest(self._core.request(layout.MULTIPLY_BASE, curve, scalar=k), {})
-        request = self._core.request(layout.MULTIPLY, curve, scalar=k, x=base.x, y=base.y)
-        return _PointRequest(request, {"the point": base})
+            return self._core.packer(layout.MULTIPLY_BASE, curve, ("scalar",), brief)(k)
+        return self._core.packer(layout.MULTIPLY, curve, ("scalar", "x", "y"), brief)(k, *base)
 
     def _verify(self, key: Point, hashed: int, signature: tuple[int, int], curve: Curve) -> bool:
-        # What does not fit the buffer goes as 0, so that the core still judges the key.
-        r, s = (half if 0 <= half < 1 << curve.bits else 0 for half in signature)
-        request = self._core.request(
-            layout.VERIFY, curve, x=key.x, y=key.y, scalar=r, scalar2=s, digest=hashed
-        )
-        response = self._run_on_points(
-            _PointRequest(request, {"the public key": key}), curve, Status.SIGNATURE_RANGE
-        )
-        in_range = 0 < r < curve.n and 0 < s < curve.n
-        valid = in_range and response.x == r
-        if in_range != (response.status == Status.OK) or response.y != valid:
-            raise fault("the core and the driver disagree about the signature")
-        return valid
+        r, s = ecdsa.sendable(signature, curve)
+        request = self._core.packer(layout.VERIFY, curve, ecdsa.VERIFY_FIELDS)(*key, r, s, hashed)
+        points = {"the public key": key}
+        response = self._run_on_points(request, points, curve, Status.SIGNATURE_RANGE)
+        return ecdsa.verdict_in(response, r)
 
     def _run_on_points(
-        self,
-        job: _PointRequest,
-        curve: Curve,
-        *refusals: Status,
-        meanwhile: Callable[[], None] | None = None,
+        self, request: Request, points: dict[str, Point], curve: Curve, *refusals: Status
     ) -> Response:
-        response = self._run(
-            job.request, Status.NOT_ON_CURVE, *refusals, checked=_RANGES, meanwhile=meanwhile
-        )
+        response = self._run(request, Status.NOT_ON_CURVE, *refusals, checked=RANGES)
         if response.status == Status.NOT_ON_CURVE:
-            for name, point in job.points.items():
-                if not keys.lies_on(point, curve):
-                    raise keys.off_curve(point, name, curve)
-            raise fault("the core refused a point that is on the curve")
+            raise refusal_of(points, curve)
         return response
 
-    def _product(self, job: _PointRequest, curve: Curve) -> Point | None:
-        return _point_in(self._run_on_points(job, curve), curve)
+
+def refusal_of(points: dict[str, Point], curve: Curve) -> Exception:
+    """Return the error for the core's NOT_ON_CURVE, given the points by their arguments' names."""
+    for name, point in points.items():
+        if not keys.lies_on(point, curve):
+            return keys.off_curve(point, name, curve)
+    return fault("the core refused a point that is on the curve")
 
 
-def _base(
+def base_point(
     value: object, name: str, curve: Curve, read: Callable[[object, str, Curve], Point]
 ) -> Point | Omitted:
+    """Return the point that `read` finds, unless the generator is meant."""
     return Omitted.GENERATOR if value is Omitted.GENERATOR else read(value, name, curve)
 
 
-def _point_in(response: Response, curve: Curve) -> Point | None:
+def point_in(response: Response, curve: Curve) -> Point | None:
+    """Return the point that the core gave, or None for infinity."""
     if response.x == response.y == 0:
         return None
     return Point(reduced(response.x, curve.p), reduced(response.y, curve.p))

@@ -12,7 +12,7 @@ from .._errors import InvalidInput
 from .._point import Point
 from .._spec.curve_names import curve_called
 from .._spec.curves import CURVE25519, NIST_CURVES, Curve
-from .plain_inputs import as_bytes, as_pair, integer, wrong_type
+from .plain_inputs import as_bytes, as_pair, integer, is_plain_pair, wrong_type
 
 MOST_ENCODED_BYTES = 1 << 16  # of a key or a signature
 _X25519_BYTES = CURVE25519.bits // 8
@@ -191,8 +191,11 @@ def point(value: object, name: str, curve: Curve) -> Point:
     """Return a point with coordinates in 0..p-1. The core checks the curve's equation."""
     if value is None:
         raise InvalidInput(f"{name} is None, the point at infinity, which cannot be an input")
-    x, y = _coordinates(value, name, curve)
-    result = Point(integer(x, f"x of {name}"), integer(y, f"y of {name}"))
+    if is_plain_pair(value):
+        result = value if type(value) is Point else Point(*value)
+    else:
+        x, y = _coordinates(value, name, curve)
+        result = Point(integer(x, f"x of {name}"), integer(y, f"y of {name}"))
     if not (0 <= result.x < curve.p and 0 <= result.y < curve.p):
         raise off_curve(result, name, curve)
     return result
@@ -215,6 +218,8 @@ def _has_der_lengths(data: bytes) -> bool:
 
 def signatures(value: object, curve: Curve) -> list[tuple[int, int]]:
     """Return r and s, whatever their range. Rare bytes read both as DER and as r and s in a row."""
+    if is_plain_pair(value):
+        return [value]
     if (pair := as_pair(value)) is not None:
         return [(integer(pair[0], "r"), integer(pair[1], "s"))]
     data = _encoded(value, "signature")

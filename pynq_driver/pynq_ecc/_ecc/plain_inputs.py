@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import islice
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -28,6 +28,8 @@ def wrong_type(name: str, expected: str, value: object) -> InvalidInput:
 
 def integer(value: Any, name: str, expected: str = "an integer") -> int:
     """Return a Python, gmpy2 or numpy integer as an int."""
+    if type(value) is int:
+        return value
     if not isinstance(value, bool | np.bool_):
         try:
             return operator.index(value)
@@ -67,6 +69,8 @@ def as_bytes(value: object, name: str = "an argument", most: int = sys.maxsize) 
 
     A value of more than `most` bytes is cut short, though never to `most` or fewer.
     """
+    if type(value) is bytes:
+        return value if len(value) <= most else value[: most + 1]
     _check_open(value, name)
     is_array = isinstance(value, np.ndarray) and value.dtype == np.uint8 and value.ndim == 1
     if not (is_array or isinstance(value, bytes | bytearray | memoryview)):
@@ -92,6 +96,16 @@ def digest_bytes(value: object) -> bytes:
         return data
     warnings.warn(f"{mistake}. Only its first 48 bytes count, or 32 on P-256", stacklevel=3)
     return data
+
+
+def is_plain_pair(value: object) -> TypeGuard[tuple[int, int]]:
+    """Say whether a value is a tuple of two `int`s, which needs none of the slower readers."""
+    return (
+        isinstance(value, tuple)
+        and len(value) == 2
+        and type(value[0]) is int
+        and type(value[1]) is int
+    )
 
 
 def as_pair(value: object) -> tuple[object, object] | None:

@@ -1,0 +1,68 @@
+"""Requests on a curve, packed by a function that has worked out all that they share."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import repeat
+from typing import Final
+
+import numpy as np
+
+from .._spec.curves import Curve
+from .._spec.layout import FIELDS, NUMBER_BITS, NUMBER_WORDS, REQUEST, RESPONSE
+from .bus import indices_of
+from .messages import Request, from_bytes
+
+Packer = Callable[..., Request]
+
+RANDOM_FIELDS = ("randomiser", "blinding")
+
+_REQUEST, _RESPONSE = indices_of(*REQUEST), indices_of(*RESPONSE)
+_SUM_MASK = (1 << NUMBER_BITS) - 1
+_ORDER: Final = "little"
+_WORD = np.dtype(np.uint32)
+
+
+def packer(command: int, curve: Curve, names: tuple[str, ...], brief: bool) -> Packer:
+    """Return what makes a request of the fields `names`. It draws the random ones, which are last.
+
+    A `brief` request leaves out the words beyond the curve's size. It is for a buffer that the core
+    has just zeroed: send `whole(request)` to any other.
+    """
+    randomised, blinded = (name in names for name in RANDOM_FIELDS)
+    words = curve.bits // 32 if brief and not blinded else NUMBER_WORDS
+    sum_words = min(words + 1, NUMBER_WORDS)
+    indices = indices_of(
+        FIELDS["command"],
+        FIELDS["tag"],
+        replace(FIELDS["request_sum"], words=sum_words),
+        *(replace(FIELDS[name], words=words) for name in names),
+    )
+    size, sum_size = 4 * words, 4 * sum_words
+    p, random_size = curve.p, curve.bits // 8
+    first_word, padding = command.to_bytes(4, "little"), bytes(size - random_size)
+    sizes, orders = repeat(size), repeat(_ORDER)
+
+    def pack(*operands: int) -> Request:
+        tag = randomiser = 0
+        while not (tag and 0 < randomiser < p):
+            tag_word, drawn = os.urandom(4), os.urandom(random_size)
+            tag, randomiser = from_bytes(tag_word, _ORDER), from_bytes(drawn, _ORDER)
+        total = sum(operands, randomiser if randomised else 0)
+        random = drawn + padding if randomised else b""
+        if blinded:
+            blinding = os.urandom(size)
+            total, random = total + from_bytes(blinding, _ORDER), random + blinding
+        checksum = (total & _SUM_MASK).to_bytes(sum_size, _ORDER)
+        numbers = map(int.to_bytes, operands, sizes, orders)
+        data = b"".join((first_word, tag_word, checksum, *numbers, random))
+        return Request(command, tag, indices, np.frombuffer(data, _WORD), _RESPONSE)
+
+    return pack
+
+
+def whole(request: Request) -> Request:
+    """Return a request with zeros in every word that it leaves out."""
+    words = np.zeros(len(_REQUEST), _WORD)
+    words[request.indices - _REQUEST[0]] = request.words
+    return request._replace(indices=_REQUEST, words=words)
