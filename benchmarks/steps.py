@@ -8,7 +8,7 @@ from flow.engines.ecc.config import FULL
 from flow.support.archive import debian_mirror
 from pynq_ecc._bench.results import Figure, Results
 
-from . import batches, hardware, model, software, tunnel
+from . import batches, hardware, model, python_driver, software, tunnel
 from .arm.instructions import qemu_takes_plugins
 from .arm.libraries import OPERATIONS
 from .arm.network import can_open_tunnels
@@ -16,7 +16,13 @@ from .arm.servers import SERVERS
 from .linux import ipsec
 
 WITH_THE_CORE = "core"  # the part that includes the full build's cycles
-MODELS = (model.operations, model.handshakes, tunnel.modelled, ipsec.modelled)
+MODELS = (
+    model.operations,
+    model.handshakes,
+    tunnel.modelled,
+    ipsec.modelled,
+    python_driver.modelled,
+)
 
 
 class Step(NamedTuple):
@@ -69,10 +75,17 @@ def _packets() -> Iterable[Step]:
         yield Step(title, partial(tunnel.counts, server), parts, _to_serving)
 
 
+def _batches() -> Iterable[Step]:
+    title = "Counting ARM instructions of the Python driver"
+    yield Step(title, python_driver.counts, ("python",), _to_counting)
+    for calls, sizes in batches.SIZES.items():
+        title = f"Running {calls} of {sizes[-1]:,} items: a minute for every 5,000"
+        yield Step(title, partial(batches.scaling, calls, sizes), ("batches",))
+
+
 def all_steps() -> list[Step]:
     """Return every measurement, the quick ones first."""
     note = "with Yosys: a few minutes, unless its Verilog is as last time"
-    batching = "Running multiply_many on the C simulation: two minutes"
     return [
         *(
             Step(
@@ -88,7 +101,7 @@ def all_steps() -> list[Step]:
         *_handshakes(),
         *_packets(),
         Step("Counting IPsec's packets in ARM Linux", ipsec.counts, ("ipsec",), _to_booting),
-        Step(batching, batches.scaling, ("batches",)),
+        *_batches(),
         *(
             Step(f"Sizing the {config.name} build {note}", partial(hardware.area, config))
             for config in hardware.BUILDS

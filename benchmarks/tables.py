@@ -8,7 +8,7 @@ from flow.engines.ecc.config import COMPACT, FULL
 from pynq_ecc._bench.results import PUBLISHED, Results
 from pynq_ecc._spec.rsa_keys import EXAMPLE_NAMES
 
-from . import tunnel
+from . import python_driver, tunnel
 from .arm.servers import SERVERS, STOCK, WITH_PROVIDER
 from .hardware import BUILDS, PROFILED
 from .software import CORE, HANDSHAKES, LIBRARIES, MBEDTLS, OPENSSL
@@ -221,11 +221,26 @@ def ipsec(results: Results) -> Table:
 
 
 def batches(results: Results) -> Table:
-    rows = [["Items", "Relative time", "Peak memory, MB"]]
+    rows = [["Calls", "Items", "Relative time", "Peak memory, MB"]]
     for figure in results.select("batch_memory"):
         ratio = results.select("batch_time_ratio", **figure.of)
         relative = number(ratio[0].value if ratio else 1)
-        rows.append([number(int(figure.of["batch"])), relative, number(figure.value)])
+        items = number(int(figure.of["batch"]))
+        rows.append([figure.of["calls"], items, relative, number(figure.value)])
+    return rows
+
+
+def python_calls(results: Results) -> Table:
+    counts = ["Instructions beside the core", "Words beside it", "Instructions in the gap"]
+    rows = [["Call", *counts, "Words in the gap", "Items a second", "Core busy, %"]]
+    for busy in results.select("core_busy"):
+        cells = [
+            _cell(results, quantity, 1, part=part, **busy.of)
+            for part in python_driver.PARTS
+            for quantity in ("python_instructions", "python_words")
+        ]
+        rates = [_cell(results, "python_throughput", 1, **busy.of), number(busy.value)]
+        rows.append([f"{busy.of['curve']} `{busy.of['call']}`", *cells, *rates])
     return rows
 
 
@@ -257,6 +272,7 @@ TABLES: dict[str, Callable[[Results], Table]] = {
             provider_packets,
             ipsec,
             batches,
+            python_calls,
             peers,
         ),
     )

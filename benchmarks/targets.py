@@ -7,7 +7,6 @@ from flow.engines.ecc.config import COMPACT, FULL, Config
 from pynq_ecc._bench.results import Figure, Results
 
 from .arm.servers import WITH_PROVIDER
-from .batches import SIZES
 from .software import CORE
 
 MET, MISSED, NOT_MEASURED = "met", "MISSED", "not measured"
@@ -62,8 +61,8 @@ def _handshake(certificates: str) -> Target:
 
 
 _ECDSA = {"certificates": "P-384"}
+_VERIFY_MANY = {"call": "verify_many", "curve": "P-384"}
 _K_P = {"curve": "P-384", "operation": "multiply"}
-_LARGE = {"batch": str(SIZES[1])}
 
 TARGETS = (
     _cycles(FULL, "P-384", "multiply", 15_500),
@@ -97,7 +96,8 @@ TARGETS = (
         13_000,
     ),
     Target("A packet of any size, times faster than in mbedTLS", "tunnel_speedup", {}, 1, True),
+    Target("The core busy in a P-384 verify_many, in %", "core_busy", _VERIFY_MANY, 80, True),
     # Linear growth gives 10, and a tenth more allows for the noise of a timing.
-    Target("multiply_many, time for ten times the items", "batch_time_ratio", _LARGE, 11),
-    Target("multiply_many, peak memory in MB", "batch_memory", _LARGE, 200),
+    Target("A batch's time for ten times the items", "batch_time_ratio", {}, 11),
+    Target("A batch's peak memory in MB", "batch_memory", {}, 200),
 )

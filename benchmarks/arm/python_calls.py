@@ -1,6 +1,5 @@
 """Count what the Python driver does on the ARM while the core works, and while it stands still."""
 
-import os
 import statistics
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -14,8 +13,6 @@ from pynq_ecc._spec.layout import Register
 
 from . import python_guest
 from .instructions import Access, CountError, counted
-
-_LOWEST_PRIORITY = 19
 
 
 class Share(NamedTuple):
@@ -51,13 +48,17 @@ def _python() -> list[str]:
 def count_calls(calls: Sequence[tuple[str, str]], items: int) -> Iterator[Split]:
     """Run each call and curve on so many items."""
     with Emulator(cipher=False) as emulator, counted(watching=True) as run:
-        # If the emulator overtook the guest, the driver would send some items twice.
-        os.setpriority(os.PRIO_PROCESS, emulator.pid, _LOWEST_PRIORITY)
         sysfs = run.output.parent
         state = sysfs / "class/fpga_manager/fpga0/state"
         state.parent.mkdir(parents=True)
         state.write_text("operating\n")
-        arguments = [f"{run.output}.live", str(sysfs), emulator.device, str(items)]
+        arguments = [
+            f"{run.output}.live",
+            str(sysfs),
+            emulator.device,
+            str(emulator.pid),
+            str(items),
+        ]
         command = [*run.qemu, *_python(), python_guest.__file__, *arguments]
         done = subprocess.run([*command, *map(" ".join, calls)], capture_output=True, text=True)
         if done.returncode != 0:
@@ -89,7 +90,9 @@ def split(trace: Sequence[Access], items: int) -> Split:
             overlaps = access.is_store
             starts += access.is_store
     if starts != items or not polls:
-        raise CountError("the emulator overtook the ARM's Python: count again on a quieter machine")
+        raise CountError(
+            f"the trace has {starts} commands and {len(polls)} polls for {items} items"
+        )
     instructions[False] += items * statistics.median_low(polls)
     words[False] += items
     overlapped, gap = (

@@ -1,13 +1,17 @@
 """What the ARM's Python runs under the counter: each named call, on the driver's path for a board.
 
-Its arguments are the counter's live file, a sysfs, the window, the number of items and the calls.
+Its arguments are the counter's live file, a sysfs, the window, the emulator's pid, the number of
+items and the calls.
 """
 
 import hashlib
 import math
 import mmap
+import os
+import signal
 import struct
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -21,6 +25,21 @@ from pynq_ecc._spec.layout import WINDOW_BYTES, Register
 MARK = Register.INTERRUPT_STATUS // 4
 
 _KEYS = 5  # neighbours differ, so that the driver reads every item's key
+
+
+class _BoardWindow(Window):
+    """The emulator runs only while the driver waits, or it could overtake this slow guest."""
+
+    def __init__(self, device: str, emulator: int) -> None:
+        super().__init__(device, board=True)
+        self.bus.is_memory, self.timeout, self._emulator = False, math.inf, emulator
+
+    def _sleep(self, waited: float) -> bool:
+        os.kill(self._emulator, signal.SIGCONT)
+        while not self._is_idle():
+            time.sleep(0.001)
+        os.kill(self._emulator, signal.SIGSTOP)
+        return True
 
 
 def _calls(ecc: Connection, curve: str, count: int) -> dict[str, Callable[[int], bool]]:
@@ -41,13 +60,11 @@ def _calls(ecc: Connection, curve: str, count: int) -> dict[str, Callable[[int],
     }
 
 
-def main(live: str, sysfs: str, device: str, count: str, *calls: str) -> None:
+def main(live: str, sysfs: str, device: str, emulator: str, count: str, *calls: str) -> None:
     board.SYSFS = Path(sysfs)
     # Time passes far more slowly here. On a board these batches end within one turn and one beat.
     batch.TURN_SECONDS = queue._BEAT = queue._LEASE = math.inf
-    window = Window(device, board=True)
-    window.timeout = math.inf
-    window.bus.is_memory = False
+    window = _BoardWindow(device, int(emulator))
     ecc = Connection(window, hardened=False)
     with Path(live).open("r+b") as file, mmap.mmap(file.fileno(), 0) as counter:
         struct.pack_into("=QQ", counter, 8, window.bus.words.ctypes.data, WINDOW_BYTES)

@@ -132,6 +132,7 @@ def test_one_call_through_the_shim_is_one_command(ecc):
     assert 60 < found.value("call_words") < 256
 
 
-def test_batches_give_a_ratio_and_memory_but_no_emulator_time():
-    figures = [(f.quantity, f.of["batch"]) for f in batches.scaling((10, 20))]
+@pytest.mark.parametrize("calls", batches.SIZES)
+def test_batches_give_a_ratio_and_memory_but_no_emulator_time(calls):
+    figures = [(f.quantity, f.of["batch"]) for f in batches.scaling(calls, (10, 20))]
     assert figures == [("batch_memory", "10"), ("batch_memory", "20"), ("batch_time_ratio", "20")]

@@ -88,11 +88,11 @@ class Batch(Generic[Note]):
         A board's Python has time for few steps in a command, and the core waits for those from the
         polling to the start. So they are written out in place.
         """
-        window, bus, jobs, pending = self._window, self._window.bus, self._jobs, self._open
+        window, bus, pending = self._window, self._window.bus, self._open
         is_memory, is_wanted = bus.is_memory, bus.lock.is_wanted
         now = monotonic()
         end, sure_until = now + TURN_SECONDS, bus.lock.queue.sure_until()
-        while job := next(jobs, None):
+        for job in self._jobs:
             pending.append(job)
             if now >= end or is_wanted():
                 break

@@ -1,10 +1,10 @@
 """Requests on a curve, packed by a function that has worked out all that they share."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import repeat
-from typing import Final
+from typing import Final, Literal
 
 import numpy as np
 
@@ -41,7 +41,8 @@ def packer(command: int, curve: Curve, names: tuple[str, ...], brief: bool) -> P
     size, sum_size = 4 * words, 4 * sum_words
     p, random_size = curve.p, curve.bits // 8
     first_word, padding = command.to_bytes(4, "little"), bytes(size - random_size)
-    sizes, orders = repeat(size), repeat(_ORDER)
+    sizes = repeat(size)
+    orders: Iterator[Literal["little"]] = repeat(_ORDER)
 
     def pack(*operands: int) -> Request:
         tag = randomiser = 0
