@@ -9,3 +9,11 @@ wheel: $(VENV) ## Build the package with the C simulation in it, into build/whee
 wheel-board: $(VENV) ## Build the pure-Python package for a board, into build/wheel-board
 	rm -rf build/wheel-board
 	PYNQ_ECC_PURE_WHEEL=1 $(BUILD_WHEEL) --outdir build/wheel-board
+
+# The boards' own release, for the tests of wrapped keys.
+build/old-cryptography/.installed: tests/pynq_driver/old-cryptography.txt | $(VENV)
+	@rm -rf $(@D)
+	@$(PY) $(PIP_PINNED) $< --target $(@D)
+	@touch $@
+
+test-setup: build/old-cryptography/.installed

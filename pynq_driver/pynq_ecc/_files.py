@@ -22,7 +22,8 @@ def check_size(size: int, most: int, name: FilePath) -> None:
         raise InvalidInput(f"{name} is larger than the limit of {most / MIB:g} MiB for such a file")
 
 
-def _failure(action: str, path: FilePath, error: Exception) -> InvalidInput:
+def failure(action: str, path: FilePath, error: Exception) -> InvalidInput:
+    """Return the error for a file that cannot be read or written."""
     return InvalidInput(f"cannot {action} {path}: {getattr(error, 'strerror', None) or error}")
 
 
@@ -35,7 +36,7 @@ def read_file(path: FilePath, most: int, name: str | None = None) -> bytes:
         with Path(path).open("rb") as file:
             data = file.read(most + 1)
     except (OSError, ValueError) as error:
-        raise _failure("read", name or path, error) from None
+        raise failure("read", name or path, error) from None
     check_size(len(data), most, name or path)
     return data
 
@@ -48,7 +49,23 @@ def replace_file(path: FilePath, data: bytes) -> None:
         else:
             _replace(Path(os.path.realpath(path)), data)
     except (OSError, ValueError) as error:
-        raise _failure("write", path, error) from None
+        raise failure("write", path, error) from None
+
+
+def create_file(path: FilePath, data: bytes, mode: int) -> None:
+    """Write a file that must be new, and that never has a wider mode. A failure leaves none."""
+    try:
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(descriptor)
+        except BaseException:
+            Path(path).unlink()
+            raise
+    except (OSError, ValueError) as error:
+        raise failure("write", path, error) from None
 
 
 def _replace(target: Path, data: bytes) -> None:

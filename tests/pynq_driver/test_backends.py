@@ -94,6 +94,6 @@ def test_the_public_surface(ecc):
         *("backend", "last_cycles", "close", "multiply", "multiply_many", "muladd"),
         *("mod_mul", "mod_add", "mod_sub", "mod_halve", "mod_inv"),
         *("generate_key", "ecdh", "sign", "verify", "x25519"),
-        *("sign_many", "verify_many"),
+        *("sign_many", "verify_many", "wrap"),
         *("rsa_private", "rsa_public", "cipher"),
     }

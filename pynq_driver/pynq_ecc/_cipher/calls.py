@@ -5,6 +5,7 @@ from typing import Any
 
 from .._ecc.accelerator import Accelerator
 from .._errors import InvalidTag
+from .._keys.calls import KeyCalls
 from .._spec.cipher_layout import TAG_BYTES
 from .engine import engine_beside
 from .packets import NAMES, Key, Packet, read_batch, read_key, read_packet
@@ -68,7 +69,7 @@ class Aead:
         return f"<pynq_ecc cipher: {NAMES[self._key.cipher]}>"
 
 
-class BothEngines(Accelerator):
+class BothEngines(KeyCalls):
     """The core's calls, and the packet engine's."""
 
     def cipher(self, name: str, key: bytes) -> Aead:

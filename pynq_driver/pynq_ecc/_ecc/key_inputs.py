@@ -248,13 +248,14 @@ def x25519_operand(value: Any, name: str, secret: bool) -> int:
         kind = "X25519PrivateKey" if secret else "X25519PublicKey"
         if not is_a(value, "x25519", kind):
             raise wrong_type(name, f"{_X25519_BYTES} bytes or an {kind}", value)
-        data = _raw_bytes(value, secret)
+        data = raw_bytes(value, secret)
     if len(data) != _X25519_BYTES:
         raise InvalidInput(f"{name} must be {_X25519_BYTES} bytes long, not {len(data)}")
     return int.from_bytes(data, "little")
 
 
-def _raw_bytes(key: Any, secret: bool) -> bytes:
+def raw_bytes(key: Any, secret: bool) -> bytes:
+    """Return the 32 bytes of a private or a public key of `cryptography`'s."""
     from cryptography.hazmat.primitives import serialization
 
     raw = serialization.Encoding.Raw

@@ -1,0 +1,28 @@
+"""Check a file's signature, as `openssl dgst -verify` does."""
+
+import argparse
+
+from .._errors import InvalidInput
+from .._files import read_file
+from .key_options import add_signature_options, needing_cryptography, signature_path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_signature_options(parser, "a public key, a certificate or a private key", "--signature")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with needing_cryptography():
+        from .._keys import files
+        from .._keys.file_signatures import verify_file
+    from .._connect import connect
+
+    signature = read_file(signature_path(arguments), files.MOST_BYTES)
+    key = files.read_public_key(arguments.key, arguments.passphrase_file)
+    with connect(arguments.backend) as ecc:
+        if not verify_file(ecc, key, arguments.file, arguments.hash, signature):
+            raise InvalidInput(
+                f"the signature is wrong for this file, this key and --hash {arguments.hash}"
+            )
+    print("the signature is valid")
+    return 0

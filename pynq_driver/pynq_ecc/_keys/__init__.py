@@ -1,0 +1,1 @@
+"""Keys as `cryptography` and `openssl` hold them. All here but `calls` needs that package."""

@@ -1,0 +1,120 @@
+"""Private keys that `cryptography` and its users take for their own, and that use the core."""
+
+from typing import Any, Generic, NoReturn, TypeVar
+
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec, rsa, utils, x25519
+
+from .._ecc import key_inputs, rsa_inputs
+from .._ecc.accelerator import Accelerator
+from .._ecc.plain_inputs import wrong_type
+from .._errors import InvalidInput
+from .._spec.curve_names import nist_curve
+from . import decryption, signing
+
+Key = TypeVar("Key", ec.EllipticCurvePrivateKey, rsa.RSAPrivateKey, x25519.X25519PrivateKey)
+_Self = TypeVar("_Self")
+
+
+class Wrapped(Generic[Key]):
+    """What needs no private operation is left to the original key."""
+
+    def __init__(self, ecc: Accelerator, key: Key) -> None:
+        self._ecc = ecc
+        self._key: Key = key
+
+    def public_key(self) -> Any:
+        return self._key.public_key()
+
+    def private_bytes(self, encoding: Any, format: Any, encryption_algorithm: Any) -> bytes:
+        return self._key.private_bytes(encoding, format, encryption_algorithm)
+
+    def signer(self, *arguments: object, **options: object) -> NoReturn:
+        """Old releases of `cryptography` ask for this method, though they deprecate it."""
+        raise NotImplementedError("a wrapped key has no signer(): use sign()")
+
+    def __copy__(self: _Self) -> _Self:
+        return self
+
+    def __deepcopy__(self: _Self, memo: dict[int, object]) -> _Self:
+        return self
+
+
+class WrappedEcKey(Wrapped[ec.EllipticCurvePrivateKey], ec.EllipticCurvePrivateKey):
+    def __init__(self, ecc: Accelerator, key: ec.EllipticCurvePrivateKey) -> None:
+        super().__init__(ecc, key)
+        self._curve = nist_curve(key.curve).name
+        self._d = key.private_numbers().private_value
+
+    @property
+    def curve(self) -> ec.EllipticCurve:
+        return self._key.curve
+
+    @property
+    def key_size(self) -> int:
+        return self._key.key_size
+
+    def private_numbers(self) -> ec.EllipticCurvePrivateNumbers:
+        return self._key.private_numbers()
+
+    def sign(self, data: Any, signature_algorithm: ec.EllipticCurveSignatureAlgorithm) -> bytes:
+        if not isinstance(signature_algorithm, ec.ECDSA):
+            raise wrong_type("signature_algorithm", "an ECDSA", signature_algorithm)
+        digest, _ = signing.digest_of(data, signature_algorithm.algorithm)
+        return utils.encode_dss_signature(*self._ecc.sign(self._d, digest, self._curve))
+
+    def exchange(self, algorithm: ec.ECDH, peer_public_key: ec.EllipticCurvePublicKey) -> bytes:
+        if not isinstance(algorithm, ec.ECDH):
+            raise wrong_type("algorithm", "an ECDH", algorithm)
+        if not isinstance(peer_public_key, ec.EllipticCurvePublicKey):
+            raise wrong_type("peer_public_key", "an elliptic-curve public key", peer_public_key)
+        if peer_public_key.curve.name != self.curve.name:
+            raise InvalidInput(f"the peer's key is on another curve than {self._curve}")
+        return self._ecc.ecdh(self._d, peer_public_key, self._curve)
+
+
+class WrappedX25519Key(Wrapped[x25519.X25519PrivateKey], x25519.X25519PrivateKey):
+    def private_bytes_raw(self) -> bytes:
+        return key_inputs.raw_bytes(self._key, secret=True)
+
+    def exchange(self, peer_public_key: x25519.X25519PublicKey) -> bytes:
+        return self._ecc.x25519(self._key, peer_public_key)
+
+
+class WrappedRsaKey(Wrapped[rsa.RSAPrivateKey], rsa.RSAPrivateKey):
+    def __init__(self, ecc: Accelerator, key: rsa.RSAPrivateKey) -> None:
+        super().__init__(ecc, key)
+        self._parts = rsa_inputs.private_key(key)
+        self._size = (key.key_size + 7) // 8
+        self._exponent = key.private_numbers().d.to_bytes(self._size, "big")
+
+    @property
+    def key_size(self) -> int:
+        return self._key.key_size
+
+    def private_numbers(self) -> rsa.RSAPrivateNumbers:
+        return self._key.private_numbers()
+
+    def sign(self, data: Any, padding: Any, algorithm: hashes.HashAlgorithm | Any) -> bytes:
+        return self._raised(signing.padded(data, padding, algorithm, self.key_size))
+
+    def decrypt(self, ciphertext: bytes, padding: Any) -> bytes:
+        if len(ciphertext) != self._size:
+            raise InvalidInput(f"the ciphertext must be as long as the key: {self._size} bytes")
+        unpad = decryption.unpadder(padding, self._exponent, ciphertext)
+        return unpad(self._raised(ciphertext))
+
+    def _raised(self, block: bytes) -> bytes:
+        power = self._ecc.rsa_private(self._parts, int.from_bytes(block, "big"))
+        return power.to_bytes(self._size, "big")
+
+
+def wrap(ecc: Accelerator, key: object) -> Wrapped[Any]:
+    """Return a key of the same kind, on this connection."""
+    if isinstance(key, ec.EllipticCurvePrivateKey):
+        return WrappedEcKey(ecc, key)
+    if isinstance(key, rsa.RSAPrivateKey):
+        return WrappedRsaKey(ecc, key)
+    if isinstance(key, x25519.X25519PrivateKey):
+        return WrappedX25519Key(ecc, key)
+    raise wrong_type("private_key", "an EC, X25519 or RSA private key from `cryptography`", key)

@@ -1,0 +1,256 @@
+"""Wrapped keys, in the hands of `cryptography` and PyJWT. The last test repeats it on old ones."""
+
+import copy
+import datetime
+import hashlib
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+from functools import cache
+
+import cryptography
+import jwt
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa, utils, x25519
+
+from flow.support.paths import BUILD, ROOT
+from pynq_ecc import DeviceError, InvalidInput
+from pynq_ecc._keys.signing import masked
+from pynq_ecc._spec import layout
+from pynq_ecc._spec import rsa as rsa_commands
+from pynq_ecc._spec.curves import CURVE25519, P256, P384
+from tests.pynq_driver.probes import window_of
+
+IS_OLD = cryptography.__version__ == "3.4.8"
+SHA256, V15 = hashes.SHA256(), padding.PKCS1v15()
+NAME = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "example")])
+TODAY, LATER = datetime.datetime(2026, 1, 1), datetime.datetime(2036, 1, 1)
+SIGNING = {
+    "P-384": layout.SIGN.command(P384),
+    "P-256": layout.SIGN.command(P256),
+    2048: rsa_commands.Command(True, rsa_commands.SIZES[0]).word,
+}
+
+
+@cache
+def key_of(kind):
+    if isinstance(kind, int):
+        return rsa.generate_private_key(65537, kind)
+    return ec.generate_private_key({"P-384": ec.SECP384R1, "P-256": ec.SECP256R1}[kind]())
+
+
+@contextmanager
+def sends(ecc, *commands):
+    """The block must give the core exactly these commands."""
+    window, sent = window_of(ecc), []
+    exchange = window.exchange
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(window, "exchange", lambda it: sent.append(it.command) or exchange(it))
+        yield
+    assert sent == list(commands)
+
+
+def oaep(function=SHA256, mask=SHA256, label=None):
+    return padding.OAEP(padding.MGF1(mask), function, label)
+
+
+def method_of(kind, function):
+    return (V15, function) if isinstance(kind, int) else (ec.ECDSA(function),)
+
+
+def builders(key):
+    certificate = x509.CertificateBuilder(NAME, NAME, key.public_key(), 5, TODAY, LATER)
+    revoked = x509.RevokedCertificateBuilder(7, TODAY).build()
+    return {
+        "tbs_certificate_bytes": certificate.add_extension(x509.BasicConstraints(True, 0), True),
+        "tbs_certrequest_bytes": x509.CertificateSigningRequestBuilder(NAME),
+        "tbs_certlist_bytes": x509.CertificateRevocationListBuilder(
+            NAME, TODAY, LATER
+        ).add_revoked_certificate(revoked),
+    }
+
+
+@pytest.mark.parametrize(
+    ("kind", "function"),
+    [("P-384", hashes.SHA384()), ("P-256", SHA256), (2048, hashes.SHA512())],
+    ids=["P-384", "P-256", "RSA"],
+)
+def test_certificates_requests_and_revocation_lists(ecc, kind, function):
+    original = key_of(kind)
+    key = ecc.wrap(original)
+    for part, builder in builders(key).items():
+        with sends(ecc, SIGNING[kind]):
+            ours, theirs = builder.sign(key, function), builder.sign(original, function)
+        assert getattr(ours, part) == getattr(theirs, part)
+        assert ours.signature_algorithm_oid == theirs.signature_algorithm_oid
+        key.public_key().verify(ours.signature, getattr(ours, part), *method_of(kind, function))
+        if kind == 2048:  # whose signatures are not random
+            assert ours == theirs
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "kind"),
+    [("ES256", "P-256"), ("ES384", "P-384"), ("RS256", 2048), ("PS256", 2048)],
+)
+def test_pyjwt(ecc, algorithm, kind):
+    with sends(ecc, SIGNING[kind]):
+        token = jwt.encode({"sub": "board"}, ecc.wrap(key_of(kind)), algorithm)
+    assert jwt.decode(token, key_of(kind).public_key(), [algorithm]) == {"sub": "board"}
+
+
+@pytest.mark.parametrize("kind", ["P-384", "P-256", 1024])
+def test_every_hash_and_a_digest_made_beforehand(ecc, kind):
+    key, names = ecc.wrap(key_of(kind)), ["SHA1", "SHA224", "SHA256", "SHA384", "SHA512"]
+    newer = ["SHA512_224", "SHA512_256", "SHA3_224", "SHA3_256", "SHA3_384", "SHA3_512"]
+    for name in names if IS_OLD else names + newer:
+        method = method_of(kind, getattr(hashes, name)())
+        key.public_key().verify(key.sign(b"text", *method), b"text", *method)
+    digest = hashlib.sha256(b"text").digest()
+    signature = key.sign(digest, *method_of(kind, utils.Prehashed(SHA256)))
+    assert signature == key.sign(b"text", *method_of(kind, SHA256))
+
+
+@pytest.mark.parametrize("bits", [1024, 1025, 1031])
+def test_pss_with_every_kind_of_salt_and_of_top_byte(ecc, bits):
+    key = ecc.wrap(key_of(bits))
+    most = padding.calculate_max_pss_salt_length(key, SHA256)
+    salts = [(0, 0), (20, 20), (padding.PSS.MAX_LENGTH, most)]
+    for given, meant in salts if IS_OLD else [*salts, (padding.PSS.DIGEST_LENGTH, 32)]:
+        mask = padding.MGF1(hashes.SHA1())
+        signature = key.sign(b"text", padding.PSS(mask, given), SHA256)
+        key.public_key().verify(signature, b"text", padding.PSS(mask, meant), SHA256)
+    with pytest.raises(InvalidInput, match="too short"):
+        key.sign(b"text", padding.PSS(mask, most + 1), SHA256)
+
+
+def test_key_exchange(ecc):
+    for curve in (P384, P256):
+        ours = key_of(curve.name)
+        peer = ec.generate_private_key(ours.curve)
+        with sends(ecc, layout.ECDH.command(curve)):
+            secret = ecc.wrap(ours).exchange(ec.ECDH(), peer.public_key())
+        assert secret == peer.exchange(ec.ECDH(), ours.public_key())
+    ours, peer = ecc.wrap(x25519.X25519PrivateKey.generate()), x25519.X25519PrivateKey.generate()
+    with sends(ecc, layout.X25519.command(CURVE25519)):
+        assert ours.exchange(peer.public_key()) == peer.exchange(ours.public_key())
+    with pytest.raises(ValueError, match="low order"):
+        ours.exchange(x25519.X25519PublicKey.from_public_bytes(bytes(32)))
+
+
+@pytest.mark.parametrize(
+    ("scheme", "longest"), [(V15, 117), (oaep(), 62), (oaep(hashes.SHA1(), SHA256, b"label"), 86)]
+)
+def test_decryption(ecc, scheme, longest):
+    key = ecc.wrap(key_of(1024))
+    for message in (b"", b"\0\1\0", os.urandom(longest)):
+        with sends(ecc, SIGNING[2048]):
+            assert key.decrypt(key.public_key().encrypt(message, scheme), scheme) == message
+
+
+def encrypted(block):
+    numbers = key_of(1024).public_key().public_numbers()
+    return pow(int.from_bytes(block, "big"), numbers.e, numbers.n).to_bytes(128, "big")
+
+
+def test_every_fault_of_oaep_gives_the_same_error(ecc):
+    def decrypt(first, data):
+        hidden = masked(data.rjust(95, b"?"), bytes(32), padding.MGF1(SHA256))
+        block = first + masked(bytes(32), hidden, padding.MGF1(SHA256)) + hidden
+        return ecc.wrap(key_of(1024)).decrypt(encrypted(block), oaep())
+
+    label = hashlib.sha256().digest()
+    assert decrypt(b"\0", label + bytes(61) + b"\1m") == b"m"
+    for fault in (
+        (b"\1", label + bytes(61) + b"\1m"),
+        (b"\0", label[::-1] + bytes(61) + b"\1m"),
+        (b"\0", label + bytes(61) + b"\2m"),
+        (b"\0", label + bytes(60) + b"\2\1m"),
+        (b"\0", label + bytes(63)),
+    ):
+        with pytest.raises(InvalidInput, match=r"^decryption failed$") as error:
+            decrypt(*fault)
+        assert error.value.__context__ is None
+
+
+@pytest.mark.skipif(IS_OLD, reason="its OpenSSL reports wrong padding")
+def test_wrong_pkcs1_padding_gives_the_message_that_openssl_makes_up(ecc):
+    key, lengths = key_of(1024), set()
+    for block in (
+        b"\1\2" + b"r" * 124 + b"\0m",
+        b"\0\1" + b"r" * 124 + b"\0m",
+        b"\0\2" + b"r" * 126,
+        b"\0\2" + b"r" * 7 + b"\0" + b"m" * 118,
+        b"\0\2\0" + b"r" * 123 + b"\0m",
+        bytes(128),
+    ):
+        message = ecc.wrap(key).decrypt(encrypted(block), V15)
+        assert message == key.decrypt(encrypted(block), V15)
+        lengths.add(len(message))
+    assert len(lengths) > 1
+
+
+@pytest.mark.parametrize("kind", ["P-256", 1024, "X25519"])
+def test_it_is_still_the_same_key(ecc, kind):
+    original = x25519.X25519PrivateKey.generate() if kind == "X25519" else key_of(kind)
+    form = (
+        serialization.Encoding.PEM,
+        serialization.PrivateFormat.PKCS8,
+        serialization.NoEncryption(),
+    )
+    with sends(ecc):
+        key = copy.deepcopy(ecc.wrap(ecc.wrap(original)))
+        assert key.private_bytes(*form) == original.private_bytes(*form)
+    if kind == "X25519":
+        assert len(key.private_bytes_raw()) == 32
+    else:
+        assert key.private_numbers() == original.private_numbers()
+        assert key.key_size == original.key_size
+
+
+def test_refusals_come_before_the_core(ecc):
+    on_curve, of_rsa = ecc.wrap(key_of("P-256")), ecc.wrap(key_of(1024))
+    for call, cause in (
+        (lambda: ecc.wrap(5), "must be an EC, X25519 or RSA private key"),
+        (lambda: ecc.wrap(on_curve.public_key()), "must be an EC"),
+        (lambda: ecc.wrap(ed25519.Ed25519PrivateKey.generate()), "must be an EC"),
+        (lambda: ecc.wrap(ec.generate_private_key(ec.SECP521R1())), "support curve 'secp521r1'"),
+        (lambda: on_curve.sign(b"", SHA256), "must be an ECDSA"),
+        (lambda: on_curve.sign(b"short", ec.ECDSA(utils.Prehashed(SHA256))), "must be 32 bytes"),
+        (lambda: on_curve.exchange(ec.ECDH(), key_of("P-384").public_key()), "another curve"),
+        (lambda: of_rsa.sign(b"", oaep(), SHA256), "must be a PKCS1v15 or a PSS"),
+        (lambda: of_rsa.sign(b"", V15, hashes.MD5()), "not md5"),
+        (lambda: of_rsa.sign(b"", V15, "sha256"), "must be a hash algorithm"),
+        (lambda: of_rsa.decrypt(bytes(127), V15), "128 bytes"),
+        (lambda: of_rsa.decrypt(b"\xff" * 128, V15), "out of range"),
+        (lambda: of_rsa.decrypt(bytes(128), None), "must be an OAEP or a PKCS1v15"),
+    ):
+        with sends(ecc), pytest.raises(InvalidInput, match=cause):
+            call()
+
+
+def test_nothing_is_signed_once_the_connection_is_closed(victim):
+    key = victim.wrap(key_of("P-256"))
+    victim.close()
+    for builder in builders(key).values():
+        with pytest.raises(DeviceError, match="closed"):
+            builder.sign(key, SHA256)
+
+
+def test_the_manuals_examples():
+    for example in (ROOT / "docs/keys.md").read_text().split("```python\n")[1:]:
+        source = example.partition("```")[0]
+        assert "assert " in source
+        exec(source, {})
+
+
+@pytest.mark.skipif(IS_OLD, reason="this is that run")
+def test_all_this_on_the_boards_version():
+    kit = BUILD / "old-cryptography"
+    assert (kit / "cryptography-3.4.8.dist-info").is_dir(), "run `make test-setup`"
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__]
+    environment = os.environ | {"PYTHONPATH": str(kit)}
+    done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0 and "2 skipped" in done.stdout, done.stdout + done.stderr
