@@ -29,7 +29,7 @@ def leftovers(device):
 
 
 class FakeEngine:
-    """It takes the place of an emulator's. Set `mischief` to a status to give, or to "flip"."""
+    """It takes the place of an emulator's. Set `mischief` to a status, "flip" or "stray"."""
 
     def __init__(self, core, mischief=None):
         self.mischief = mischief
@@ -92,7 +92,8 @@ class FakeEngine:
         self._memory[destination : destination + length] = output[:length]
         if self.mischief == "flip":
             self._memory[destination] ^= 1
-        elif self.mischief:
+        elif isinstance(self.mischief, int):
             status = self.mischief
         self._words[slot // 4 + At.CYCLES] = 1
-        self._words[slot // 4 + At.STATUS] = status
+        ticket = command + (self.mischief == "stray") * (1 << layout.TICKET_SHIFT)
+        self._words[slot // 4 + At.STATUS] = status | ticket & layout.TICKET_MASK

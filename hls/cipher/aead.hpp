@@ -28,6 +28,7 @@ struct Aead {
   Ghash ghash;
   Poly1305 poly;
   Stage stages[kStages];
+  bool tags_with_poly;  // a clock behind the job, which is long before its tag
   ap_uint<4> differing_lanes;
   ap_uint<kBlockWords> compared;  // a bit for each word of the tag
   bool read_failed;
@@ -48,8 +49,9 @@ struct Aead {
     const unsigned agreeing = (unsigned(differing_lanes) ^ 0xf) & unsigned(compared);
     const VerdictBits verdict = Verdict::of(agreeing, read_failed, sequence.derailed, job.serial());
     const Output output = {
-        conclude(job), {closes, verdict}, closes, moves && sequence.reads, moves && sequence.draws};
+        conclude(), {closes, verdict}, closes, moves && sequence.reads, moves && sequence.draws};
 
+    tags_with_poly = job.is_chacha();
     ghash.clock(idle, step, mac_key);
     poly.clock(idle, step, mac_key);
     const Word given = Word(input.front) & sequence.mask();
@@ -76,9 +78,9 @@ struct Aead {
 
  private:
   // Every word of the tag is compared, so the time does not say where a wrong one differs.
-  Offer<Word> conclude(Job job) {
+  Offer<Word> conclude() {
     const Stage last = stages[kStages - 1];
-    const Word tag = either(job.is_chacha(), ghash.tag, poly.tag);
+    const Word tag = either(tags_with_poly, ghash.tag, poly.tag);
     unsigned lanes = 0;
     for (int i = 0; i < 4; ++i) lanes |= unsigned(uint8_t((tag ^ last.word) >> 8 * i) != 0) << i;
     differing_lanes = unsigned(differing_lanes) | (last.is_tag ? lanes : 0);

@@ -58,6 +58,8 @@ struct Aes {
   ap_uint<kBlockWords> unsent;  // a bit for each word of `result`
   BlockIndex sending;
 
+  void reset() { phase = 0; }
+
   Offer<Word> output() const { return {unsent[0], pick(result, sending)}; }
 
   // Returns whether it took the block. Without `runs` it drops all that it has taken.

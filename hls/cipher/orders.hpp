@@ -6,7 +6,8 @@
 namespace cipher {
 
 using ChannelIndex = ap_uint<bits_to_hold(PYNQ_ECC_CIPHER_CHANNELS - 1)>;
-using OrderBits = ap_uint<64>;
+using OrderBits = ap_uint<72>;
+using Ticket = ap_uint<8>;
 // Counts descriptors, so that a fault in a queue cannot give a packet the verdict on another.
 using Serial = ap_uint<bits_to_hold(PYNQ_ECC_CIPHER_MOST_IN_FLIGHT)>;
 
@@ -23,9 +24,11 @@ struct Segment {
   OrderBits bits;
 
   static OrderBits of(Word address, Bytes bytes, unsigned purpose, bool opens, unsigned refusal,
-                      ChannelIndex channel, Serial serial) {
-    return address | uint64_t(bytes) << 32 | uint64_t(purpose) << 49 | uint64_t(opens) << 51 |
-           uint64_t(refusal) << 52 | uint64_t(channel) << 54 | uint64_t(serial) << 57;
+                      ChannelIndex channel, Serial serial, Ticket ticket) {
+    const uint64_t lower = address | uint64_t(bytes) << 32 | uint64_t(purpose) << 49 |
+                           uint64_t(opens) << 51 | uint64_t(refusal) << 52 |
+                           uint64_t(channel) << 54 | uint64_t(serial) << 57;
+    return OrderBits(ticket) << 59 | OrderBits(lower);
   }
 
   Word address() const { return bits_of<32>(bits, 0); }
@@ -35,6 +38,7 @@ struct Segment {
   unsigned refusal() const { return bits_of<2>(bits, 52); }
   ChannelIndex channel() const { return bits_of<3>(bits, 54); }
   Serial serial() const { return bits_of<2>(bits, 57); }
+  Ticket ticket() const { return bits_of<8>(bits, 59); }
 };
 
 // A packet's cipher and lengths.

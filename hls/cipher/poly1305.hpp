@@ -92,6 +92,12 @@ struct Poly1305 {
     }
   }
 
+  // 5 (quotient + more), from a table: two more carry chains would follow that of the sum.
+  static unsigned five_times(unsigned quotient, unsigned more) {
+    const unsigned table[] = {5 * more, 5 * more + 5, 5 * more + 10, 5 * more + 15};
+    return pick(table, quotient);
+  }
+
   // Three passes over the limbs of h. The first finds e = h / 2^130, and the second finds
   // q = (h + 5 e + 5) / 2^130, which is h / p. The third adds 5 q, which is -q p modulo 2^128.
   void pass_carry(bool idle) {
@@ -99,7 +105,8 @@ struct Poly1305 {
     const unsigned quotient = sum >> 34;
     tag = sum;
     if (digit_kind >= MacStep::kReduce) {
-      carry = digit_is_last ? 5 * (quotient + !estimated) : unsigned(sum >> 32);
+      const unsigned fivefold = either(estimated, five_times(quotient, 1), five_times(quotient, 0));
+      carry = digit_is_last ? fivefold : unsigned(sum >> 32);
       estimated = estimated || digit_is_last;
     }
     if (idle) {

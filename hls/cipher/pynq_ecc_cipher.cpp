@@ -90,6 +90,7 @@ void pynq_ecc_cipher(hls::stream<Access>& accesses, hls::stream<Answer>& answers
   scheduler.reset();
   reader.reset();
   unpacker.reset();
+  keystream.aes.reset();
   aead.reset();
   writer.reset();
   sender.reset();

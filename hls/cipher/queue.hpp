@@ -42,7 +42,8 @@ struct Queue {
     const bool advances = pop || !ready;
     const bool walks = kSecret && head == tail && !offer.made;
     crowded = level >= kRows / 4 * 3;
-    level = level + offer.made - (advances && stored);
+    const Index kept = either(offer.made, level, Index(level + 1));
+    level = either(advances && stored, kept, either(offer.made, Index(level - 1), level));
 
     front = either(advances, front, rows[unsigned(head)]);
     if (advances) ready = stored;

@@ -43,6 +43,7 @@ struct Scheduler {
 
   void reset() {
     state = kScan;
+    channel = 0;
     chosen.pass = kNothing;
     placed.pass = kNothing;
   }
@@ -130,7 +131,8 @@ struct Scheduler {
   }
 
   void check() {
-    const unsigned cipher = command() & 0xffff & ~PYNQ_ECC_CIPHER_OPEN;
+    const unsigned cipher =
+        command() & 0xffff & ~PYNQ_ECC_CIPHER_TICKET_MASK & ~PYNQ_ECC_CIPHER_OPEN;
     malformed = cipher == 0 || cipher > PYNQ_ECC_CIPHER_CHACHA20_POLY1305 ||
                 text_bytes() > PYNQ_ECC_CIPHER_MOST_TEXT_BYTES;
     // The last two stops add nothing, and would be too late for the first order.
@@ -155,14 +157,15 @@ struct Scheduler {
                              : stop == kSlot  ? Segment::kCompletion
                                               : Segment::kData;
     const auto segment = [&](Word address, unsigned as) {
-      return Segment::of(address, placed.bytes, as, false, 0, 0, 0);
+      return Segment::of(address, placed.bytes, as, false, 0, 0, 0, 0);
     };
     Output output;
     output.read = {reads || fetching, segment(placed.address, purpose & Segment::kDescriptor)};
     output.unpack = {reads, segment(placed.address % 8, Segment::kData)};
     output.job = {accepted && stop == kKey, job().bits};
-    output.write = {writes, Segment::of(placed.address, placed.bytes, purpose, opens, refusal,
-                                        channel, serial)};
+    output.write = {
+        writes, Segment::of(placed.address, placed.bytes, purpose, opens, refusal, channel, serial,
+                            command() >> PYNQ_ECC_CIPHER_TICKET_SHIFT)};
     return output;
   }
 };

@@ -70,15 +70,15 @@ struct Sequence {
       words.step();
       index = index + hashes;
     } else if (!has_more() && has_job) {
-      begin(phase == kClose ? unsigned(kIdle) : unsigned(phase) + 1, job);
+      begin_next(job);
     }
   }
 
  private:
-  void begin(unsigned next, Job job) {
+  // It all goes by the phase that ends, so that nothing waits for the next one's number.
+  void begin_next(Job job) {
     const Bytes block = 4 * kBlockWords, two_for_chacha = job.is_chacha() ? 8 * kBlockWords : 0;
-    const Bytes lengths[] = {0,
-                             job.key_bytes(),
+    const Bytes lengths[] = {job.key_bytes(),
                              PYNQ_ECC_CIPHER_NONCE_BYTES,
                              block,
                              block,
@@ -88,22 +88,26 @@ struct Sequence {
                              block,
                              two_for_chacha,
                              block,
-                             block};
-    const Bytes bytes = pick(lengths, next);
+                             block,
+                             0};
+    const Bytes bytes = pick(lengths, phase);
     words.cover(bytes);
     final_lanes = last_lanes(bytes);
-    reads = is_among(next, {kKey, kNonce, kAssociated, kText}) || (next == kTag && job.opens());
-    draws = is_among(next, {kMacKey, kMask, kSkip, kText});
-    writes = next == kText || (next == kTag && !job.opens());
-    hashes = next >= kAssociated && next <= kTag;
-    idle = next == kIdle;
+    reads = next_is({kKey, kNonce, kAssociated, kText}) || (next_is({kTag}) && job.opens());
+    draws = next_is({kMacKey, kMask, kSkip, kText});
+    writes = next_is({kText}) || (next_is({kTag}) && !job.opens());
+    hashes = next_is({kAssociated, kText, kLengths, kReduce, kTag});
+    idle = phase == kClose;
     derailed = derailed && phase != kClose;
     phases_begun = phase == kClose ? 0 : unsigned(phases_begun) + 1;
-    phase = next;
+    phase = phase == kClose ? unsigned(kIdle) : unsigned(phase) + 1;
   }
 
-  static bool is_among(unsigned phase, const Phase (&phases)[4]) {
-    return (1u << phases[0] | 1u << phases[1] | 1u << phases[2] | 1u << phases[3]) >> phase & 1;
+  template <int kCount>
+  bool next_is(const Phase (&phases)[kCount]) const {
+    unsigned before = 0;
+    for (int i = 0; i < kCount; ++i) before |= 1u << (phases[i] - 1);
+    return before >> unsigned(phase) & 1;
   }
 };
 

@@ -60,7 +60,7 @@ struct Writer {
   ap_uint<2> purpose;  // of the segment that is being written
   ChannelIndex channel;
   Verdict verdict;
-  ap_uint<8> status;
+  ap_uint<16> status;  // with its ticket
   Word cycles;
   bool write_failed;
   bool completing;
@@ -98,7 +98,7 @@ struct Writer {
     if (takes) {
       purpose = segment.purpose();
       channel = segment.channel();
-      status = status_of(segment);
+      status = status_of(segment) | unsigned(segment.ticket()) << PYNQ_ECC_CIPHER_TICKET_SHIFT;
       verdict.bits = either(erases, VerdictBits(0), next.bits);
     }
     write_failed = (write_failed || failed) && !output.retirement.happens;

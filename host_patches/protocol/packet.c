@@ -53,7 +53,7 @@ pynq_ecc_completion pynq_ecc_exchange_packet(pynq_ecc_port* port, const pynq_ecc
   pynq_ecc_ring_doorbell(&port->ring);
   pynq_ecc_completion completion = {PYNQ_ECC_CIPHER_STATUS_PENDING, 0};
   if (port->wait(port->context, slot)) {
-    completion.status = slot[PYNQ_ECC_CIPHER_AT_STATUS];
+    completion.status = pynq_ecc_status_in(slot);
     completion.cycles = slot[PYNQ_ECC_CIPHER_AT_CYCLES];
   }
   if (completion.status == pynq_ecc_success_of(packet->opens)) {

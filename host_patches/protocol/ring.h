@@ -38,12 +38,19 @@ static inline volatile uint32_t* pynq_ecc_slot_of(const pynq_ecc_ring* ring, uin
   return ring->slots + number % PYNQ_ECC_CIPHER_RING_SLOTS * (PYNQ_ECC_CIPHER_SLOT_BYTES / 4);
 }
 
+/* No two slots of a ring have the same ticket. The ring's address makes other channels' differ. */
+static inline uint32_t pynq_ecc_next_ticket(const pynq_ecc_ring* ring) {
+  const uint32_t first = (uint32_t)((uintptr_t)ring->slots / PYNQ_ECC_CIPHER_PAGE_BYTES);
+  return (first + ring->count) << PYNQ_ECC_CIPHER_TICKET_SHIFT & PYNQ_ECC_CIPHER_TICKET_MASK;
+}
+
 /* Fill the next slot and return it. The caller keeps the pending ones fewer than the ring holds. */
 static inline const volatile uint32_t* pynq_ecc_submit(pynq_ecc_ring* ring,
                                                        const pynq_ecc_descriptor* descriptor) {
+  const uint32_t ticket = pynq_ecc_next_ticket(ring);
   volatile uint32_t* const slot = pynq_ecc_slot_of(ring, ring->count++);
   slot[PYNQ_ECC_CIPHER_AT_COMMAND] =
-      descriptor->cipher | (descriptor->opens ? PYNQ_ECC_CIPHER_OPEN : 0) |
+      descriptor->cipher | (descriptor->opens ? PYNQ_ECC_CIPHER_OPEN : 0) | ticket |
       descriptor->associated_bytes << PYNQ_ECC_CIPHER_ASSOCIATED_SHIFT;
   slot[PYNQ_ECC_CIPHER_AT_TEXT_BYTES] = descriptor->text_bytes;
   slot[PYNQ_ECC_CIPHER_AT_KEY] = descriptor->key;
@@ -67,6 +74,13 @@ static inline bool pynq_ecc_is_complete(const volatile uint32_t* slot) {
   if (slot[PYNQ_ECC_CIPHER_AT_STATUS] == PYNQ_ECC_CIPHER_STATUS_PENDING) return false;
   PYNQ_ECC_DEVICE_FENCE();
   return true;
+}
+
+/* Return a complete slot's status. One with another ticket was meant for another slot. */
+static inline uint32_t pynq_ecc_status_in(const volatile uint32_t* slot) {
+  const uint32_t ticket = slot[PYNQ_ECC_CIPHER_AT_COMMAND] & PYNQ_ECC_CIPHER_TICKET_MASK;
+  const uint32_t status = slot[PYNQ_ECC_CIPHER_AT_STATUS] ^ ticket;
+  return status & PYNQ_ECC_CIPHER_TICKET_MASK ? PYNQ_ECC_CIPHER_STATUS_FAULT : status;
 }
 
 /* The one status that says a packet was done as asked. */

@@ -160,7 +160,8 @@ def test_a_hung_engine_is_an_error_that_leaves_no_key(emulator, victim, monkeypa
 def test_a_faulty_engine_gives_no_answer(emulator, victim, capsys, monkeypatch):
     with FakeEngine(emulator) as engine:
         cipher = victim.cipher("AES-GCM", KEY)
-        for mischief, message in ((Status.BAD_TAG, "reports"), ("flip", "known-answer test")):
+        messages = {Status.BAD_TAG: "reports", "flip": "known-answer test", "stray": "a fault in"}
+        for mischief, message in messages.items():
             engine.mischief = mischief
             with pytest.raises(DeviceError, match=message):
                 agrees(cipher)

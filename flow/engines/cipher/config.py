@@ -26,6 +26,7 @@ CIPHER = Engine(
     harness=Harness(EMULATOR / "cipher" / "serve.cpp"),
     budget=Budget(dsp=32, lut=12_000, bram36=30),
     directory=BUILD / "cipher",
+    coasts=True,
 )
 BESIDE_THE_CORE = Master(CIPHER, WINDOW_OFFSET)
 

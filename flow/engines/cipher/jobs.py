@@ -9,6 +9,7 @@ from flow.checks.model import State
 from flow.engines.cipher.cases import Packet, Placed, place
 from pynq_ecc._spec import cipher_layout as layout
 from pynq_ecc._spec.cipher_layout import At, Channel, Control, Register
+from pynq_ecc._spec.slots import SLOT, completion_in
 
 BASE = 0x1234_5000
 SIZE = 2 * layout.PAGE_BYTES
@@ -40,8 +41,8 @@ class Traffic:
     strayed: bool  # some burst went outside the channel
 
     def status(self, slot: int) -> int:
-        at = slot * layout.SLOT_BYTES + 4 * At.STATUS
-        return int.from_bytes(self.memory[at : at + 4], "little")
+        """Return what a host makes of a slot."""
+        return completion_in(self.memory[slot * layout.SLOT_BYTES :][: SLOT.size]).status
 
 
 class Queue:
@@ -53,7 +54,7 @@ class Queue:
         for slot, packet in enumerate(packets):
             each = place(packet, self.placed[-1].end if slot else layout.PAGE_BYTES, random)
             self.placed.append(each)
-            for at, data in ((slot * layout.SLOT_BYTES, each.descriptor.pack()), *each.inputs):
+            for at, data in ((slot * layout.SLOT_BYTES, each.descriptor.pack(slot)), *each.inputs):
                 memory[at : at + len(data)] = data
         self.before = bytes(memory)
         for at, data in (output for each in self.placed for output in each.outputs):

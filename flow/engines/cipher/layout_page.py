@@ -11,7 +11,8 @@ PAGE = ROOT / "docs" / "cipher-layout.md"
 
 _SLOT = {
     At.COMMAND: (
-        f"The cipher; plus {layout.OPEN:#x} to open; plus the bytes of associated data, at most "
+        f"The cipher; plus {layout.OPEN:#x} to open; plus a ticket of 0 to 255, shifted up by "
+        f"{layout.TICKET_SHIFT}; plus the bytes of associated data, at most "
         f"{layout.MOST_ASSOCIATED_BYTES:,}, shifted up by {layout.ASSOCIATED_SHIFT}"
     ),
     At.TEXT_BYTES: f"0 to {layout.MOST_TEXT_BYTES:,}",
@@ -21,7 +22,10 @@ _SLOT = {
     At.SOURCE: "The text to read",
     At.DESTINATION: "The text to write: the source, or clear of every input",
     At.TAG: f"{layout.TAG_BYTES} bytes, written when sealing and read when opening",
-    At.STATUS: "The host writes 0. The engine writes this and the next in one beat, last of all",
+    At.STATUS: (
+        "The host writes 0. The engine writes a code, and the ticket where the command has it, "
+        "in one beat with the next word and last of all"
+    ),
     At.CYCLES: "Clocks for which the engine was busy since its previous completion",
 }
 _REGISTERS = {
@@ -65,7 +69,9 @@ There are {layout.CHANNELS} channels. Each has a doorbell page, a ring of {layou
 1. Put the key, the nonce and the data anywhere in the channel's memory, at any alignment.
 2. Fill slot n modulo {layout.RING_SLOTS}, where n counts the channel's descriptors from 0.
 3. After a barrier, write n + 1 to the doorbell.
-4. Poll the status, then a barrier. **Accept only the success that you asked for**, `SEALED` or `OPENED`.
+4. Poll the status, then a barrier. **Accept only the success that you asked for**, `SEALED` or `OPENED`, with your ticket.
+
+A status with another ticket is a `FAULT`: it was meant for another slot. So count tickets up, from a start that differs between channels.
 
 A channel's packets complete in order. The engine reads ahead, so a packet must not depend on the output of one that is
 not complete. After a time-out, give the channel up: the engine may still write to it.

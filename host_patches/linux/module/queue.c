@@ -164,7 +164,7 @@ static bool end_oldest(void)
 		return false;
 	/* An engine that has failed is not believed again. */
 	if (usable)
-		status = job->slot[PYNQ_ECC_CIPHER_AT_STATUS];
+		status = pynq_ecc_status_in(job->slot);
 	aead = job->request->aead;
 	spin_unlock(&lock);
 	error = take_result(job, status);

@@ -27,7 +27,7 @@ static bool succeeds(pynq_ecc_port *port, const pynq_ecc_descriptor *descriptor)
 
 	pynq_ecc_ring_doorbell(&port->ring);
 	return port->wait(port->context, slot) &&
-	       slot[PYNQ_ECC_CIPHER_AT_STATUS] == pynq_ecc_success_of(descriptor->opens);
+	       pynq_ecc_status_in(slot) == pynq_ecc_success_of(descriptor->opens);
 }
 
 static bool surrounds(const u8 *area, u32 begin, u32 end, u8 filler)

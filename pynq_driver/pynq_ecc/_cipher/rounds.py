@@ -93,8 +93,8 @@ def _lay_out(channel: Channel, at: int, cipher: Cipher, packet: Packet, opens: b
     )
 
 
-def _collect(channel: Channel, ticket: int, descriptor: Descriptor) -> Answer:
-    status, cycles = channel.wait(ticket)
+def _collect(channel: Channel, number: int, descriptor: Descriptor) -> Answer:
+    status, cycles = channel.wait(number)
     if status == descriptor.success:
         end = descriptor.tag + (0 if descriptor.opens else TAG_BYTES)
         return Answer(channel.memory[descriptor.destination : end], cycles)

@@ -3,6 +3,7 @@
 import errno
 import mmap
 import os
+import secrets
 import stat
 from contextlib import ExitStack
 from functools import partial
@@ -12,9 +13,9 @@ import numpy as np
 from .._errors import DeviceError
 from .._spec import cipher_layout as layout
 from .._spec.backends import TIMEOUTS
-from .._spec.cipher_layout import At, Control, Register, Status
+from .._spec.cipher_layout import At, Control, Register
 from .._spec.layout import WINDOW_BYTES
-from .._spec.slots import Completion, Descriptor
+from .._spec.slots import SLOT, Completion, Descriptor, completion_in
 from .bus import fence
 from .byte_locks import claim_byte
 from .descriptors import opening, uninterrupted
@@ -66,6 +67,7 @@ class Channel:
 
     def __init__(self, path: str, seconds: float) -> None:
         self._seconds, self._submitted, self._collected = seconds, 0, 0
+        self._first_ticket = secrets.randbits(8)  # so that other channels' differ
         self._undo = ExitStack()
         try:
             owned = opening(partial(self._map, path))
@@ -115,10 +117,11 @@ class Channel:
         return layout.RING_SLOTS - (self._submitted - self._collected)
 
     def submit(self, descriptor: Descriptor) -> int:
-        """Put a descriptor into the ring, and return its ticket. `ring` tells the engine."""
+        """Put a descriptor into the ring, and return its number. `ring` tells the engine."""
         if not self.room:
             raise DeviceError(f"the ring holds only {layout.RING_SLOTS} packets")
-        slot, at = descriptor.pack(), self._slot(self._submitted)
+        slot = descriptor.pack(self._first_ticket + self._submitted)
+        at = self._slot(self._submitted)
         self.memory[at : at + len(slot)] = slot
         self._submitted += 1
         return self._submitted - 1
@@ -128,22 +131,19 @@ class Channel:
         fence()
         np.frombuffer(self._page, np.uint32, 1, Register.DOORBELL)[0] = self._submitted % 256
 
-    def wait(self, ticket: int) -> Completion:
+    def wait(self, number: int) -> Completion:
         """Return a completion, and free its slot and all before it. After an error, close."""
-        slot = self._slot(ticket)
-
-        def word(at: At) -> int:
-            return int.from_bytes(self.memory[slot + 4 * at : slot + 4 * at + 4], "little")
-
-        if not wait_until(lambda: word(At.STATUS) != Status.PENDING, self._seconds):
+        slot = self._slot(number)
+        status = slice(slot + 4 * At.STATUS, slot + 4 * At.CYCLES)
+        if not wait_until(lambda: any(self.memory[status]), self._seconds):
             raise DeviceError(f"the packet engine did not answer in {self._seconds} s")
         fence()
-        self._collected = max(self._collected, ticket + 1)
-        return Completion(word(At.STATUS), word(At.CYCLES))
+        self._collected = max(self._collected, number + 1)
+        return completion_in(self.memory[slot : slot + SLOT.size])
 
     @staticmethod
-    def _slot(ticket: int) -> int:
-        return ticket % layout.RING_SLOTS * layout.SLOT_BYTES
+    def _slot(number: int) -> int:
+        return number % layout.RING_SLOTS * layout.SLOT_BYTES
 
     def close(self) -> None:
         """Give the channel up."""

@@ -22,6 +22,9 @@ SLOT_BYTES = 64
 MOST_IN_FLIGHT = 3
 
 OPEN = 0x10
+# The host's own bits of a command. They come back beside the status, and say whose it is.
+TICKET_SHIFT = 8
+TICKET_MASK = 0xFF << TICKET_SHIFT
 ASSOCIATED_SHIFT = 16
 MOST_ASSOCIATED_BYTES = 0xFFFF
 MOST_TEXT_BYTES = 0x10000

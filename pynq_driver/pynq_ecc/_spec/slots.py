@@ -3,7 +3,7 @@
 import struct
 from typing import NamedTuple
 
-from .cipher_layout import ASSOCIATED_SHIFT, OPEN, Status
+from .cipher_layout import ASSOCIATED_SHIFT, OPEN, TICKET_MASK, TICKET_SHIFT, Status
 
 # The descriptor's eight words, then the completion's two.
 SLOT = struct.Struct("<10I")
@@ -28,10 +28,12 @@ class Descriptor(NamedTuple):
         """The one status that says it was done as asked."""
         return Status.OPENED if self.opens else Status.SEALED
 
-    def pack(self) -> bytes:
-        """Return the slot, with its completion pending."""
+    def pack(self, ticket: int = 0) -> bytes:
+        """Return the slot, with its completion pending. The ticket counts modulo 256."""
         command = self.cipher | OPEN * self.opens | self.associated_bytes << ASSOCIATED_SHIFT
-        return SLOT.pack(command, *self[3:], Status.PENDING, 0)
+        return SLOT.pack(
+            command | ticket << TICKET_SHIFT & TICKET_MASK, *self[3:], Status.PENDING, 0
+        )
 
 
 class Completion(NamedTuple):
@@ -39,3 +41,10 @@ class Completion(NamedTuple):
 
     status: int
     cycles: int
+
+
+def completion_in(slot: bytes) -> Completion:
+    """Read a complete slot. A status with another ticket was meant for another slot."""
+    command, *_, status, cycles = SLOT.unpack(slot)
+    status ^= command & TICKET_MASK
+    return Completion(Status.FAULT if status & TICKET_MASK else status, cycles)

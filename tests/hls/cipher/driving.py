@@ -25,9 +25,9 @@ def load(channel, packets, random, in_place=False):
 def check(channel, packets, random=None, in_place=False):
     """Run up to a ring of packets with one doorbell, and return each one's cycles."""
     placed, expected = load(channel, packets, random, in_place)
-    tickets = [channel.submit(each.descriptor) for each in placed]
+    numbers = [channel.submit(each.descriptor) for each in placed]
     channel.ring()
-    completions = [channel.wait(ticket) for ticket in tickets]
+    completions = [channel.wait(number) for number in numbers]
     assert [done.status for done in completions] == [each.status for each in placed]
     assert channel.memory[RING_BYTES : RING_BYTES + len(expected)] == expected
     return [done.cycles for done in completions]

@@ -48,7 +48,7 @@ def test_a_buffer_may_reach_the_last_byte_and_no_further(channel, field, opens):
 
 def test_a_command_or_a_length_that_is_not_offered_is_refused(channel):
     before = channel.memory[RING_BYTES:]
-    ciphers = (0, 5, 7, *(1 | 1 << bit for bit in (3, *range(5, 16))))
+    ciphers = (0, 5, 7, *(1 | 1 << bit for bit in (3, 5, 6, 7)))
     sizes = (layout.MOST_TEXT_BYTES + 1, *(1 << bit for bit in range(17, 32)), 2**32 - 1)
     bad = [GOOD._replace(cipher=c) for c in ciphers] + [GOOD._replace(text_bytes=n) for n in sizes]
     assert {status_of(channel, descriptor) for descriptor in bad} == {Status.BAD_DESCRIPTOR}

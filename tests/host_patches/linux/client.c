@@ -66,7 +66,7 @@ static pynq_ecc_descriptor sealing(uint32_t bytes) {
 static uint32_t status_of(pynq_ecc_port* port, pynq_ecc_slot slot) {
   pynq_ecc_ring_doorbell(&port->ring);
   EXPECT(wait_for(NULL, slot));
-  return slot[PYNQ_ECC_CIPHER_AT_STATUS];
+  return pynq_ecc_status_in(slot);
 }
 
 static void take_all_channels(void) {

@@ -157,7 +157,9 @@ def test_a_process_without_a_channel_takes_one_that_a_killed_client_leaves(both)
         pass
 
 
-@pytest.mark.parametrize("mischief", [Status.BUS_ERROR, Status.OPENED, Status.BAD_TAG, 0x1234])
+@pytest.mark.parametrize(
+    "mischief", [Status.BUS_ERROR, Status.OPENED, Status.BAD_TAG, 0x12340000, "stray"]
+)
 def test_prefer_goes_on_in_software_with_the_same_text_and_comes_back(lone_core, mischief):
     with FakeEngine(lone_core) as engine, Client(lone_core, "prefer") as client:
         engine.mischief = mischief

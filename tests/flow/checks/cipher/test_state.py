@@ -10,9 +10,9 @@ from flow.checks.bench import Bench
 from flow.engines.cipher.campaign import conclude, run_campaign
 from flow.engines.cipher.cases import random_packet
 from flow.engines.cipher.config import CIPHER
-from flow.engines.cipher.jobs import Queue
+from flow.engines.cipher.jobs import BASE, Queue
 from flow.support.errors import BuildError
-from pynq_ecc._spec.cipher_layout import Cipher
+from pynq_ecc._spec.cipher_layout import SLOT_BYTES, At, Cipher, Status
 from tests.flow.checks.cipher.planting import planted
 
 WIPE_CLOCKS = 520  # as docs/security.md promises
@@ -63,6 +63,23 @@ def test_no_key_outlasts_a_reset(bench, cipher, clock):
         bench.advance(state)
     # A beat of cipher text may have been on its way to the bus.
     assert set(bench.differences(*states)) <= {"r_write_beats_TDATA"}
+
+
+def test_a_completion_that_strays_into_a_forgery_s_slot_is_a_fault(bench):
+    random = Random(0)
+    forged, good = (random_packet(Cipher.AES_128_GCM, 21, 8, random, True) for _ in range(2))
+    queue, burst = Queue([forged.forged(1), good], random), bench.cells["r_write_bursts_TDATA"]
+    state = bench.start(queue.stimulus)
+    for _ in range(1000):
+        if burst.value(state) == BASE + SLOT_BYTES + 4 * At.STATUS:
+            burst.flip(state, SLOT_BYTES.bit_length() - 1)
+            break
+        bench.advance(state, 1)
+    bench.advance(state)
+    traffic = queue.traffic(bench, state)
+    codes = [traffic.memory[slot * SLOT_BYTES + 4 * At.STATUS] for slot in (0, 1)]
+    assert codes == [Status.OPENED, Status.PENDING]
+    assert traffic.status(0) == Status.FAULT
 
 
 def test_no_flip_passes_a_forgery(tmp_path):
