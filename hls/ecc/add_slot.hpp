@@ -43,8 +43,8 @@ struct AddSlot {
   // The second clock, and the first. Returns any reasons to refuse the command.
   uint32_t execute(const Instruction& in, const Number& a, const Number& b, const Ladder& ladder,
                    Verdict& verdict) {
-    if (op == kAddLess) verdict.set_flag(flag, adder.borrowed());
-    if (op == kAddEqual) verdict.set_flag(flag, adder.subtracted_equals());
+    const bool outcome = either(op == kAddLess, adder.subtracted_equals(), adder.borrowed());
+    if (op == kAddLess || op == kAddEqual) verdict.set_flag(flag, outcome);
     finishing = op >= kAddAdd;
     from_outside = op >= kAddInput;
     targets[1] = targets[0];

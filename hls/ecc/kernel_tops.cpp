@@ -24,6 +24,8 @@ bool mod_mul_top(unsigned op, unsigned curve, Number a, Number b, Number& result
 #pragma HLS ARRAY_PARTITION variable=multiplier.folded type=complete dim=0
 #pragma HLS ARRAY_PARTITION variable=multiplier.product.pairs type=complete dim=0
 #pragma HLS ARRAY_PARTITION variable=multiplier.product.columns type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=multiplier.product.earlier_words type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=multiplier.product.earlier_carries type=complete dim=0
 #pragma HLS ARRAY_PARTITION variable=multiplier.accumulator.lower type=complete dim=0
 #pragma HLS ARRAY_PARTITION variable=multiplier.accumulator.upper type=complete dim=0
   // clang-format on

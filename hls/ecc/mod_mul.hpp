@@ -39,7 +39,7 @@ struct ModMul {
 
   ap_uint<kMulOpBits> ops[kPasses + 1];  // until the columns are complete
   RegisterIndex targets[kStages];
-  bool first_pass;
+  bool started;
   Way folding, adding, rippling;
   bool finishing;
 
@@ -75,13 +75,13 @@ struct ModMul {
     ripple();
     add_words(limb_carry);
     fold_columns();
-    product.clock(start, a, b, first_pass);
+    product.clock(start, a, b, started);
 
     finishing = rippling.gives_result;
     rippling = adding;
     adding = folding;
     folding = way_of(ops[kPasses], curve);
-    first_pass = ops[0] != kMulIdle;
+    started = start;
     for (int stage = kPasses; stage > 0; --stage) ops[stage] = ops[stage - 1];
     for (int stage = kStages - 1; stage > 0; --stage) targets[stage] = targets[stage - 1];
     ops[0] = op;

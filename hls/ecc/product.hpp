@@ -41,11 +41,16 @@ struct Product {
   Number b;  // shifts down by a pass each clock
   Pair pairs[kRows][kPairs];
   Column columns[kColumns];
+  // The upper half of `columns` and the carries into it, or zeros before a first pass. Flip-flops
+  // clear themselves for nothing, where a mask would be one more LUT on the longest path.
+  Word earlier_words[kWords];
+  ColumnCarry earlier_carries[kWords];
 
   // `columns` holds new_a * new_b for one clock, kPasses + 2 clocks after `start`.
-  // `first_pass` is `start` two clocks later.
-  void clock(bool start, const Number& new_a, const Number& new_b, bool first_pass) {
-    accumulate(first_pass);
+  // `started` is `start` a clock later.
+  void clock(bool start, const Number& new_a, const Number& new_b, bool started) {
+    accumulate();
+    hand_on(started);
     multiply();
     b = b >> kPassBits;
     if (start) {
@@ -74,15 +79,14 @@ struct Product {
   }
 
   // One column of this pass's rows plus the upper half of the passes before, which has moved down.
-  uint64_t column_sum(int begin, int width, bool first_pass) const {
+  uint64_t column_sum(int begin, int width) const {
     uint64_t words = 0;
     uint64_t carries = 0;
     for (int j = 0; j < kWords; ++j) {
-      words |= overlap(Word(columns[kWords + j]), j * kWordBits, begin, width);
-      carries |= overlap(carry_of(columns[kWords + j - 1]), j * kWordBits, begin, width);
+      words |= overlap(earlier_words[j], j * kWordBits, begin, width);
+      carries |= overlap(earlier_carries[j], j * kWordBits, begin, width);
     }
-    const uint64_t keep = first_pass ? 0 : ~uint64_t(0);
-    uint64_t sum = (words & keep) + (carries & keep);
+    uint64_t sum = words + carries;
     for (int row = 0; row < kRows; ++row) {
       for (int parity = 0; parity < 2; ++parity) {
         uint64_t lane = 0;  // every other pair: these do not overlap
@@ -97,24 +101,24 @@ struct Product {
   }
 
   // A pass enters at the top of the lower half, whose finished bits move down to make room.
-  void accumulate(bool first_pass) {
+  void accumulate() {
     constexpr int kPassWords = kPassBits / kWordBits;
     Column next[kColumns];
 #pragma HLS ARRAY_PARTITION variable = next type = complete
     for (int j = 0; j < kWords; ++j) {
-      next[kWords + j] = column_sum(kPassBits + j * kWordBits, kWordBits, first_pass);
+      next[kWords + j] = column_sum(kPassBits + j * kWordBits, kWordBits);
     }
     if (kPassBits % kWordBits == 0) {
       for (int j = 0; j < kWords - kPassWords; ++j) next[j] = columns[j + kPassWords];
       // Its carry has gone into this pass's first column.
       next[kWords - kPassWords - 1] = Word(columns[kWords - 1]);
       for (int j = 0; j < kPassWords; ++j) {
-        next[kWords - kPassWords + j] = column_sum(j * kWordBits, kWordBits, first_pass);
+        next[kWords - kPassWords + j] = column_sum(j * kWordBits, kWordBits);
       }
     } else {
       // Carries would move off the word boundaries, so a narrow pass is finished as one column.
       constexpr int kWidth = kPassBits % kWordBits == 0 ? kWordBits : kPassBits;
-      const uint64_t entering = column_sum(0, kWidth, first_pass);
+      const uint64_t entering = column_sum(0, kWidth);
       Number lower = 0;
       for (int j = 0; j < kWords; ++j) set_word(lower, j, columns[j]);
       lower = lower >> kWidth | Number(entering) << (kNumberBits - kWidth);
@@ -122,6 +126,13 @@ struct Product {
       next[kWords - 1] = next[kWords - 1] | Column(entering >> kWidth) << kWordBits;
     }
     for (int j = 0; j < kColumns; ++j) columns[j] = next[j];
+  }
+
+  void hand_on(bool started) {
+    for (int j = 0; j < kWords; ++j) {
+      earlier_words[j] = either(started, Word(columns[kWords + j]), Word(0));
+      earlier_carries[j] = either(started, carry_of(columns[kWords + j - 1]), ColumnCarry(0));
+    }
   }
 };
 

@@ -58,6 +58,8 @@ void pynq_ecc(uint32_t buffer[PYNQ_ECC_BUFFER_WORDS]) {
 #pragma HLS ARRAY_PARTITION variable=multiplier.folded type=complete dim=0
 #pragma HLS ARRAY_PARTITION variable=multiplier.product.pairs type=complete dim=0
 #pragma HLS ARRAY_PARTITION variable=multiplier.product.columns type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=multiplier.product.earlier_words type=complete dim=0
+#pragma HLS ARRAY_PARTITION variable=multiplier.product.earlier_carries type=complete dim=0
 #pragma HLS ARRAY_PARTITION variable=multiplier.accumulator.lower type=complete dim=0
 #pragma HLS ARRAY_PARTITION variable=multiplier.accumulator.upper type=complete dim=0
 #pragma HLS ARRAY_PARTITION variable=adder.targets type=complete dim=0

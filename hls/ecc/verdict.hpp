@@ -25,7 +25,9 @@ struct Verdict {
   // Only the first reason: bad input sets off later checks too, and those depend on the secrets.
   Word status() const {
     const uint32_t reasons = refusals;
-    return refused() ? PYNQ_ECC_REFUSED | (reasons & -reasons) : PYNQ_ECC_STATUS_OK;
+    uint32_t later = reasons << 1;  // not -reasons, which would be a carry chain
+    for (int span = 1; span < kRefusals; span *= 2) later |= later << span;
+    return refused() ? PYNQ_ECC_REFUSED | (reasons & ~later) : PYNQ_ECC_STATUS_OK;
   }
 };
 
