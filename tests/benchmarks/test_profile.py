@@ -60,6 +60,6 @@ def test_the_report_has_each_command(microcode):
         assert title in report
     assert "mod_mul, hardened" not in report
     # docs/performance-core.md quotes this in its text.
-    assert "bucket_step takes 121 clocks, with a floor of 112" in report
+    assert "bucket_step takes 116 clocks, with a floor of 112" in report
     assert "ladder_step takes 38 clocks, with a floor of 34" in report
     assert "rsa_private 2048 " in report

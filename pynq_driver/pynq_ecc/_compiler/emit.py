@@ -8,7 +8,7 @@ from functools import cache
 from .._spec.isa import FLAGS, REGISTERS, Flag, encode, immediate
 from .dependences import latency
 from .language import Bank, Operation
-from .scheduler import Schedule
+from .scheduler import SHORTEST_BLOCK, Schedule
 from .variables import ProgramError, Register
 
 _CHOICES = {
@@ -66,8 +66,10 @@ class Code:
         way_in = self._words(in_flight, 0, steady)
         loop = self._words(in_flight, steady, steady + interval)
         way_out = self._words(in_flight, steady + interval, self.schedule.cycles(in_flight))
-        # The way out takes the last round too, so that it is never too short for the sequencer.
-        segments = [Segment(way_in), Segment(loop, times - in_flight), Segment(loop + way_out)]
+        rounds = times - in_flight + 1
+        if len(way_out) < SHORTEST_BLOCK:
+            rounds, way_out = rounds - 1, loop + way_out
+        segments = [Segment(way_in), Segment(loop, rounds), Segment(way_out)]
         return [segment for segment in segments if segment.words]
 
     def _words(self, times: int, begin: int, end: int) -> tuple[int, ...]:

@@ -300,6 +300,7 @@ class Block:
     assigned: Mapping[str, Value]
     overlap: bool = False
     aim: int = 0  # an interval that is good enough, and that the search tries first
+    hint: tuple[int, ...] = ()  # each operation's start at that interval, which is used if it fits
 
     def __mul__(self, times: int) -> Run:
         if integer(times, "a count") < 1:
@@ -348,7 +349,11 @@ def _shape(s: State) -> object:
 
 
 def formula(
-    phase: str, overlap: bool = False, aim: int = 0, settled: bool = False
+    phase: str,
+    overlap: bool = False,
+    aim: int = 0,
+    settled: bool = False,
+    hint: tuple[int, ...] = (),
 ) -> Callable[[Callable[Concatenate[State, _Arguments], None]], Callable[_Arguments, Block]]:
     """Turn `f(s, ...)` into `f(...)`, which gives its block: the same for the same trace.
 
@@ -375,7 +380,7 @@ def formula(
             if key not in blocks or blocks[key][0] != shape:
                 blocks[key] = (
                     shape,
-                    Block(name, phase, tuple(s.operations), s.assigned, overlap, aim),
+                    Block(name, phase, tuple(s.operations), s.assigned, overlap, aim, hint),
                 )
             return blocks[key][1]
 

@@ -37,10 +37,21 @@ class _Link(NamedTuple):
 
 
 def overlapped(
-    operations: Sequence[Operation], edges: Sequence[Dependence], passes: int, interval: int
+    operations: Sequence[Operation],
+    edges: Sequence[Dependence],
+    passes: int,
+    interval: int,
+    hint: Sequence[int] = (),
 ) -> list[int] | None:
     """Return when each operation starts, or None if the search gives up."""
     search = _Search(operations, edges, passes, interval)
+    hinted = [only(start) & up_to(_SPAN * interval - 1) for start in hint]
+    if (
+        len(hint) == len(operations)
+        and all(hinted)
+        and search.narrow(hinted, set(range(len(hint))))
+    ):
+        return list(hint)
     domains = _first_domains(operations, passes, interval)
     if search.narrow(domains, set(range(len(operations)))):
         for _ in range(_RESTARTS):

@@ -14,7 +14,7 @@ from .language import Bank, Block, Operation
 from .limbs import accumulates, puts
 from .overlap import overlapped
 
-_SHORTEST_BLOCK = 2  # the sequencer needs that long to fetch the next step
+SHORTEST_BLOCK = 2  # the sequencer needs that long to fetch the next step
 # How far an operation may run ahead of the accumulator. More would only fill the registers.
 _LOOKAHEAD = 10
 
@@ -42,9 +42,9 @@ def schedule(block: Block, passes: int) -> Schedule:
     if block.overlap and all(map(_can_overlap, block.operations)):
         slots = [slot for operation in block.operations for slot, _ in _slots(operation, passes)]
         # By bisection, since it is the searches that fail which take the time.
-        shortest = trial = max([_SHORTEST_BLOCK, block.aim, *map(slots.count, slots)])
+        shortest = trial = max([SHORTEST_BLOCK, block.aim, *map(slots.count, slots)])
         while shortest < interval:
-            if found := overlapped(block.operations, edges, passes, trial):
+            if found := overlapped(block.operations, edges, passes, trial, block.hint):
                 starts, interval = found, trial
             else:
                 shortest = trial + 1
@@ -99,4 +99,4 @@ def _length(block: Block, starts: Sequence[int], passes: int) -> int:
     ends += [start + ROW_LATENCY for operation, start in timed if puts(operation)]
     sums = {start + op.parts[0].offset for op, start in timed if op.bank is Bank.SUMS}
     ends += [clock + ADD_LATENCY + STORE_DISTANCE for clock in sums if clock + 1 in sums]
-    return max([_SHORTEST_BLOCK, *ends])
+    return max([SHORTEST_BLOCK, *ends])

@@ -27,8 +27,22 @@ from pynq_ecc._spec.layout import NUMBER_BITS, Status
 
 _BUCKETS = 1 << WINDOW_BITS
 _ROWS = (0, _BUCKETS, 2 * _BUCKETS)  # of the first bucket's X, Y and Z
-# A scalar whose windows name each bucket once, the heaviest first.
-_EVERY_BUCKET = sum(d << WINDOW_BITS * i for i, d in enumerate(reversed(range(_BUCKETS))))
+# A scalar whose windows name each bucket below the heaviest once, downwards.
+_LIGHTER_BUCKETS = sum(d << WINDOW_BITS * i for i, d in enumerate(reversed(range(_BUCKETS - 1))))
+# From flow/engines/ecc/solve_loop.py.
+_STEP_STARTS = (
+    16, 10, 24, 18, 23, 19, 11, 9, 14, 12, 18, 20, 22, 24, 30, 26, 35, 31, 34, 0, 28, 36, 44, 38,
+    40, 43, 41, 47, 49, 51, 53, 59, 55, 64, 60, 63, 57, 65, 73, 69, 67, 72, 71, 76, 78, 80, 82, 88,
+    84, 93, 89, 92, 86, 94, 102, 96, 98, 101, 100, 105, 107, 109, 111, 117, 113, 122, 118, 121, 115,
+    123, 131, 29, 30, 33, 39, 32, 74, 36, 27, 41, 53, 65, 37, 32, 45, 82, 85, 39, 26, 61, 83, 86, 7,
+    48, 51, 54, 57, 74, 77, 68, 80, 70, 62, 68, 75, 84, 87, 88, 63, 103, 99, 111, 119, 97, 129, 128,
+    90, 136, 114, 132, 141, 141,
+)  # fmt: skip
+
+
+def _early_rows(window: int) -> range:
+    first = len(_ROWS) * (_BUCKETS + window)
+    return range(first, first + len(_ROWS))
 
 
 def _bucket(s: State) -> Point:
@@ -57,25 +71,61 @@ def _double(s: State) -> None:
     s.runner_U = t * (mx2 - t) - m * s.constant("2/3") * mm
 
 
-@formula("buckets", overlap=True, aim=121)
-def bucket_step(s: State) -> None:
-    """Add the running point to the next window's bucket, and double it 4 times: 56 products."""
+def _advance_runner(s: State) -> Point:
+    """Return the running point as (X : Y : Z), and double it once for each bit of a window."""
     xz, zzz = s.runner_X * s.runner_Z, s.runner_ZZ * s.runner_Z
     point = (xz + xz, triple(s.runner_U), zzz + zzz)
     for _ in range(WINDOW_BITS):
         _double(s)
+    return point
+
+
+def _add_to_bucket(s: State, point: Point) -> None:
     for row, value in zip(_ROWS, complete_sum(_bucket(s), point), strict=True):
         put(value, row, at_window=True)
     s.advance(Ladder.DROP_WINDOW)
 
 
+@formula("buckets", overlap=True, aim=116, hint=_STEP_STARTS)
+def bucket_step(s: State) -> None:
+    """Add the running point to the next window's bucket, and double it 4 times: 56 products."""
+    _add_to_bucket(s, _advance_runner(s))
+
+
 @formula("buckets")
-def _enter(s: State, scalar: str, x: str, y: str) -> None:
-    s.load_scalar(_less_ones(s, scalar))
+def _run_ahead(s: State) -> None:
+    s.early_X, s.early_Y, s.early_Z = _advance_runner(s)
+
+
+@formula("buckets")
+def _set_aside(s: State, window: int) -> None:
+    for row, value in zip(_early_rows(window), (s.early_X, s.early_Y, s.early_Z), strict=True):
+        put(value, row)
+
+
+@formula("buckets")
+def _take_back(s: State, window: int) -> None:
+    s.early_X, s.early_Y, s.early_Z = (fetch(s, row) for row in _early_rows(window))
+    for row in _early_rows(window):
+        put(s.constant(0), row)
+
+
+@formula("buckets")
+def _catch_up(s: State) -> None:
+    _add_to_bucket(s, (s.early_X, s.early_Y, s.early_Z))
+
+
+@formula("buckets")
+def _start_runner(s: State, x: str, y: str) -> None:
     s.runner_Z = s.randomiser * s.constant(1)
     s.runner_ZZ = s.randomiser * s.randomiser
     s.runner_X = s[x] * s.runner_ZZ
     s.runner_U = s[y] * s.constant("2/3") * s.runner_Z * s.runner_ZZ
+
+
+@formula("buckets")
+def _enter(s: State, scalar: str) -> None:
+    s.load_scalar(_less_ones(s, scalar))
 
 
 @formula("buckets")
@@ -101,10 +151,12 @@ def _leave(s: State, scalar: str, windows: int) -> None:
 
 
 @formula("merging buckets")
-def _start_merging(s: State) -> None:
-    s.load_scalar(s.constant(_EVERY_BUCKET))
-    s.X = s.Z = s.heavier_X = s.heavier_Z = s.constant(0)
-    s.Y = s.heavier_Y = s.randomiser * s.constant(1)
+def _start_merging(s: State, adds: bool) -> None:
+    if not adds:
+        s.X = s.Z = s.constant(0)
+        s.Y = s.randomiser * s.constant(1)
+    s.load_scalar(s.constant(_LIGHTER_BUCKETS))
+    s.heavier_X, s.heavier_Y, s.heavier_Z = (fetch(s, row + _BUCKETS - 1) for row in _ROWS)
 
 
 def _add_heavier(s: State) -> None:
@@ -123,14 +175,28 @@ def _merge(s: State) -> None:
 @formula("merging buckets")
 def _end_merging(s: State) -> None:
     _add_heavier(s)
-    _check_scan(s.constant(_EVERY_BUCKET), _BUCKETS)
+    _check_scan(s.constant(_LIGHTER_BUCKETS), _BUCKETS - 1)
 
 
-def bucket_multiple(curve: Curve, scalar: str, x: str, y: str) -> Plan:
-    """Set (X : Y : Z) to scalar * (x, y). `wipe_buckets` must follow some time later."""
+def prepare_buckets(x: str, y: str, ahead: int = 0) -> Plan:
+    """Do what needs no scalar. That can include the doublings of the first windows."""
+    plan: Plan = [_start_runner(x, y), _fill(with_infinity=True)]
+    for window in range(ahead):
+        plan += [_run_ahead(), _set_aside(window)]
+    return plan
+
+
+def bucket_multiple(curve: Curve, scalar: str, ahead: int = 0, adds: bool = False) -> Plan:
+    """Set (X : Y : Z) to scalar times the prepared point, or add that to it.
+
+    `wipe_buckets` must follow some time later.
+    """
     windows = curve.bits // WINDOW_BITS
-    fill: Plan = [_enter(scalar, x, y), _fill(with_infinity=True), bucket_step() * windows]
-    return [*fill, _leave(scalar, windows), _start_merging(), _merge() * _BUCKETS, _end_merging()]
+    plan: Plan = [_enter(scalar)]
+    for window in range(ahead):
+        plan += [_take_back(window), _catch_up()]
+    plan += [bucket_step() * (windows - ahead), _leave(scalar, windows)]
+    return [*plan, _start_merging(adds), _merge() * (_BUCKETS - 1), _end_merging()]
 
 
 def wipe_buckets() -> Plan:

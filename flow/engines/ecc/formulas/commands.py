@@ -5,16 +5,21 @@ from dataclasses import dataclass, field, replace
 
 from flow.engines.ecc.config import Feature
 from flow.engines.ecc.formulas import ecdsa, exchange, points, programs, rsa, x25519
-from flow.engines.ecc.formulas.buckets import bucket_multiple, wipe_buckets
 from flow.engines.ecc.formulas.inversion import (
     check_inverse,
     invert,
     start_inversion,
     take_order_inverse,
 )
-from flow.engines.ecc.formulas.ladder import Blinding, ladder_multiple
+from flow.engines.ecc.formulas.ladder import Blinding
+from flow.engines.ecc.formulas.multiples import (
+    Variant,
+    after_point_multiple,
+    base_multiple,
+    point_multiple,
+    verification_sum,
+)
 from flow.engines.ecc.formulas.order import montgomery, times_r
-from flow.engines.ecc.formulas.table import table_multiple
 from flow.engines.ecc.limits import check_operations
 from flow.support.errors import BuildError
 from pynq_ecc._compiler.language import (
@@ -40,33 +45,13 @@ _AFFINE = ("affine_x", "affine_y")
 
 
 @dataclass(frozen=True)
-class Variant:
-    """What a plan depends on besides its operation."""
-
-    curve: Curve
-    hardened: bool
-    features: Set[Feature]
-
-    @property
-    def has_inverter(self) -> bool:
-        return Feature.INVERTER in self.features
-
-    def may_use(self, table: Feature) -> bool:
-        """A table has no room for a blinded scalar, and its addresses follow its digits."""
-        return table in self.features and not self.hardened
-
-    def blinding(self, half: Blinding = Blinding.LOWER_HALF) -> Blinding | None:
-        """Return what hides a scalar, if anything does."""
-        return half if self.hardened else None
-
-
-@dataclass(frozen=True)
 class Body:
     """The middle of a command: its work, the variables that it returns, and their checks."""
 
     work: Plan
     results: tuple[str, ...] = ()
     checks: Plan = field(default_factory=list)
+    first: Plan = field(default_factory=list)  # before the inputs that it does not load itself
 
 
 _ARITHMETIC: dict[Operation, Callable[[State], Value]] = {
@@ -109,30 +94,6 @@ def _mod_inv(v: Variant) -> Body:
     return Body(invert("x", v.curve.p, v.has_inverter, checks), ("inverse",), [_check_mod_inv()])
 
 
-@formula("ladder")
-def _load_generator(s: State) -> None:
-    s.gx, s.gy = s.constant("gx"), s.constant("gy")
-
-
-def _base_multiple(v: Variant, scalar: str) -> Plan:
-    if v.may_use(Feature.BASE_TABLE):
-        return table_multiple(v.curve, scalar)
-    return [_load_generator(), *ladder_multiple(v.curve, scalar, "gx", "gy", v.blinding())]
-
-
-def _point_multiple(
-    v: Variant, scalar: str, x: str = "x", y: str = "y", half: Blinding = Blinding.LOWER_HALF
-) -> Plan:
-    if v.may_use(Feature.BUCKETS):
-        return bucket_multiple(v.curve, scalar, x, y)
-    return ladder_multiple(v.curve, scalar, x, y, v.blinding(half))
-
-
-def _after_point_multiple(v: Variant) -> Plan:
-    wipe = wipe_buckets() if v.may_use(Feature.BUCKETS) else []
-    return [exchange.check_point("x", "y"), *wipe]
-
-
 def _to_affine(v: Variant, meanwhile: Plan) -> Plan:
     """A refusal never cuts a command short, so its inputs' checks can wait until now."""
     return [*invert("Z", v.curve.p, v.has_inverter, meanwhile), points.scale()]
@@ -146,31 +107,31 @@ def _affine_result(
 
 def _multiply(v: Variant) -> Body:
     check = exchange.check_size("scalar", Status.SCALAR_RANGE)
-    return _affine_result(v, _point_multiple(v, "scalar"), [check, *_after_point_multiple(v)])
+    return _affine_result(v, point_multiple(v, "scalar"), [check, *after_point_multiple(v)])
 
 
 def _multiply_base(v: Variant) -> Body:
     check = exchange.check_size("scalar", Status.SCALAR_RANGE)
-    return _affine_result(v, _base_multiple(v, "scalar"), [check])
+    return _affine_result(v, base_multiple(v, "scalar"), [check])
 
 
 def _ecdh(v: Variant) -> Body:
-    meanwhile = [exchange.check_unit("scalar", Status.SCALAR_RANGE), *_after_point_multiple(v)]
-    return _affine_result(v, _point_multiple(v, "scalar"), meanwhile, ("affine_x",))
+    meanwhile = [exchange.check_unit("scalar", Status.SCALAR_RANGE), *after_point_multiple(v)]
+    return _affine_result(v, point_multiple(v, "scalar"), meanwhile, ("affine_x",))
 
 
 def _muladd(v: Variant) -> Body:
     work = [
-        *_point_multiple(v, "scalar"),
+        *point_multiple(v, "scalar"),
         points.save_point(),
-        *_point_multiple(v, "scalar2", "x2", "y2", Blinding.UPPER_HALF),
+        *point_multiple(v, "scalar2", "x2", "y2", Blinding.UPPER_HALF),
         points.add_saved_point(),
     ]
     meanwhile = [
         exchange.check_size("scalar", Status.SCALAR_RANGE),
         exchange.check_size("scalar2", Status.SCALAR_RANGE),
         exchange.check_point("x2", "y2"),
-        *_after_point_multiple(v),
+        *after_point_multiple(v),
     ]
     return _affine_result(v, work, meanwhile)
 
@@ -183,7 +144,7 @@ def _sign(v: Variant) -> Body:
     ]
     work = [
         start_inversion("scalar2", Modulus.ORDER),
-        *_base_multiple(v, "scalar2"),
+        *base_multiple(v, "scalar2"),
         take_order_inverse(),
         *_to_affine(v, meanwhile),
         ecdsa.make_signature(),
@@ -194,21 +155,24 @@ def _sign(v: Variant) -> Body:
 
 def _verify(v: Variant) -> Body:
     public = replace(v, hardened=False)
-    work = [
-        start_inversion("scalar2", Modulus.ORDER),
+    early, multiples = verification_sum(public)
+    checks: Plan = [
         exchange.check_unit("scalar", Status.SIGNATURE_RANGE),
         exchange.check_unit("scalar2", Status.SIGNATURE_RANGE),
         exchange.check_size("digest", Status.OPERAND_RANGE),
+        ecdsa.check_verification_scalars(),
+        *after_point_multiple(public),
+    ]
+    work = [
+        *early,
         take_order_inverse(),
         ecdsa.verification_scalars(),
-        *_base_multiple(public, "u1"),
-        points.save_point(),
-        *_point_multiple(public, "u2"),
-        points.add_saved_point(),
-        *_to_affine(v, [ecdsa.check_verification_scalars(), *_after_point_multiple(public)]),
+        *multiples,
+        *_to_affine(v, checks),
         ecdsa.compare_r(),
     ]
-    return Body(work, ("sig_r", "valid"), [ecdsa.check_r(), points.check_affine()])
+    first: Plan = [exchange.load("scalar2"), start_inversion("scalar2", Modulus.ORDER)]
+    return Body(work, ("sig_r", "valid"), [ecdsa.check_r(), points.check_affine()], first)
 
 
 def _x25519(v: Variant) -> Body:
@@ -268,7 +232,8 @@ def _body(operation: Operation, variant: Variant) -> Body:
 
 def _framed(inputs: tuple[str, ...], body: Body) -> Plan:
     return [
-        *exchange.receive(inputs),
+        *body.first,
+        *(load for load in exchange.receive(inputs) if load not in body.first),
         *([exchange.check_randomiser()] if "randomiser" in inputs else []),
         *body.work,
         exchange.seal(body.results),
