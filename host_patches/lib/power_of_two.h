@@ -4,7 +4,7 @@
 
 #include "call.h"
 
-/* power = 2^exponent mod modulus. The modulus has exactly `bits` bits, from 33 to `exponent`. */
+/* power = 2^exponent mod modulus. The modulus has exactly `bits` bits, from 65 to `exponent`. */
 void pynq_ecc_power_of_two(pynq_ecc_long_number* power, unsigned exponent,
                            const pynq_ecc_long_number* modulus, unsigned bits);
 

@@ -83,10 +83,10 @@ def test_the_cortex_a9_build_with_its_narrower_limbs_agrees_too(core, tmp_path):
 @pytest.mark.parametrize(
     ("file", "good", "bad"),
     [
-        ("power_of_two.c", "debt -= (uint32_t)carry;", "debt = 0;"),
+        ("power_of_two.c", "if (!overdrawn) return;", "if (!overdrawn || quotient != 0) return;"),
         ("rsa_offload.c", " || !both_odd", ""),
     ],
-    ids=["a quotient two too large", "an even modulus or exponent"],
+    ids=["a quotient that is too large", "an even modulus or exponent"],
 )
 def test_a_planted_defect_is_found(core, tmp_path, file, good, bad):
     program = programs.build_with_defect(
