@@ -132,8 +132,9 @@ def test_the_tag_is_echoed_before_a_reader_of_a_new_result_can_look(config):
         if operation in (layout.MULTIPLY, layout.MULTIPLY_BASE, layout.SIGN, layout.VERIFY):
             clocks = port_writes(microcode, operation.command(curve, hardened))
             echo = clocks[layout.FIELDS["tag_echo"].offset]
-            for at in range(layout.FIELDS["result_x"].offset, layout.FIELDS["result_y"].end):
-                assert echo - clocks[at] < 3 * (end - at)
+            results = range(layout.FIELDS["result_x"].offset, layout.FIELDS["result_y"].end)
+            slack = min(3 * (end - at) - (echo - clocks[at]) for at in results)
+            assert 0 < slack < 3 * (end - results[-1])  # and the echo does come last
 
 
 @pytest.mark.parametrize("field", ["tag_echo", "command_echo", "result_x", "result_sum", "status"])

@@ -77,7 +77,7 @@ def measure(
         results = many(batch)
         total = perf_counter() - start
         if results != [answer] * batch:
-            raise fault(f"multiply_many on {subject} gave a wrong answer")
+            raise fault(f"a batch of {operation} on {subject} gave a wrong answer")
     return figures + _speed(seconds, total, ON_BOARD, of)
 
 

@@ -107,6 +107,7 @@ class Batch(Generic[Note]):
                 if not (polls := polls - 1):
                     window._wait_for_idle("the command")
                     window._check_turn()
+                    polls = _QUICK_POLLS
             if is_memory:
                 fence()
             status = bus.cells[_STATUS]  # which the start withdraws

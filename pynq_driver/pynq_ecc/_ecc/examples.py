@@ -60,10 +60,15 @@ def _on_curve(ecc: Accelerator, curve: Curve) -> dict[Operation, Example]:
         ),
         layout.ECDH: Example(partial(ecc.ecdh, d, G, name), Q[0].to_bytes(curve.bits // 8, "big")),
         layout.MULADD: Example(partial(ecc.muladd, curve.n - d, G, 2, Q, name), Q),
-        layout.SIGN: Example(partial(ecc.sign, d, digest, name), signature),
+        layout.SIGN: Example(
+            partial(ecc.sign, d, digest, name),
+            signature,
+            lambda count: ecc.sign_many(d, [digest] * count, name),
+        ),
         layout.VERIFY: Example(
             partial(ecc.verify, Q, digest, signature, name),
             True,
+            lambda count: ecc.verify_many([Q] * count, [digest] * count, [signature] * count, name),
             contrary=Example(partial(ecc.verify, Q, digest[::-1], signature, name), False),
         ),
     }
