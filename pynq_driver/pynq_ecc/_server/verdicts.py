@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from .._device.core import fault
 from .._ecc.accelerator import Accelerator
 from .._errors import InvalidInput
+from .._spec.curve_names import nist_curve
 from .._spec.curves import P384
 from .._spec.known_answers import EXAMPLES
 from .protocol import ECDSA, MOST_DIGEST_BYTES, MOST_ITEMS, Scheme
@@ -74,16 +76,44 @@ def _each(document: dict[str, Any], scheme: Scheme, take: Callable[[Any], Any]) 
     return results
 
 
+def _require(verdict: Callable[[], bool], expected: bool) -> None:
+    with suppress(InvalidInput):
+        if verdict() == expected:
+            return
+    raise fault("the core failed its known-answer test")
+
+
+def _accepts_ecdsa(ecc: Accelerator, curve: str) -> None:
+    _require(lambda: ecc.verify(*EXAMPLES[nist_curve(curve)][1:], curve), True)
+
+
+def known_answer_test(ecc: Accelerator) -> None:
+    """Raise `DeviceError` unless the core accepts a good signature and rejects a bad one."""
+    _, key, digest, signature = EXAMPLES[P384]
+    _accepts_ecdsa(ecc, P384.name)
+    _require(lambda: ecc.verify(key, digest[::-1], signature), False)
+
+
+# The driver checks an acceptance itself, but a broken core could reject everything. So a rejection
+# stands only if the core then accepts a good signature.
+
+
 def _ecdsa(ecc: Accelerator, body: bytes) -> bool:
     request = _object(_document(body), ("curve", *ECDSA.fields), "the body")
-    return ecc.verify(*_ecdsa_arguments(request), request["curve"])
+    valid = ecc.verify(*_ecdsa_arguments(request), request["curve"])
+    if not valid:
+        _accepts_ecdsa(ecc, request["curve"])
+    return valid
 
 
 def _ecdsa_batch(ecc: Accelerator, body: bytes) -> list[bool]:
     request = _object(_document(body), ("curve", "items"), "the body")
     items = _each(request, ECDSA, _ecdsa_arguments)
     keys, digests, signatures = zip(*items, strict=True) if items else ((), (), ())
-    return ecc.verify_many(keys, digests, signatures, request["curve"])
+    verdicts = ecc.verify_many(keys, digests, signatures, request["curve"])
+    if not all(verdicts):
+        _accepts_ecdsa(ecc, request["curve"])
+    return verdicts
 
 
 Judge = Callable[[Accelerator, bytes], bool | list[bool]]
@@ -92,14 +122,3 @@ JUDGES: dict[str, tuple[Scheme, Judge]] = {
     ECDSA.single_route: (ECDSA, _ecdsa),
     ECDSA.batch_route: (ECDSA, _ecdsa_batch),
 }
-
-
-def known_answer_test(ecc: Accelerator) -> None:
-    """Raise `DeviceError` unless the core accepts a good signature and rejects a bad one."""
-    _, key, digest, signature = EXAMPLES[P384]
-    try:
-        if ecc.verify(key, digest, signature) and not ecc.verify(key, digest[::-1], signature):
-            return
-    except InvalidInput:
-        pass
-    raise fault("the core failed its known-answer test")

@@ -7,7 +7,6 @@ import pytest
 
 import pynq_ecc
 from pynq_ecc._device.emulator import Emulator
-from pynq_ecc._device.waiting import wait_until
 from pynq_ecc._server import transport
 from pynq_ecc._spec.layout import Status
 from tests.conformance.relay import Relay, get, map_words, put, put_results
@@ -57,14 +56,17 @@ def test_a_core_that_rejects_everything_is_caught_by_its_test(emulator, tmp_path
         put_results(words, 1, 0)
         relay.spoil = reject_all
 
-    with Relay(emulator, tmp_path / "w") as relay, service(relay.device) as board:
-        relay.spoil = reject_all
-        assert wait_until(lambda: refused_for_the_core(board.ask("/health")), PATIENCE)
-        reply = board.ask(SINGLE, single(GOOD))
-        assert refused_for_the_core(reply) and "known-answer test" in reply[1]["message"]
-        assert board.metric("core_up") == 0
-        relay.spoil = None
-        assert wait_until(lambda: board.ask("/health")[0] == 200, PATIENCE)
+    setup = "core_queue._TEST_SECONDS = 0"
+    with Relay(emulator, tmp_path / "w") as relay, service(relay.device, setup=setup) as board:
+        for route, body in ((SINGLE, single(GOOD)), (BATCH, batch([GOOD])), ("/health", None)):
+            relay.spoil = reject_all
+            if body:
+                reply = board.ask(route, body)
+                assert refused_for_the_core(reply) and "known-answer test" in reply[1]["message"]
+            assert refused_for_the_core(board.ask("/health"))
+            assert board.metric("core_up") == 0
+            relay.spoil = None
+            assert board.ask("/health")[0] == 200
 
 
 def test_a_core_that_leaves_and_returns(emulator, monkeypatch):
