@@ -11,7 +11,7 @@ from pynq_ecc import DeviceError, InvalidInput
 from pynq_ecc._bench.results import Figure, Results, of_this_run, save
 from pynq_ecc._vpn import VpnError
 
-from . import hardware, headline, model, peers, plots, routing, tables
+from . import hardware, headline, model, peers, plots, routing, service, tables
 from .arm.instructions import CountError
 from .steps import Step, all_steps, modelled
 
@@ -49,7 +49,7 @@ def main() -> None:
         sys.exit(f"bench: {error}")
     images = plots.draw(results, REPORTS)
     print(f"\n{tables.as_text(tables.targets(results))}\n\nThe model: {model.ASSUMPTIONS}.")
-    for table in (routing.clocks, headline.calls):
+    for table in (routing.clocks, headline.calls, service.table):
         print(f"\n{tables.as_text(table(results))}")
     say("Saved " + ", ".join(str(path.relative_to(ROOT)) for path in (OUTPUT, *images)))
 

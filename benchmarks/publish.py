@@ -10,7 +10,7 @@ from pynq_ecc import InvalidInput
 from pynq_ecc._bench.results import Results, load, save
 from pynq_ecc._files import replace_file
 
-from . import headline, plots, routing, tables
+from . import headline, plots, routing, service, tables
 from .targets import NOT_MEASURED, TARGETS
 from .ways import ways
 
@@ -20,6 +20,7 @@ IMAGES = DOCS / "images"
 PAGES = (
     ROOT / "README.md",
     DOCS / "benchmarks.md",
+    DOCS / "service.md",
     DOCS / "switching.md",
     *sorted(DOCS.glob("performance*.md")),
 )
@@ -27,7 +28,9 @@ PAGES = (
 
 def with_tables(page: str, results: Results) -> str:
     """Return a page with this run's tables in it."""
-    makers = tables.TABLES | headline.TABLES | routing.TABLES | {"ways": ways}
+    makers = (
+        tables.TABLES | headline.TABLES | routing.TABLES | {"ways": ways, "service": service.table}
+    )
     return tables.fill_tables(page, makers, results)
 
 

@@ -8,7 +8,7 @@ from flow.engines.ecc.config import FULL
 from flow.support.archive import debian_mirror
 from pynq_ecc._bench.results import Figure, Results
 
-from . import batches, hardware, model, python_driver, software, tunnel
+from . import batches, hardware, model, python_driver, service, software, tunnel
 from .arm.instructions import qemu_takes_plugins
 from .arm.libraries import OPERATIONS
 from .arm.network import can_open_tunnels
@@ -22,6 +22,7 @@ MODELS = (
     tunnel.modelled,
     ipsec.modelled,
     python_driver.modelled,
+    service.modelled,
 )
 
 
@@ -101,6 +102,7 @@ def all_steps() -> list[Step]:
         *_handshakes(),
         *_packets(),
         Step("Counting IPsec's packets in ARM Linux", ipsec.counts, ("ipsec",), _to_booting),
+        Step("Counting the service's ARM instructions", service.counts, ("service",), _to_counting),
         *_batches(),
         *(
             Step(f"Sizing the {config.name} build {note}", partial(hardware.area, config))

@@ -1,9 +1,11 @@
 """Count what the Python driver does on the ARM while the core works, and while it stands still."""
 
+import os
 import statistics
 import subprocess
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 from flow.support.archive import unpack_package
@@ -29,7 +31,7 @@ class Split(NamedTuple):
     gap: Share
 
 
-def _python() -> list[str]:
+def arm_python(*module_folders: Path) -> list[str]:
     """Return the arguments of `qemu-arm` that run the distribution's Python, with its numpy."""
     root = unpack_package("python3-numpy", "armhf", with_dependencies=True)
     if not (root / "lib").exists():  # from Debian 13 on, the loader is under /usr too
@@ -38,7 +40,7 @@ def _python() -> list[str]:
     environment = {
         "LD_LIBRARY_PATH": f"{libraries}/blas:{libraries}/lapack",
         "PYTHONHOME": root / "usr",
-        "PYTHONPATH": ROOT / "pynq_driver",
+        "PYTHONPATH": os.pathsep.join(map(str, (ROOT / "pynq_driver", *module_folders))),
         "PYTHONHASHSEED": 0,
     }
     settings = [part for name, value in environment.items() for part in ("-E", f"{name}={value}")]
@@ -59,7 +61,7 @@ def count_calls(calls: Sequence[tuple[str, str]], items: int) -> Iterator[Split]
             str(emulator.pid),
             str(items),
         ]
-        command = [*run.qemu, *_python(), python_guest.__file__, *arguments]
+        command = [*run.qemu, *arm_python(), python_guest.__file__, *arguments]
         done = subprocess.run([*command, *map(" ".join, calls)], capture_output=True, text=True)
         if done.returncode != 0:
             raise CountError(f"the ARM's Python ended with status {done.returncode}: {done.stderr}")

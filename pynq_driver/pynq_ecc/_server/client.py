@@ -9,6 +9,7 @@ from typing import Any
 
 from .._ecc import key_inputs as keys
 from .._ecc import plain_inputs as plain
+from .._ecc.progress import progress_bar
 from .._errors import DeviceError, InvalidInput
 from .._files import FilePath
 from .._spec.curve_names import nist_curve
@@ -68,6 +69,8 @@ class Remote:
         digests: Iterable[bytes],
         signatures: Iterable[Any],
         curve: str = "P-384",
+        *,
+        progress: bool = False,
     ) -> list[bool]:
         """Return `verify(point, digest, signature)` for each three items, of at most 1,000,000."""
         domain = nist_curve(curve)
@@ -87,9 +90,12 @@ class Remote:
                 items = list(map(item, range(len(given))[first : first + ITEMS_A_REQUEST]))
                 yield _body({"curve": domain.name, "items": items}), len(items)
 
-        return [
-            verdict for part in self._batches(ECDSA.batch_route, requests()) for verdict in part
-        ]
+        verdicts: list[bool] = []
+        with progress_bar(progress, verdicts, len(given)) as advance:
+            for part in self._batches(ECDSA.batch_route, requests()):
+                verdicts += part
+                advance()
+        return verdicts
 
     def close(self) -> None:
         """Close the connections to the service."""

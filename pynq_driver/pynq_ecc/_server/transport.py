@@ -167,10 +167,12 @@ class Transport:
             raise _Passing(f"{doing} {self.url}: {self._cause(error, seconds)}") from None
 
     def _cause(self, error: Exception, seconds: float) -> str:
+        # Without TLS, the service takes a handshake for a request, and waits for the rest.
+        if isinstance(error, ssl.SSLError) or "handshake" in str(error):
+            cause = getattr(error, "reason", "timed out")
+            return f"TLS failed ({cause}). Without --cert the service takes http://"
         if isinstance(error, TimeoutError):
             return f"timed out after {seconds:g} s"
-        if isinstance(error, ssl.SSLError):
-            return f"TLS failed ({error.reason}). Without --cert the service takes http://"
         if isinstance(error, ConnectionResetError | http.client.HTTPException):
             return "the connection broke" + ". With --cert it takes https://" * (not self._tls)
         return str(getattr(error, "strerror", None) or error)

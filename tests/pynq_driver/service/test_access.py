@@ -8,6 +8,7 @@ import pytest
 import pynq_ecc
 from pynq_ecc import DeviceError, InvalidInput
 from pynq_ecc.__main__ import main
+from pynq_ecc._server import transport
 from pynq_ecc._server.access import checked_access
 from tests.host_patches.openvpn.namespaces import two_hosts
 from tests.pynq_driver.processes import PYNQ_ECC, python
@@ -129,7 +130,7 @@ def test_only_the_token_opens_anything_but_the_health(guarded, credentials):
     assert guarded.ask(SINGLE, single(GOOD), {"Authorization": f"bearer {token}"})[0] == 200
 
 
-def test_the_client_names_what_keeps_it_out(guarded, credentials, shared):
+def test_the_client_names_what_keeps_it_out(guarded, credentials):
     url, token, ca = guarded.url, credentials.token, credentials.ca
     with pynq_ecc.remote(url, f"{token}\r\n", ca) as board:
         assert board.verify_many(*columns([GOOD, FORGED]), "P-256") == [True, False]
@@ -144,6 +145,12 @@ def test_the_client_names_what_keeps_it_out(guarded, credentials, shared):
         with pytest.raises(DeviceError, match=cause) as failure:
             pynq_ecc.remote(*arguments)
         assert token not in str(failure.value)
+
+
+def test_https_to_a_service_without_tls_is_named(shared, monkeypatch):
+    monkeypatch.setattr(transport, "CONNECT_SECONDS", 0.2)
+    with pytest.raises(DeviceError, match="Without --cert the service takes http://"):
+        pynq_ecc.remote(shared.url.replace("http", "https"))
 
 
 def test_the_token_reaches_neither_the_log_nor_the_command_line(emulator, credentials):

@@ -94,6 +94,13 @@ def test_a_long_batch_is_split_and_keeps_its_order(board, shared, monkeypatch):
         board.verify_many(keys, digests[1:], signatures, "P-256")
 
 
+def test_a_progress_bar_on_request(board, capsys):
+    board.verify_many(*columns([GOOD, FORGED]), "P-256")
+    assert capsys.readouterr().err == ""
+    board.verify_many(*columns([GOOD, FORGED]), "P-256", progress=True)
+    assert "2/2" in capsys.readouterr().err
+
+
 def test_threads_and_forked_children_get_their_own_answers(board):
     def work(sample):
         for _ in range(10):
