@@ -9,15 +9,21 @@ from ._point import Point
 if TYPE_CHECKING:
     from . import reference as reference
     from ._connect import connect
+    from ._loaded.program import program
     from ._overlay import EccOverlay as EccOverlay
     from ._server.client import remote
 
 # `import *` leaves out what needs pynq or gmpy2.
-__all__ = ["DeviceError", "InvalidInput", "InvalidTag", "Point", "connect", "remote"]
+__all__ = ["DeviceError", "InvalidInput", "InvalidTag", "Point", "connect", "program", "remote"]
 
 # Loaded on first use: the build reads the layout on a Python without numpy, and importing pynq
 # takes seconds on a board.
-_LAZY = {"connect": "._connect", "EccOverlay": "._overlay", "remote": "._server.client"}
+_LAZY = {
+    "connect": "._connect",
+    "EccOverlay": "._overlay",
+    "program": "._loaded.program",
+    "remote": "._server.client",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -47,8 +47,9 @@ def rows(page):
     [
         (README, r"verified in \d+ cycles on csim"),
         (ROOT / "docs" / "contributing.md", r"\d+ clocks"),
+        (ROOT / "docs" / "programs.md", ""),
     ],
-    ids=["README", "contributing"],
+    ids=["README", "contributing", "programs"],
 )
 def test_the_example_runs(page, printed, tmp_path):
     example = re.search(r"```python\n(.*?)```", page.read_text(), re.S)[1]

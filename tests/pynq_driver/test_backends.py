@@ -88,12 +88,13 @@ def test_the_layout_needs_only_the_standard_library():
 def test_the_public_surface(ecc):
     assert dir(pynq_ecc) == [
         *("DeviceError", "EccOverlay", "InvalidInput", "InvalidTag", "Point"),
-        *("connect", "reference", "remote"),
+        *("connect", "program", "reference", "remote"),
     ]
     assert {name for name in dir(ecc) if not name.startswith("_")} == {
         *("backend", "last_cycles", "close", "multiply", "multiply_many", "muladd"),
         *("mod_mul", "mod_add", "mod_sub", "mod_halve", "mod_inv"),
         *("generate_key", "ecdh", "sign", "verify", "x25519"),
         *("sign_many", "verify_many", "wrap"),
+        *("run", "verify_ed25519", "decompress"),
         *("rsa_private", "rsa_public", "cipher"),
     }

@@ -84,14 +84,23 @@ class Window:
         """Send any command word with any request fields, and return whatever comes back."""
         return self.exchange(pack_request(command, operands))
 
-    def exchange(self, request: Request) -> Response:
-        """Make one call. For many in a row there is `Batch`, which shares the steps below."""
+    def exchange(
+        self, request: Request, prepare: Callable[[Response], list[Request]] | None = None
+    ) -> Response:
+        """Make one call. For many in a row there is `Batch`, which shares the steps below.
+
+        If `prepare` gives requests for a response, they and the call follow in the same turn.
+        """
         sent = False
 
         def send() -> Response:
             nonlocal sent
             fresh, sent = retagged(request) if sent else request, True
-            return self._transfer(fresh)
+            response = self._transfer(fresh)
+            if prepare and (others := prepare(response)):
+                for each in (*others, retagged(request)):
+                    response = self._transfer(each)
+            return response
 
         def work() -> Response:
             self._check_identity()

@@ -2,10 +2,11 @@
 
 from .batch_calls import BatchCalls
 from .field_calls import FieldCalls
+from .program_calls import ProgramCalls
 from .rsa_calls import RsaCalls
 
 
-class Accelerator(FieldCalls, BatchCalls, RsaCalls):
+class Accelerator(FieldCalls, BatchCalls, RsaCalls, ProgramCalls):
     """Elliptic-curve and RSA operations on the core. Threads and forked children may share one.
 
     An integer may be an `int` or a gmpy2 or numpy integer. A point may be `(x, y)`, a

@@ -254,6 +254,20 @@ def x25519_operand(value: Any, name: str, secret: bool) -> int:
     return int.from_bytes(data, "little")
 
 
+def ed25519_public(value: Any, name: str) -> bytes:
+    """Return RFC 8032's encoding of a public key, whether or not it is a point's."""
+    data = _encoded(value, name)
+    if data and len(data) > _X25519_BYTES and _has_key_info(data):
+        value, data = _public_key(data, name), None
+    if data is None:
+        if not is_a(value, "ed25519", "Ed25519PublicKey"):
+            raise wrong_type(name, f"{_X25519_BYTES} bytes or an Ed25519PublicKey", value)
+        data = raw_bytes(value, secret=False)
+    if len(data) != _X25519_BYTES:
+        raise InvalidInput(f"{name} must be {_X25519_BYTES} bytes long, not {len(data)}")
+    return data
+
+
 def raw_bytes(key: Any, secret: bool) -> bytes:
     """Return the 32 bytes of a private or a public key of `cryptography`'s."""
     from cryptography.hazmat.primitives import serialization

@@ -14,14 +14,16 @@ from flow.engines.ecc.config import COMPACT, FULL
 from flow.engines.ecc.formulas.commands import supported
 from flow.engines.ecc.rsa_cases import drawn_exponent, make_rsa_case, public_case
 from flow.support.paths import ROOT
+from pynq_ecc import connect
 from pynq_ecc._spec import layout
-from pynq_ecc._spec.curves import NIST_CURVES
+from pynq_ecc._spec.curves import CURVES, NIST_CURVES
 from pynq_ecc._spec.isa import Modulus, Mul
 from pynq_ecc._spec.rsa import FEWEST_BITS, SIZES, Command
 from tests.flow.checks.planting import patched_kernels
 from tests.hls.ecc.cores import open_core
 from tests.hls.ecc.kernels import _FILES, Kernels
 from tests.hls.soak.operands import edge, pairs
+from tests.pynq_driver.programs.drawn import check_random_program
 
 IN_FULL = os.environ.get("SOAK") == "full"
 SEED = os.environ.get("SOAK_SEED") or (secrets.token_hex(8) if IN_FULL else "0")
@@ -33,6 +35,7 @@ AMOUNTS = {
     "field": {FULL: (20_000, 34), COMPACT: (2_000, 10)},
     "point": {FULL: (20_000, 26), COMPACT: (300, 6)},
     "rsa": {FULL: (2_000, 20), COMPACT: (0, 0)},
+    "program": {FULL: (1_000, 15), COMPACT: (0, 0)},
 }
 
 
@@ -154,6 +157,16 @@ def test_rsa_commands(random):
                 case = public_case(command, n, drawn_exponent(command, 1, draw), draw(n))
             assert core.rsa(case) == (case.status, case.result), f"{case}, seed {SEED}"
     print(f"{count:,} RSA commands agree with gmpy2 (full C simulation)")
+
+
+def test_loaded_programs(random):
+    """A few that are drawn divide by zero or are too large, and those do not count."""
+    count, done = dict(amounts("program"))[FULL], 0
+    with connect("csim") as ecc:
+        while done < count:
+            curve = CURVES[done % len(CURVES)]
+            done += check_random_program(ecc, random.randrange, partial(edge, random), curve)
+    print(f"{count:,} random programs agree with Python's integers (full C simulation)")
 
 
 def test_soak_finds_a_carry_that_stops_at_a_full_word(tmp_path, monkeypatch):

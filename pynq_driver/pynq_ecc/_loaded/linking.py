@@ -1,0 +1,76 @@
+"""Lay out a program's segments in the program RAM, within its limits."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+
+from .._compiler.emit import Segment
+from .._errors import InvalidInput
+from .._spec import isa, programs
+from .._spec.isa import INSTRUCTION, Add
+from .._spec.programs import STEP
+from .image import Image
+
+_MOST_ROUNDS = 1 << STEP.widths["repeats"]
+
+
+def clocks_of(segments: Sequence[Segment]) -> int:
+    """Return the clocks for which the player runs."""
+    return programs.OPENING + sum(len(segment.words) * segment.times for segment in segments)
+
+
+def too_long(instructions: str) -> InvalidInput:
+    """Return the error for a program that does not fit the program RAM."""
+    return InvalidInput(
+        f"it needs {instructions} instructions, and the core holds {programs.INSTRUCTIONS:,}. Cut "
+        "operations that wait for each other, or split it in two. A loop takes the room of one "
+        "round only if every round does the same, with the same constants and no division"
+    )
+
+
+def check_room(segments: Sequence[Segment], ended: bool = True) -> None:
+    """Refuse a program that is past a limit. Until it has `ended`, only one that is far past."""
+    slack, about = (1, "") if ended else (2, "more than ")
+    words = programs.OPENING + sum(map(len, {segment.words for segment in segments}))
+    steps = sum(-(-segment.times // _MOST_ROUNDS) for segment in segments)
+    if (clocks := clocks_of(segments)) > slack * programs.MOST_CLOCKS:
+        raise InvalidInput(
+            f"it would run for {about}{clocks:,} cycles, and the core allows "
+            f"{programs.MOST_CLOCKS:,}: shorten its loops, or split it in two"
+        )
+    if words > slack * programs.INSTRUCTIONS:
+        raise too_long(f"{about}{words:,}")
+    if steps >= slack * programs.STEPS:
+        raise InvalidInput(
+            f"it needs {about}{steps:,} steps, and the core holds {programs.STEPS - 1}. Each loop, "
+            "division and large power takes up to four: use fewer, or split it in two"
+        )
+
+
+def _salted(words: Sequence[int], steps: Sequence[int]) -> Iterator[int]:
+    """Fill unused addresses from a hash of the program.
+
+    The trace is linear, so two small differences could cancel in it. Now any two programs differ at
+    random all the way through, and so does one that is half loaded over another.
+    """
+    salt = hashlib.shake_128(repr((words, steps)).encode()).digest(len(words))
+    for word, byte in zip(words, salt, strict=True):
+        fields = INSTRUCTION.unpack(word) | {"parity": 0}
+        has_row = fields["add_op"] in (Add.PUT, Add.FETCH)
+        yield word if has_row else isa.encode(fields | {"address": byte})
+
+
+def linked(segments: Sequence[Segment]) -> Image:
+    """Return the program's words. Equal segments share their instructions."""
+    check_room(segments)
+    words, steps = [0] * programs.OPENING, []
+    spans: dict[tuple[int, ...], dict[str, int]] = {}
+    for segment in segments:
+        if segment.words not in spans:
+            first = len(words)
+            words += segment.words
+            spans[segment.words] = {"first": first, "last": len(words) - 1}
+        for done in range(0, segment.times, _MOST_ROUNDS):
+            repeats = min(_MOST_ROUNDS, segment.times - done) - 1
+            steps.append(spans[segment.words] | {"repeats": repeats, "present": 1})
+    packed = tuple(map(STEP.pack, steps))
+    return Image(tuple(_salted(words, packed)), packed)

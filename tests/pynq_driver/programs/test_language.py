@@ -1,0 +1,259 @@
+"""A program gives what Python's integers give, in the cycles that it said, or is refused."""
+
+import json
+import re
+
+import gmpy2
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import strategies as st
+
+import pynq_ecc
+from flow.engines.ecc.config import FULL
+from pynq_ecc import InvalidInput, program
+from pynq_ecc._loaded.program import FRAME_CYCLES
+from pynq_ecc._spec.curves import CURVES, P256, P384
+from tests.pynq_driver.programs.drawn import check_random_program
+
+each_curve = pytest.mark.parametrize("field", CURVES, ids=lambda curve: curve.name)
+
+
+@program
+def cubic(x, y):
+    return x**3 - 3 * x + y, x * y
+
+
+def test_the_first_example(ecc):
+    assert ecc.run(cubic, 5, 7, curve="P-384") == (117, 35)
+    assert ecc.last_cycles == cubic.cycles()
+    assert (repr(cubic), cubic.__name__) == ("<program cubic(x, y)>", "cubic")
+
+
+def test_the_frame_takes_the_cycles_that_the_package_says():
+    commands = json.loads((FULL.directory / "program.json").read_text())["program_commands"]
+    assert {each["cycles"] for each in commands[1:]} == {FRAME_CYCLES}
+
+
+def test_the_verilog_agrees():
+    with pynq_ecc.connect("rtl") as ecc:
+        inverse_power = program(lambda x: x ** -(3**20))
+        assert ecc.run(inverse_power, 5, curve="P-256") == pow(5, -(3**20), P256.p)
+        assert ecc.last_cycles == inverse_power.cycles("P-256")
+
+
+@each_curve
+@settings(
+    max_examples=25,
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+    phases=[Phase.generate],  # a failure is reported whole, since shrinking one takes minutes
+)
+@given(data=st.data())
+def test_random_programs(ecc, field, data):
+    def choose(count):
+        return data.draw(st.integers(0, count - 1))
+
+    def draw(limit):
+        near_the_top = st.integers(limit - 3, limit - 1)
+        return data.draw(
+            st.integers(0, limit - 1) | near_the_top | st.integers(limit // 2, limit - 1)
+        )
+
+    check_random_program(ecc, choose, draw, field)
+
+
+def fibonacci(x, y):
+    for _ in range(1001):
+        x, y = y, x + y
+    return x, y
+
+
+def round_constants(x, y):
+    for i in range(-40, 40):
+        x = x * x + 1000 * i
+    return x, y
+
+
+def every_round_kept(x, y):
+    powers = [x]
+    for _ in range(100):
+        powers.append(powers[-1] * y)
+    return sum(powers), powers[50]
+
+
+def wide_loop(x, y):
+    values = [x + i for i in range(20)] + [y * i for i in range(20)]
+    for _ in range(20):
+        values = [a * b + x for a, b in zip(values, values[1:] + values[:1], strict=True)]
+    return values[0], sum(values)
+
+
+def nested_loops(x, y):
+    for _ in range(30):
+        for _ in range(40):
+            x = x * x
+        x, y = x + y, x
+    return x, y
+
+
+def many_products(x, y):
+    terms = [(x + i % 7) * (y - i % 5) for i in range(90)]
+    return sum(a * b for a, b in zip(terms, reversed(terms), strict=True)), gmpy2.mpz(3) * x
+
+
+class Modular(int):
+    """An integer that reduces itself, so that a loop of squares stays small."""
+
+    def _reducing(name):
+        return lambda a, b: type(a)(getattr(int, name)(a, int(b)) % a.p)
+
+    __add__, __radd__, __sub__, __mul__, __rmul__ = map(
+        _reducing, ("__add__", "__radd__", "__sub__", "__mul__", "__rmul__")
+    )
+
+
+@each_curve
+@pytest.mark.parametrize(
+    "function",
+    [fibonacci, round_constants, every_round_kept, wide_loop, nested_loops, many_products],
+)
+def test_shapes_that_random_programs_seldom_have(ecc, field, function):
+    element = type("Element", (Modular,), {"p": field.p})
+    expected = tuple(v % field.p for v in function(element(field.gx), element(field.gy)))
+    assert ecc.run(program(function), field.gx, field.gy, curve=field.name) == expected
+
+
+@each_curve
+def test_division_and_plain_results(ecc, field):
+    p, x = field.p, field.gy
+    mixed = program(lambda x, y: [x / y, 1 / x, x / 3, np.int64(2) * x, -1, x, x > y, x**0])
+    expected = (x * pow(3, -1, p) % p, pow(x, -1, p), x * pow(3, -1, p) % p, 2 * x % p, p - 1, x)
+    assert ecc.run(mixed, x, 3, curve=field.name) == (*expected, 1, 1)
+    with pytest.raises(InvalidInput, match="divided by zero"):
+        ecc.run(mixed, x, 0, curve=field.name)
+    assert ecc.run(program(lambda: 7), curve=field.name) == 7
+
+
+def test_a_division_does_not_overtake_the_one_before(ecc):
+    inverses = program(lambda x, y: (1 / x, 1 / y))
+    assert ecc.run(inverses, 2, 3) == (pow(2, -1, P384.p), pow(3, -1, P384.p))
+
+
+@each_curve
+def test_a_scan_takes_a_scalar_above_the_prime_in_the_same_time(ecc, field):
+    @program
+    def power(x, k):
+        result = 1
+        for bit in k.bits():
+            result = bit.select(result * result * x, result * result)
+        return result
+
+    for k in (0, 1, field.n, (1 << field.bits) - 1):
+        assert ecc.run(power, 3, k, curve=field.name) == pow(3, k, field.p)
+        assert ecc.last_cycles == power.cycles(field.name)
+    with pytest.raises(InvalidInput, match="scalar k is out of range"):
+        ecc.run(power, 3, 1 << field.bits, curve=field.name)
+
+
+def test_programs_call_each_other_and_take_defaults(ecc):
+    outer = program(lambda x, shift=2: sum(cubic(x + shift, y=x + 4)))
+    assert ecc.run(outer, 3) == 117 + 35
+
+
+def test_the_hardened_mode_runs_twice(hardened):
+    assert hardened.run(cubic, 5, 7) == (117, 35)
+    assert hardened.last_cycles == 2 * cubic.cycles()
+
+
+def compiled(line):
+    """Compile a program whose second line is this."""
+    names = {"P384": P384, "stranger": stranger}
+    exec(compile(f"def mine(x, y):\n    {line}\n    return x", "cell.py", "exec"), names)
+    program(names["mine"]).cycles()
+
+
+def stranger():
+    values = []
+    program(lambda x: values.append(x) or x).cycles()
+    return values[0]
+
+
+SLIPS = {
+    "would branch": ["x if x == y else y", "x and y", "max(x, y)", "x in [y]", "0 < x < y"],
+    "integer exponent": ["x**y", "x**0.5"],
+    "an exponent must be": ["2**x"],
+    "no modulus": ["pow(x, 2, 7)"],
+    "divides by zero": ["x / 0", "x / P384.p"],
+    "no `//`": ["x // 2"],
+    "no `%`": ["x % 7"],
+    "no shifts": ["x >> 1", "1 << x"],
+    "are for conditions": ["x ^ 2", "x == 1 & y", "~x"],
+    "combine two conditions": ["(x < y) & 1"],
+    "Python number": ["int(x)", "range(x)", "[1, 2][x < y]"],
+    "one number": ["a, b = x", "x[0]"],
+    "key or a member": ["{x}"],
+    "or an integer, not": ["x * 1.5", "x + None", "(x < y).select((x, y), x)", "x < 1.5"],
+    "as many values": ["(x < y).select((x, y), (x,))"],
+    r"numbers in 0\.\.p-1": ["x < -1", "x >= P384.p"],
+    "1 to 384 bits": ["x.bits(385)", "x.bits(0)"],
+    "another program": ["x * stranger()"],
+    "100,000 operations": ["while True: x = x * x"],
+}
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"), [(line, cause) for cause, lines in SLIPS.items() for line in lines]
+)
+def test_a_slip_is_refused_at_its_line(line, cause):
+    with pytest.raises(InvalidInput, match=f"mine cannot be compiled: cell.py, line 2: .*{cause}"):
+        compiled(line)
+
+
+TOO_LARGE = {
+    "for i in range(150): x = x * x * x + i": r"[\d,]+ instructions, and the core holds 2,048",
+    "for i in range(4000): x = x * x if i.bit_count() % 2 else x + y": "more than 2,048 instruc",
+    "for i in range(40_000): x = x * x": r"run for [\d,]+ cycles, and the core allows 262,144",
+    "for i in range(140): x = 1 / (x + y)": r"needs \d+ steps, and the core holds 255",
+    "for i in range(32): x = x + (1 << 100) * i + (1 << 99)": "2 arguments and 32 constants",
+    "z = [x := x * x for i in range(220)]; x = sum(z)": "more than 212 values at once",
+    "return (x,) * 12": "returns 12 values, and may return 1 to 11",
+    "return": "must return a value or a flat tuple of values, not None",
+    "return x, (x, y)": "not tuple",
+}
+
+
+@pytest.mark.parametrize("line", TOO_LARGE)
+def test_too_large_a_program_is_refused_with_its_limit(line):
+    with pytest.raises(InvalidInput, match=TOO_LARGE[line]):
+        compiled(line)
+
+
+def test_two_hundred_products_that_wait_for_each_other_fit(ecc):
+    def chain(x, y):
+        for i in range(200):
+            x = x * (y if i.bit_count() % 2 else x)
+        return x
+
+    element = type("Element", (Modular,), {"p": P384.p})
+    assert ecc.run(program(chain), 3, 5) == chain(element(3), element(5))
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda ecc: ecc.run(fibonacci, 1, 2), "with @pynq_ecc.program, not function"),
+        (lambda ecc: ecc.run(cubic, 1), "<program cubic(x, y)> takes 2 arguments, not 1"),
+        (lambda ecc: ecc.run(cubic, 1, 2, "P-256"), "Give a curve as curve="),
+        (lambda ecc: ecc.run(cubic, 1, P384.p), "y is out of range"),
+        (lambda ecc: ecc.run(cubic, 1.0, 2), "x must be an integer, not float"),
+        (lambda ecc: ecc.run(cubic, 1, 2, curve="P-521"), "choose from"),
+        (lambda _: cubic(5, 7), "use ecc.run(cubic, ...)"),
+        (lambda _: program("P-256"), "takes a function, not str"),
+        (lambda _: program(lambda *xs: 1), "cannot have *xs"),
+    ],
+)
+def test_a_bad_call_is_named(ecc, call, cause):
+    with pytest.raises(InvalidInput, match=re.escape(cause)):
+        call(ecc)
