@@ -61,6 +61,15 @@ def test_no_flip_exchanges_the_ladders_points(command):
     assert wrong_answers(FULL, Aims.last_swaps, command) == []
 
 
+def test_no_lost_product_starts_x25519_s_ladder_afresh():
+    """The result register then repeats a value, which can be a point's X for its Z."""
+    case = random_case(layout.X25519, CURVE25519, False, Random(0))
+    target = Target(Bench(FULL.engine), job_of(case))
+    flips = [Flip(clock, "r_multiplier_ops_1", 0) for clock in range(8000, 8200)]
+    outcomes = [target.inject(flip) for flip in flips]
+    assert Outcome.CORE in outcomes and Outcome.WRONG not in outcomes
+
+
 def test_without_the_formulas_checks_the_campaign_fails(tmp_path, monkeypatch):
     unchecked = with_rom_edit(FULL, "unchecked", without_checks)
     cases = [

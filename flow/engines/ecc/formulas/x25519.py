@@ -39,9 +39,10 @@ def _decoded_u(s: State) -> Value:
 
 @formula("ladder", overlap=True, aim=34)
 def x25519_step(s: State) -> None:
-    """Add the two points, whose difference has the u `base`, and double one: 11 products.
+    """Add the two points, whose difference has the u `base`, and double one: 12 products.
 
-    RFC 7748 has one fewer, since it takes X Z from two squares. That makes a longer chain.
+    One is for `check_x25519`. RFC 7748 saves another by taking X Z from two squares, which makes
+    a longer chain.
     """
     s.advance(Ladder.NEXT_BIT)
     x, z = select(Flag.SWAP, s.x1, s.x0), select(Flag.SWAP, s.z1, s.z0)
@@ -50,6 +51,7 @@ def x25519_step(s: State) -> None:
     plus_squared, minus_squared = plus * plus, minus * minus
 
     together, apart = left + right, left - right
+    s.doubles = s.doubles * s.x0
     s.z1 = s.base * (apart * apart)
     s.x1 = together * together
     s.z0 = (plus_squared - minus_squared) * (plus_squared + s.constant("a-2") * xz)
@@ -65,6 +67,7 @@ def _decode(s: State) -> None:
 def _enter(s: State) -> None:
     start_scan(_clamped(s), _BITS)
     swap_if_bit(s)
+    s.doubles = s.constant(1) * s.constant(1)
 
 
 @formula("ladder")
@@ -95,6 +98,9 @@ def check_x25519(s: State) -> None:
     first, second = (xz - zx) * u, xx - zz
     middle = (xx + zz) * (xz + zx) + (xx + xx) * zz * s.constant("a")
     require(equal(first * first + second * second, (u + u) * middle), Status.RESULT_FAULT)
+    # A fault that makes X = Z leads to the points (0, 0) and P + (0, 0), which differ by u too.
+    # Otherwise only an input of low order has a double whose X is 0.
+    forbid(is_zero(select(is_zero(s.affine_x), 1, s.doubles)), Status.RESULT_FAULT)
     check_inverse(s.z0)
     error = select(is_zero(s.z0), s.affine_x, s.affine_x * s.z0 - s.x0)
     require(is_zero(error), Status.RESULT_FAULT)
