@@ -31,6 +31,10 @@ class Memory {
 
   bool is_busy() const { return reads_.size() + writes_.size() + beats_.size() != 0; }
 
+  // Beats that the engine may still be working on: those read, less those written.
+  uint64_t beats_held() const { return held_; }
+  void forget_held() { held_ = 0; }
+
   bool answers_write(uint64_t now) { return whole_writes_ != 0 && writes_[0].due <= now; }
 
   void clock(Streams& bus, uint64_t now) {
@@ -41,6 +45,7 @@ class Memory {
  private:
   // The engine's ports have taken one clock of it by the time that a burst is seen here.
   static constexpr uint64_t kDelay = PYNQ_ECC_CIPHER_EMULATED_MEMORY_CLOCKS - 1;
+  static constexpr uint64_t kMostHeld = 1024;  // more than its queues take
 
   struct Burst {
     uint32_t address;
@@ -79,6 +84,7 @@ class Memory {
     port.data[8] = word == nullptr;
     port.valid = true;
     burst.address += 8;
+    held_ += held_ < kMostHeld;
     if (--burst.beats == 0) reads_.pop();
   }
 
@@ -93,6 +99,7 @@ class Memory {
       Beat beat = {0, bus.write_beats.data[8]};
       memcpy(&beat.data, bus.write_beats.data, sizeof beat.data);
       beats_.push(beat);
+      held_ -= held_ > 0;
       if (bus.write_beats.data[9] & 1) writes_[whole_writes_++].due = now + kDelay;
     }
     bus.write_bursts.ready = writes_.has_room();
@@ -124,4 +131,5 @@ class Memory {
   Ring<Burst, 8> reads_, writes_;
   Ring<Beat, 8 * 16> beats_;
   unsigned whole_writes_ = 0;  // of `writes_`, those whose beats have all come
+  uint64_t held_ = 0;
 };

@@ -17,8 +17,9 @@
 
 namespace {
 
-// Longer than the engine ever works in silence, and than it takes to wipe itself.
-constexpr uint64_t kQuietClocks = 640;
+// Longer than the engine works in silence, and than it takes to wipe itself. It is silent for
+// longer over associated data, which it reads ahead and never writes.
+constexpr uint64_t kQuietClocks = 640, kQuietClocksPerBeat = 8;
 // Look often just after a packet, when the next is likely, and seldom when nobody is calling.
 constexpr long kBusyLooks = 200;
 constexpr long kLongestNapNs = 2000000;
@@ -64,7 +65,8 @@ bool serve(Streams& bus) {
   if (memory->is_busy()) last_busy = now;
   if (!registers->is_in_round()) {
     report(bus.interrupts.data[0] != 0);
-    const bool quiet = now - last_busy > kQuietClocks;
+    const bool quiet = now - last_busy > kQuietClocks + kQuietClocksPerBeat * memory->beats_held();
+    if (quiet) memory->forget_held();
     if (quiet && !wait_for_host()) return false;
     if (quiet || registers->look()) last_busy = now;
     registers->read_back();

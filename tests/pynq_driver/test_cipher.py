@@ -40,6 +40,14 @@ def test_the_known_tags_are_openssls():
         assert in_openssl(cipher.name, key.secret).encrypt(*packet).endswith(tag)
 
 
+@pytest.mark.parametrize("length", [1800, 3000, 5000, 9000])
+@pytest.mark.parametrize("name", ["AES-GCM", "ChaCha20-Poly1305"])
+def test_long_associated_data_before_a_short_text(ecc, name, length):
+    """The engine then works for long without a word to memory, and its emulator must go on."""
+    packet = NONCE, b"text", draw(length)
+    assert ecc.cipher(name, KEY).encrypt(*packet) == in_openssl(name, KEY).encrypt(*packet)
+
+
 @settings(max_examples=40, deadline=None, derandomize=True)
 @given(st.sampled_from(KINDS), st.binary(max_size=300), st.none() | st.binary(max_size=80))
 def test_it_agrees_with_openssl(ecc, kind, text, associated):
