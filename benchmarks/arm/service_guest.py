@@ -9,7 +9,7 @@ from typing import Any
 
 from pynq_ecc._server.access import checked_access
 from pynq_ecc._server.serving import serve
-from pynq_ecc._spec.known_answers import EXAMPLES
+from pynq_ecc._spec.known_answers import ED25519_EXAMPLE, EXAMPLES
 
 _KNOWN = {curve.name: example[1:] for curve, example in EXAMPLES.items()}
 
@@ -21,6 +21,9 @@ class _NoDriver:
 
     def verify(self, point: Any, digest: bytes, signature: Any, curve: str = "P-384") -> bool:
         return (point, digest, signature) == _KNOWN[curve]
+
+    def verify_ed25519(self, *item: bytes) -> bool:
+        return item == ED25519_EXAMPLE
 
     def verify_many(
         self, points: Sequence[Any], digests: Sequence[bytes], signatures: Sequence[Any], curve: str

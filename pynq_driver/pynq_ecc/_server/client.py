@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
+from .._ecc import ed25519_inputs
 from .._ecc import key_inputs as keys
 from .._ecc import plain_inputs as plain
 from .._ecc.progress import progress_bar
@@ -14,7 +15,7 @@ from .._errors import DeviceError, InvalidInput
 from .._files import FilePath
 from .._spec.curve_names import nist_curve
 from .._spec.curves import P384, Curve
-from .protocol import ECDSA
+from .protocol import ECDSA, ED25519, MOST_MESSAGE_BYTES
 from .transport import Transport
 
 # A request is short enough to repeat and to wait behind. Several keep several boards busy.
@@ -96,6 +97,15 @@ class Remote:
                 verdicts += part
                 advance()
         return verdicts
+
+    def verify_ed25519(self, public: object, message: object, signature: object) -> bool:
+        """Say whether an Ed25519 signature is valid, for a message of at most 500,000 bytes."""
+        key, text = keys.ed25519_public(public, "public"), ed25519_inputs.message_bytes(message)
+        if len(text) > MOST_MESSAGE_BYTES:
+            raise InvalidInput(f"message is longer than the limit of {MOST_MESSAGE_BYTES:,} bytes")
+        parts = (key, text, ed25519_inputs.signature_bytes(signature))
+        item = zip(ED25519.fields, map(bytes.hex, parts), strict=True)
+        return self._single(ED25519.single_route, dict(item))
 
     def close(self) -> None:
         """Close the connections to the service."""

@@ -10,6 +10,7 @@ from .._files import MIB
 MOST_BODY_BYTES = MIB  # as a stock nginx takes
 MOST_ITEMS = 1000
 MOST_DIGEST_BYTES = 64
+MOST_MESSAGE_BYTES = 500_000  # in hexadecimal, it fits a body
 TOKEN_CHARACTERS = range(16, 1025)
 
 # The `error` of a refusal that blames the request's data.
@@ -32,6 +33,7 @@ class Scheme(NamedTuple):
 
 
 ECDSA = Scheme("ecdsa", ("key", "digest", "signature"))
+ED25519 = Scheme("ed25519", ("key", "message", "signature"))
 
 
 def is_loopback(host: str) -> bool:

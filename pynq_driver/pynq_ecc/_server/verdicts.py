@@ -6,12 +6,13 @@ from contextlib import suppress
 from typing import Any
 
 from .._device.core import fault
+from .._ecc import ed25519_inputs, key_inputs
 from .._ecc.accelerator import Accelerator
 from .._errors import InvalidInput
 from .._spec.curve_names import nist_curve
 from .._spec.curves import P384
-from .._spec.known_answers import EXAMPLES
-from .protocol import ECDSA, MOST_DIGEST_BYTES, MOST_ITEMS, Scheme
+from .._spec.known_answers import ED25519_EXAMPLE, EXAMPLES
+from .protocol import ECDSA, ED25519, MOST_DIGEST_BYTES, MOST_ITEMS, Scheme
 
 
 class TooManyItems(InvalidInput):
@@ -54,6 +55,12 @@ def _ecdsa_arguments(item: dict[str, Any]) -> tuple[Any, bytes, Any]:
     return key if _is_pem(key) else _bytes_or_pair(key, "key"), digest, signature
 
 
+def _ed25519_arguments(item: dict[str, Any]) -> tuple[bytes, bytes, bytes]:
+    key = item["key"] if _is_pem(item["key"]) else _bytes(item["key"], "key")
+    signature = ed25519_inputs.signature_bytes(_bytes(item["signature"], "signature"))
+    return key_inputs.ed25519_public(key, "key"), _bytes(item["message"], "message"), signature
+
+
 def _document(body: bytes) -> object:
     try:
         return json.loads(body)
@@ -87,10 +94,15 @@ def _accepts_ecdsa(ecc: Accelerator, curve: str) -> None:
     _require(lambda: ecc.verify(*EXAMPLES[nist_curve(curve)][1:], curve), True)
 
 
+def _accepts_ed25519(ecc: Accelerator) -> None:
+    _require(lambda: ecc.verify_ed25519(*ED25519_EXAMPLE), True)
+
+
 def known_answer_test(ecc: Accelerator) -> None:
-    """Raise `DeviceError` unless the core accepts a good signature and rejects a bad one."""
+    """Raise `DeviceError` unless the core accepts good signatures and rejects a bad one."""
     _, key, digest, signature = EXAMPLES[P384]
     _accepts_ecdsa(ecc, P384.name)
+    _accepts_ed25519(ecc)
     _require(lambda: ecc.verify(key, digest[::-1], signature), False)
 
 
@@ -116,9 +128,28 @@ def _ecdsa_batch(ecc: Accelerator, body: bytes) -> list[bool]:
     return verdicts
 
 
+def _ed25519_verdicts(ecc: Accelerator, items: list[tuple[bytes, bytes, bytes]]) -> list[bool]:
+    verdicts = [ecc.verify_ed25519(*item) for item in items]
+    if not all(verdicts):
+        _accepts_ed25519(ecc)
+    return verdicts
+
+
+def _ed25519(ecc: Accelerator, body: bytes) -> bool:
+    request = _object(_document(body), ED25519.fields, "the body")
+    return _ed25519_verdicts(ecc, [_ed25519_arguments(request)])[0]
+
+
+def _ed25519_batch(ecc: Accelerator, body: bytes) -> list[bool]:
+    request = _object(_document(body), ("items",), "the body")
+    return _ed25519_verdicts(ecc, _each(request, ED25519, _ed25519_arguments))
+
+
 Judge = Callable[[Accelerator, bytes], bool | list[bool]]
 
 JUDGES: dict[str, tuple[Scheme, Judge]] = {
     ECDSA.single_route: (ECDSA, _ecdsa),
     ECDSA.batch_route: (ECDSA, _ecdsa_batch),
+    ED25519.single_route: (ED25519, _ed25519),
+    ED25519.batch_route: (ED25519, _ed25519_batch),
 }

@@ -72,6 +72,16 @@ X25519_EXAMPLE = (
     bytes.fromhex("c3da55379de9c6908e94ea4df28d084f32eccf03491c71f754b4075577a28552"),
 )
 
+# RFC 8032, section 7.1, test 2: a public key, a message and its signature.
+ED25519_EXAMPLE = (
+    bytes.fromhex("3d4017c3e843895a92b70aa74d1b7ebc9c982ccf2ec4968cc0cd55f12af4660c"),
+    bytes.fromhex("72"),
+    bytes.fromhex(
+        "92a009a9f0d4cab8720e820b5f642540a2b27b5416503f8fb3762223ebdb69da"
+        "085ac1e43e15996e458f3613d0f11d8c387b2eaeb4302aeeb00d291612bb0c00"
+    ),
+)
+
 
 class KnownAnswer(NamedTuple):
     """A command's inputs, by the names of their fields and without randomness, and its results."""

@@ -114,12 +114,17 @@ class Service(Endpoint):
 
 
 @contextmanager
-def service(device, credentials=None, *options, setup="", enter=()):
-    """Run the command. `setup` is Python that runs first, to shorten a time-out."""
+def service(device, credentials=None, *options, setup="", enter=(), tests_ed25519=False):
+    """Run the command. `setup` is Python that runs first, to shorten a time-out.
+
+    Compiling Ed25519's program is a third of the start, so most services here go without its test.
+    """
     program = python(f"""
         import sys
         from pynq_ecc.__main__ import main
         from pynq_ecc._server import core_queue, serving, verdicts
+        if not {tests_ed25519}:
+            verdicts._accepts_ed25519 = lambda ecc: None
         {setup}
         sys.exit(main())
     """)

@@ -21,7 +21,7 @@ from tests.pynq_driver.service.services import BATCH, PAGE, columns, service, si
 GOOD, FORGED = signed(2)
 R, S = utils.decode_dss_signature(GOOD.signature)
 ARGUMENTS = (GOOD.key, GOOD.digest, GOOD.signature, "P-256")
-CALLS = ("verify", "verify_many")
+CALLS = ("verify", "verify_many", "verify_ed25519")
 
 
 @pytest.fixture(scope="module")
