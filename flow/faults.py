@@ -16,6 +16,7 @@ from flow.engines.ecc.cases import Case
 from flow.engines.ecc.config import FULL, named
 from flow.engines.ecc.flips import aimed_flips, kinds
 from flow.engines.ecc.jobs import campaign_cases, job_of, rsa_campaign
+from flow.engines.ecc.program_jobs import program_campaign
 from flow.engines.ecc.rsa_cases import RsaCase
 from flow.support.errors import exit_on_error
 from flow.support.paths import REPORTS
@@ -50,6 +51,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if count := int(options.random * weight):
             aim = partial(aimed_flips, case=case, count=aimed, random=random)
             trials += run_trials(bench, job_of(case), kinds(config), count, random, aim)
+    for job, own_kinds in program_campaign(config, random):
+        trials += run_trials(bench, job, own_kinds, options.random, random)
     name = "faults.json" if config == FULL else f"faults-{config.name}.json"
     conclude(config.engine, seed, trials, REPORTS / name)
 

@@ -13,7 +13,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 _CONFIG = "full"
-_BOARD_NOTEBOOKS = "[1-46]_*.ipynb"  # the fifth needs flow/
+_BOARD_NOTEBOOKS = "[1-6]_*.ipynb"  # the seventh needs flow/
 
 
 def _is_for_a_board() -> bool:

@@ -91,6 +91,11 @@ class Bench:
         state = np.array(self._power_up, np.uint32)
         if stimulus.after:
             self.advance(state := self.start(stimulus.after))
+        self.start_again(state, stimulus)
+        return state
+
+    def start_again(self, state: State, stimulus: Stimulus) -> None:
+        """Take a state in which a run has ended to the first clock of the next."""
         for address, word in stimulus.buffer.items():
             self.buffer_of(state)[address] = word
         for name, beats in stimulus.streams.items():
@@ -100,7 +105,6 @@ class Bench:
             words = _packed(beats, bits)
             state[first + 1 : first + 2 + len(words)] = [len(beats), *words]
         self._library.advance(self._shape.ctypes, state.ctypes, True, 0, self._trace.ctypes)
-        return state
 
     def advance(self, state: State, clocks: int = PATIENCE) -> State:
         """Run for so many clocks or to the end, and return the trace of the ports."""

@@ -1,6 +1,7 @@
 """The way to a board: its wheel, the real `pynq get-notebooks`, and no checkout."""
 
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -36,12 +37,20 @@ def test_pynq_delivers_notebooks_that_run_from_the_wheel_alone(tmp_path):
     subprocess.run(command, input=b"y\n", cwd=tmp_path, env=environment, check=True)
     folder = tmp_path / "pynq-notebooks/pynq-ecc"
     delivered = sorted(folder.glob("*.ipynb"))
-    assert [path.name for path in delivered] == [
-        path.name for path in (*NOTEBOOKS[:4], NOTEBOOKS[5])
-    ]
+    assert [path.name for path in delivered] == [path.name for path in NOTEBOOKS[:6]]
 
     with Emulator() as core:
-        done = Run(delivered[1], folder, REST, PYTHONPATH=str(site), PYNQ_ECC_DEVICE=core.device)
+        board = {"PYTHONPATH": str(site), "PYNQ_ECC_DEVICE": core.device}
+        done = Run(delivered[1], folder, REST, **board)
+        design = Run(delivered[4], folder, PATH="", **board)  # and no compiler
     assert done.complaints == []
     assert done.plots == 2
     assert text_of(done.cells[-1][0]).startswith(str(site))
+
+    assert (design.complaints, design.plots) == ([], 3)
+    assert re.search(r"\(117, 35\) in ([\d,]+) cycles, of \1 foretold", design.text)
+    assert "would branch on a value" in design.text and "Decompressed: True" in design.text
+    trials = re.findall(r"(\w+): ([\d,]+) cycles. It (agrees|is WRONG)", design.text)
+    assert [verdict for *_, verdict in trials] == ["agrees", "agrees", "is WRONG"]
+    textbook, faster, _ = (int(cycles.replace(",", "")) for _, cycles, _ in trials)
+    assert faster < textbook

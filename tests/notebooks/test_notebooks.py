@@ -150,8 +150,8 @@ def test_openvpn_runs_and_leaves_nothing_behind(tmp_path):
     assert folder not in {Path(cwd) for cwd in working if cwd}
 
 
-def test_design_flow(tmp_path):
-    done = run(5, tmp_path, EVERY_CHOICE)
+def test_built_in_formulas(tmp_path):
+    done = run(7, tmp_path, EVERY_CHOICE)
     assert "2 different pictures" in done.text
     assert done.plots == 3
     trials = re.findall(r"(\w+)_step: k·P in ([\d,]+) cycles \(simulated\); (.*)", done.text)

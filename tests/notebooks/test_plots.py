@@ -86,6 +86,7 @@ def test_a_storm_says_whose_clock_it_shows(tmp_path):
     ("function", "argument", "cause"),
     [
         (notebooks.plot_ladder_step, "huge", "'full', 'compact'"),
+        (notebooks.plot_program, len, "with @pynq_ecc.program"),
         (notebooks.plot_clients, 1.3, "'1.2', '1.3'"),
         (notebooks.plot_storm, "no such file", "cannot read"),
         (notebooks.plot_storm, __file__, "not JSON"),

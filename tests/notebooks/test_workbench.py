@@ -1,4 +1,4 @@
-"""The design notebook's verdicts, after a reader has edited its cell of helpers."""
+"""The last notebook's verdicts, after a reader has edited its cell of helpers."""
 
 import nbformat
 import pytest
@@ -7,7 +7,7 @@ from benchmarks import workbench
 from pynq_ecc import InvalidInput
 from tests.notebooks.running import NOTEBOOKS
 
-CELLS = [cell.source for cell in nbformat.read(NOTEBOOKS[4], as_version=4).cells]
+CELLS = [cell.source for cell in nbformat.read(NOTEBOOKS[6], as_version=4).cells]
 HELPERS = next(cell for cell in CELLS if "def double_point" in cell)
 STEP = next(cell for cell in CELLS if "def textbook_step" in cell).partition("plot_schedule")[0]
 

@@ -38,8 +38,9 @@ _INVERTER = Kind("inverter", 1, ("r_inverter_*", "r_starts_inverter"))
 _LIMBS = Kind("limb memory", 1, ("m_limbs",))
 _ACCUMULATOR = Kind("accumulator", 1, ("r_multiplier_accumulator_*",))
 _PLAYER = Kind("player and loader", 1, ("r_player_*", "r_loader_*"))
-# Only a program that is running reads it. Those jobs aim at the words that they use.
+# Only a program that is running reads it. That job has a kind for the words that it uses.
 _PROGRAM_RAM = Kind("program RAM", 0, ("m_program_*",))
+STEERING = (_SEQUENCER, _PLAYER)  # all that chooses a loaded program's instructions
 _OF_FEATURES = {
     Feature.PROGRAMS: (_PLAYER, _PROGRAM_RAM),
     Feature.INVERTER: (_INVERTER,),

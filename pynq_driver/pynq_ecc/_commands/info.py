@@ -6,14 +6,18 @@ import json
 import os
 import sys
 import time
+from typing import TYPE_CHECKING
 
 from .._device.counters import ProgramCounters, all_counters
-from .._spec import rsa
+from .._spec import programs, rsa
 from .._spec.curves import CURVES
 from .._spec.layout import OPERATIONS
 from . import add_backend_option
 from .info_metrics import as_metrics
 from .info_status import Status, gather, operations_of
+
+if TYPE_CHECKING:
+    from .._device.messages import Description
 
 _FORMS = {
     "--json": "print the same as JSON",
@@ -83,7 +87,16 @@ def _show_core(backend: str | None) -> None:
         if operation.blinded and any(description.has(operation, curve, True) for curve in CURVES)
     ] + sorted({command.operation for command in offered if command.blinded})
     _show("blinding", " ".join(hardened) or "not in this build")
+    _show("programs", _programs(description))
     _show("ciphers", engine)
+
+
+def _programs(description: "Description") -> str:
+    if not description.capabilities & programs.capability(programs.LOAD):
+        return "not in this build"
+    if description.instruction_set != programs.instruction_set():
+        return "for another release of this package"
+    return f"up to {programs.INSTRUCTIONS} instructions; verify_ed25519 decompress"
 
 
 def _show_servers() -> None:

@@ -5,10 +5,10 @@ from functools import partial
 from typing import NamedTuple
 
 from .._errors import InvalidInput
-from .._spec import layout, rsa_keys
+from .._spec import layout, programs, rsa_keys
 from .._spec.curve_names import field_curve
-from .._spec.curves import CURVE25519, CURVES, P384, Curve
-from .._spec.known_answers import EXAMPLES, X25519_EXAMPLE
+from .._spec.curves import CURVE25519, CURVES, NIST_CURVES, P384, Curve
+from .._spec.known_answers import ED25519_EXAMPLE, EXAMPLES, X25519_EXAMPLE
 from .._spec.layout import Operation
 from .accelerator import Accelerator
 
@@ -89,6 +89,20 @@ def _of_rsa(ecc: Accelerator, name: str) -> dict[str, Example]:
         "rsa_public": Example(partial(ecc.rsa_public, key, root), power),
         "rsa_private": Example(partial(ecc.rsa_private, key, power), root),
     }
+
+
+def of_programs(ecc: Accelerator) -> Iterator[tuple[str, str, Example]]:
+    """Yield the examples of the programs in the package, as `offered` does, if they can run."""
+    if not ecc._core.description.capabilities & programs.capability(programs.LOAD):
+        return
+    for curve in NIST_CURVES:
+        compressed = bytes([2 + curve.gy % 2]) + curve.gx.to_bytes(curve.bits // 8, "big")
+        call = partial(ecc.decompress, compressed, curve.name)
+        yield curve.name, "decompress", Example(call, (curve.gx, curve.gy))
+    public, signature = ED25519_EXAMPLE
+    good, bad = (partial(ecc.verify_ed25519, public, text, signature) for text in (b"", b"?"))
+    # The rejection first, since it runs twice and the cycles shown are the last call's.
+    yield CURVE25519.name, "verify_ed25519", Example(bad, False, contrary=Example(good, True))
 
 
 def subject_called(name: str) -> str:

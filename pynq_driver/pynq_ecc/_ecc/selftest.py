@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .._errors import DeviceError, InvalidInput
 from .accelerator import Accelerator
-from .examples import Example, offered
+from .examples import Example, of_programs, offered
 
 
 class Outcome(NamedTuple):
@@ -23,7 +23,7 @@ def _holds(example: Example | None) -> bool:
 
 def outcomes(ecc: Accelerator) -> Iterator[Outcome]:
     """Run the check of each operation that the core has."""
-    for subject, operation, example in offered(ecc):
+    for subject, operation, example in (*offered(ecc), *of_programs(ecc)):
         try:
             failure = None if _holds(example) else "wrong answer"
         except (DeviceError, InvalidInput) as error:

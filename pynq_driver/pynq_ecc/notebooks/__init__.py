@@ -9,6 +9,7 @@ from ._handshakes import plot_clients, plot_handshake_time, plot_storm
 from ._openvpn import show_openvpn
 from ._packets import plot_tunnel_throughput, show_packets
 from ._platform import show_platform
+from ._program import plot_program
 from ._schedule import plot_ladder_step
 from ._tunnel import show_tunnel
 from ._weight import plot_cycles_by_weight
@@ -19,6 +20,7 @@ __all__ = [
     "plot_cycles_by_weight",
     "plot_handshake_time",
     "plot_ladder_step",
+    "plot_program",
     "plot_storm",
     "plot_tunnel_throughput",
     "show_benchmark",

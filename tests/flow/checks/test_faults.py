@@ -8,6 +8,7 @@ import pytest
 from flow import faults
 from flow.checks.bench import Bench
 from flow.checks.injection import Flip, Outcome, Target
+from flow.engines.ecc import program_jobs
 from flow.engines.ecc.cases import random_case
 from flow.engines.ecc.config import FULL
 from flow.engines.ecc.flips import Aims
@@ -50,6 +51,22 @@ def test_a_small_campaign_finds_no_wrong_answer(tmp_path, monkeypatch):
     assert min(total["harmless"], total["detected"]) > total["flips"] // 10
 
 
+@pytest.mark.parametrize(
+    ("which", "when", "cell", "bit"),
+    [(0, "r_loader_writes", "r_loader_page", 1), (1, "r_player_repeats", "r_player_repeats", 7)],
+    ids=["a page goes astray", "a loop is cut short"],
+)
+def test_only_the_trace_withholds_a_faulty_programs_result(which, when, cell, bit, monkeypatch):
+    job, _ = list(program_jobs.program_campaign(FULL, Random(0)))[which]
+    target = Target(Bench(FULL.engine), job)
+    clock = next(t for t, s in enumerate(target.states()) if target.bench.cells[when].value(s))
+    flip = Flip(clock, cell, bit)
+    assert target.inject(flip) is Outcome.HOST
+    trace, read = program_jobs._wanted._on(P256).image.trace, program_jobs.response_in
+    monkeypatch.setattr(program_jobs, "response_in", lambda *a: read(*a)._replace(y=trace))
+    assert target.inject(flip) is Outcome.WRONG
+
+
 def test_no_jump_reaches_a_good_status():
     assert wrong_answers(FULL, Aims.jumps) == []
 
@@ -81,6 +98,7 @@ def test_without_the_formulas_checks_the_campaign_fails(tmp_path, monkeypatch):
     monkeypatch.setattr(faults, "named", lambda _: unchecked)
     monkeypatch.setattr(faults, "campaign_cases", lambda *_: cases)
     monkeypatch.setattr(faults, "rsa_campaign", lambda *_: [(rsa, 1)])
+    monkeypatch.setattr(faults, "program_campaign", lambda *_: [])
     with pytest.raises(BuildError, match="gave a wrong answer"):
         faults.main(["unchecked", "--seed=0", "--random=40", "--aimed=4"])
     (path,) = tmp_path.rglob("*.json")

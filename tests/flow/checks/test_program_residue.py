@@ -11,6 +11,7 @@ from flow.checks.bench import ADDRESS, DONE, READ, WRITE, Bench, Stimulus
 from flow.engines.ecc.cases import random_case
 from flow.engines.ecc.config import FULL
 from flow.engines.ecc.jobs import response_in, stimulus_of
+from flow.engines.ecc.program_jobs import in_a_row
 from flow.engines.ecc.rsa_cases import make_rsa_case
 from pynq_ecc._loaded.image import Image, limbs_of, run_request
 from pynq_ecc._spec import layout, programs
@@ -25,10 +26,8 @@ from tests.flow.checks.test_residue import changing
 bench_of = cache(lambda config: Bench(config.engine))
 
 
-def loading(image, stimulus=None):
-    for request in image.load_requests():
-        stimulus = stimulus_of(request, stimulus)
-    return stimulus
+def loading(image, before=None):
+    return in_a_row(image.load_requests(), before)
 
 
 def run(bench, before, curve, limbs):

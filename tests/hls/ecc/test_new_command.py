@@ -68,7 +68,11 @@ def test_selftest_runs_every_command_that_has_a_call(core):
         for operation in layout.OPERATIONS
         for curve in operation.curves
         if operation not in WITHOUT_A_CALL
-    } | {(name, size, None) for name in ("rsa_public", "rsa_private") for size in EXAMPLE_NAMES}
+    } | {(name, size, None) for name in ("rsa_public", "rsa_private") for size in EXAMPLE_NAMES} | {
+        ("decompress", "P-384", None),
+        ("decompress", "P-256", None),
+        ("verify_ed25519", "Curve25519", None),
+    }
 
 
 @pytest.mark.parametrize(
