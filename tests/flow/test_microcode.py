@@ -3,7 +3,7 @@
 import random
 import shutil
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 
 import pytest
 
@@ -14,10 +14,12 @@ from flow.engines.ecc.formulas.ladder import ladder_step
 from flow.engines.ecc.program import write_program
 from flow.simulation.emulators import compile_csim
 from pynq_ecc._compiler.assembler import assemble
+from pynq_ecc._compiler.dependences import dependences
 from pynq_ecc._compiler.emit import Segment
 from pynq_ecc._compiler.hazards import check_hazards
 from pynq_ecc._compiler.inverter import inverter_result, start_inverter
 from pynq_ecc._compiler.language import formula, halve, is_zero, less, select
+from pynq_ecc._compiler.overlap import overlapped
 from pynq_ecc._compiler.scheduler import schedule
 from pynq_ecc._compiler.signature import signed
 from pynq_ecc._compiler.variables import ProgramError
@@ -88,6 +90,18 @@ def test_random_formulas_give_what_integers_give(tmp_path):
 
 def test_a_narrow_multiplier_never_rests_in_the_ladder():
     assert schedule(ladder_step(), 16).interval == 17 * 16
+
+
+def test_a_hint_is_used_only_if_it_keeps_every_rule():
+    def twice(s):
+        s.x, s.y = s.x * s.x, s.y * s.y
+
+    block = formula("test", overlap=True)(twice)()
+    search = partial(overlapped, block.operations, dependences(block, 2), 2, 8)
+    assert search((0, 5)) == [0, 5]
+    # The multiplier is busy, in this round or in the next; or the hint is for another formula.
+    for wrong in ((0, 1), (0, 7), (0, 32), (0, -3), (0, 5, 2)):
+        assert search(wrong) == search() != list(wrong)
 
 
 def constant(target):
