@@ -40,7 +40,7 @@ struct Loader {
     staged_at = arriving_at;
     arriving = op == kPortCopy;
     arriving_at = offset;
-    offset = arriving && next_op == kPortCopy ? offset + 1 : 0;
+    offset = arriving && next_op == kPortCopy ? offset.to_uint64() + 1 : 0;
   }
 };
 

@@ -19,15 +19,16 @@ _FIELD_LIMBS = FRAME.size.modulus_limbs
 
 @dataclass(frozen=True)
 class Image:
-    """Instructions and steps. A step of zeros, or the RAM's end, comes after the last."""
+    """Instructions and steps. The page of the steps is filled up with zeros, which end it."""
 
     instructions: tuple[int, ...]
     steps: tuple[int, ...]
 
     def _fetched(self) -> Iterator[int]:
-        yield from self.instructions[: programs.OPENING]
+        yield from (word & programs.MASK for word in self.instructions[: programs.OPENING])
         for step in map(STEP.unpack, self.steps):
-            yield from self.instructions[step["first"] : step["last"] + 1] * (step["repeats"] + 1)
+            words = self.instructions[step["first"] : step["last"] + 1]
+            yield from [word & programs.MASK for word in words] * (step["repeats"] + 1)
 
     @cached_property
     def trace(self) -> int:

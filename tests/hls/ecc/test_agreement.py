@@ -9,9 +9,11 @@ from flow.engines.ecc.config import COMPACT, FULL, SOURCES
 from flow.engines.ecc.formulas.commands import supported, supported_rsa
 from flow.engines.ecc.rsa_cases import make_rsa_case
 from flow.support.running import run
-from pynq_ecc._spec import layout
+from pynq_ecc._loaded.image import run_request
+from pynq_ecc._spec import layout, programs
 from pynq_ecc._spec.curves import P384
 from pynq_ecc._spec.rsa import SIZES, Command
+from tests.flow.checks.arbitrary_programs import arbitrary_image
 from tests.hls.ecc.cores import open_core
 from tests.hls.ecc.kernels import amd_compiler
 
@@ -35,6 +37,11 @@ def responses(core, config):
         for k, y in ((0, P384.gy), (P384.n - 1, P384.gy), (1, 1)):
             found.append(core.call(layout.MULTIPLY, P384, scalar=k, x=P384.gx, y=y))
     found.append(core.raw(0xFFFFFFFF, {}))
+    if config is FULL:
+        image = arbitrary_image(generator, accepted=True)
+        limbs = [generator.getrandbits(384) for _ in programs.INPUT_ROWS]
+        found += map(core.window.exchange, [*image.load_requests(), run_request(P384, limbs)])
+        assert found[-1].x and (found[-1].status, found[-1].y) == (layout.Status.OK, image.trace)
     rsa = []
     for command in set(RSA) & set(supported_rsa(config.features)):
         case = make_rsa_case(command, random.Random(0).randrange)
