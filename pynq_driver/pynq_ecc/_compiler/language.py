@@ -5,7 +5,6 @@ values and integers. What it assigns to the state (`s.x0 = ...`) stays in a regi
 formulas. One trace serves every curve. Formulas import all that they need from here.
 """
 
-
 from .._spec.isa import Add, Flag, Mul
 from .._spec.layout import REFUSED, Status
 from .blocks import Block, Plan, Run, formula, in_turn

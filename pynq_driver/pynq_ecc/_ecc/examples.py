@@ -99,8 +99,8 @@ def of_programs(ecc: Accelerator) -> Iterator[tuple[str, str, Example]]:
         compressed = bytes([2 + curve.gy % 2]) + curve.gx.to_bytes(curve.bits // 8, "big")
         call = partial(ecc.decompress, compressed, curve.name)
         yield curve.name, "decompress", Example(call, (curve.gx, curve.gy))
-    public, signature = ED25519_EXAMPLE
-    good, bad = (partial(ecc.verify_ed25519, public, text, signature) for text in (b"", b"?"))
+    public, message, signature = ED25519_EXAMPLE
+    good, bad = (partial(ecc.verify_ed25519, public, text, signature) for text in (message, b"?"))
     # The rejection first, since it runs twice and the cycles shown are the last call's.
     yield CURVE25519.name, "verify_ed25519", Example(bad, False, contrary=Example(good, True))
 

@@ -99,12 +99,3 @@ OPENING_TEST = KnownAnswer(
     {"x": P384.gx, "y": P384.gy, "scalar": EXAMPLES[P384].private},
     EXAMPLES[P384].public,
 )
-
-# RFC 8032's first test: a public key, and its signature of the empty message.
-ED25519_EXAMPLE = (
-    bytes.fromhex("d75a980182b10ab7d54bfed3c964073a0ee172f3daa62325af021a68f707511a"),
-    bytes.fromhex(
-        "e5564300c360ac729086e2cc806e828a84877f1eb8e5d974d873e06522490155"
-        "5fb8821590a33bacc61e39701cf9b46bd25bf5f0595bbe24655141438e7a100b"
-    ),
-)
