@@ -12,6 +12,7 @@ from flow.engines.ecc.config import FULL
 from flow.support.paths import ROOT
 from pynq_ecc._bench.results import Results
 
+from . import packet_engine
 from .tables import Table, number
 
 SAVED = ROOT / "benchmarks" / "routed.json"
@@ -23,7 +24,10 @@ def builds() -> dict[str, dict[str, Any]]:
 
 
 def is_stale(build: str, results: Results) -> bool:
-    return not results.select("lut", build=build, inputs_sha256=builds()[build]["inputs_sha256"])
+    found = builds()[build]
+    cipher = json.loads(packet_engine.SAVED.read_text())["inputs_sha256"]
+    is_same_core = results.select("lut", build=build, inputs_sha256=found["inputs_sha256"])
+    return not is_same_core or any(digest != cipher for digest in found.get("beside", {}).values())
 
 
 def headline_clock(results: Results) -> tuple[float, str]:
@@ -34,7 +38,7 @@ def headline_clock(results: Results) -> tuple[float, str]:
 
 
 def clocks(results: Results) -> Table:
-    heading = ["`CONFIG`", "Engines", "nextpnr's stage", "MHz (estimated)"]
+    heading = ["`CONFIG`", "Engines", "Stage", "MHz (estimated)"]
     rows = [[*heading, "P-384 k·P at that, ms (modelled)", "At 100 MHz", "Found for"]]
     for build, found in builds().items():
         cycles = results.value("cycles", build=build, curve="P-384", operation="multiply")

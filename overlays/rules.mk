@@ -8,13 +8,8 @@ overlay hls:
 	@$(NEED) python3
 	@python3 -m flow.preflight $@
 	@$(MAKE) --no-print-directory $(VENV) program $(if $(filter hls-% overlay-vitis-,$@-$(strip $(ROUTE))-),,rtl $(BESIDE_THE_CORE))
-	@$(if $(filter nextpnr,$(ROUTE)),$(NEED) debian-archive-keyring)
+	@$(if $(filter nextpnr,$(ROUTE)),$(NEED) debian-archive-keyring g++)
 	@$(PY) -m flow.overlay $@
-
-# Unless CONFIG is given, nextpnr gets the most capable build that it can route.
-ifeq ($(strip $(ROUTE))-$(origin CONFIG),nextpnr-file)
-overlay: export CONFIG := compact
-endif
 
 test-setup: vendor-test-setup
 vendor-test-setup: program rtl

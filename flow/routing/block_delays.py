@@ -1,11 +1,10 @@
 """The delays that nextpnr lacks, from Project X-Ray's tables: DSP slices, LUT memory, processor."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from flow.routing.chip_database import Registered
 from flow.routing.netlist import Cell
 
 _ENTRY = re.compile(r"\((IOPATH|SETUP|HOLD) (\w+) (?:\(posedge )?(\w+)\)? .*::(-?[\d.]+)\)+$", re.M)
@@ -87,23 +86,3 @@ def pins_of(cell: Cell) -> Iterator[tuple[str, str]]:
         for index, bit in enumerate(bits):
             if isinstance(bit, int):
                 yield port, f"{port}{index}" if len(bits) > 1 else port
-
-
-def as_registers(cells: Iterable[Cell], tables: Tables) -> dict[str, Registered]:
-    """Return one timing for all these blocks: each pin's worst, with paths through them cut."""
-    timing: dict[str, Registered] = {}
-    for cell in cells:
-        delays = tables.of(cell) or BlockDelays()
-        found = [(port, Registered(clock, ps)) for (port, clock), ps in delays.setups.items()]
-        for (start, end), ps in delays.paths.items():
-            if start.endswith("CLK"):
-                found.append((end, Registered(start, output_ps=ps)))
-            elif cell.type == "DSP48E1":
-                found += [(start, Registered("CLK", ps)), (end, Registered("CLK"))]
-        for port, pin in pins_of(cell):
-            for each in (each for name, each in found if name == port):
-                old = timing.get(pin, each)
-                setup, output = max(old.setup_ps, each.setup_ps), max(old.output_ps, each.output_ps)
-                timing[pin] = Registered(each.clock, setup, output)
-    # A cascade is not routed, and nextpnr would take its two ends for separate paths.
-    return {pin: each for pin, each in timing.items() if not re.match("[ABP]C(IN|OUT)", pin)}

@@ -1,7 +1,7 @@
-"""The script that nextpnr's own Python runs on a placed design: route it, and time its wires.
+"""The script that nextpnr's own Python runs. It is run three times, and gets further each time.
 
-nextpnr's SDF cannot serve. It is written after the LUTs' pins have been swapped, and has guesses
-for the wires of those that moved.
+It packs the design, and writes down the cells. Given their places, it has nextpnr check them, and
+writes down the nets. Given their switches, it has nextpnr check those too, and route the clock.
 """
 
 import json
@@ -9,22 +9,100 @@ import re
 from pathlib import Path
 from typing import Any
 
+CELLS, PLACES, NETS, SWITCHES, OUTPUT = (
+    "cells.json",
+    "places.json",
+    "nets.json",
+    "switches.txt",
+    "routed.json",
+)
+NO_SUCH_SITE = "X0Y0/as_expected_since_its_placer_is_not_wanted"
 # The bitstream ties these in the DSP slice's tile, so no wire may come to them.
 TIED_IN_THE_TILE = (*(f"INMODE{i}" for i in range(5)), "ALUMODE2", "ALUMODE3", "OPMODE6")
-OUTPUT = "routed.json"
-_CONSTANTS = ("$PACKER_GND_NET", "$PACKER_VCC_NET")
+# Each constant, and one of the many wires that carry it.
+_CONSTANTS = {"$PACKER_GND_NET": "X11Y155/GND_WIRE", "$PACKER_VCC_NET": "X11Y155/VCC_WIRE"}
+_ONE_OF_A_KIND = {
+    "PS7_PS7": "X32Y51/PS7_X0Y0.PS7",
+    "PSEUDO_GND": "X0Y0/PSEUDO_GND",
+    "PSEUDO_VCC": "X0Y0/PSEUDO_VCC",
+}
 
 
-def _sinks(context: Any) -> dict[str, list[tuple[str, str, str]]]:
-    """Return each net's cells, pins and the wires of those pins."""
-    return {
-        name: [
-            (user.cell.name, user.port, context.getBelPinWire(user.cell.bel, user.port))
-            for user in net.users
-        ]
-        for name, net in ((each.first, each.second) for each in context.nets)
-        if name not in _CONSTANTS and net.driver.cell is not None
-    }
+def _run_all_but_the_placer(context: Any) -> None:
+    """Run what nextpnr does before and after placing, which has no call of its own.
+
+    The placer stops at once when a cell asks for a site that there is not.
+    """
+    context.cells["$PACKER_GND_DRV"].setAttr("BEL", NO_SUCH_SITE)
+    context.place()
+
+
+def _flags(cell: Any) -> list[str]:
+    flags = [each.first for each in cell.attrs if each.first.startswith(("X_LUT_AS", "X_FF"))]
+    return sorted(flags + [p.first for p in cell.params if "INVERTED" in p.first and int(p.second)])
+
+
+def _describe_cell(cell: Any) -> dict[str, Any]:
+    nets = {port.first: port.second.net.name for port in cell.ports if port.second.net}
+    return {"type": cell.type, "bel": cell.bel, "nets": nets, "flags": _flags(cell)}
+
+
+def _has_fixed_pins(cell: Any) -> bool:
+    """Tell a LUT whose inputs cannot change places: a memory, or one that would be garbled."""
+    if cell.type != "SLICE_LUTX":
+        return False
+    nets = [port.second.net.name for port in cell.ports if port.second.net]
+    return bool(_flags(cell)) or len(set(nets)) < len(nets)
+
+
+def _describe_nets(context: Any) -> list[dict[str, Any]]:
+    """Return each net's source, and for each pin its cell, name and wire, and if it is fixed."""
+
+    def wire(end: Any) -> str:
+        return str(context.getBelPinWire(end.cell.bel, end.port))
+
+    fixed = {each.first for each in context.cells if _has_fixed_pins(each.second)}
+    nets = []
+    for name, net in ((each.first, each.second) for each in context.nets):
+        pins = [(u.cell.name, u.port, wire(u), u.cell.name in fixed) for u in net.users]
+        if pins and net.driver.cell is not None:
+            types = [net.driver.cell.type, context.cells[pins[0][0]].type]
+            is_clock = "BUFGCTRL" in types and name not in _CONSTANTS
+            source = _CONSTANTS.get(name) or wire(net.driver)
+            nets.append({"name": name, "source": source, "pins": pins, "is_clock": is_clock})
+    return nets
+
+
+def _take_places(context: Any, strength: Any) -> None:
+    for name, bel in json.loads(Path(PLACES).read_text()).items():
+        context.bindBel(bel, context.cells[name], strength)
+    for name, cell in ((each.first, each.second) for each in context.cells):
+        if not cell.bel or not context.isBelLocationValid(cell.bel, False):
+            raise RuntimeError(f"nextpnr does not allow {name} at {cell.bel}")
+    _run_all_but_the_placer(context)
+    for constant in _CONSTANTS:
+        for cell, pin in [(user.cell.name, user.port) for user in context.nets[constant].users]:
+            if pin in TIED_IN_THE_TILE:
+                context.disconnectPort(cell, pin)
+
+
+def _route(context: Any, nets: list[dict[str, Any]], strength: Any) -> None:
+    ours = [context.nets[net["name"]] for net in nets if not net["is_clock"]]
+    names = [line.split() for line in Path(SWITCHES).read_text().splitlines()]
+    for net, own in zip(ours, names, strict=True):
+        for name in own:
+            if name.count("/") == 1:
+                context.bindWire(name, net, strength)
+            elif context.checkPipAvail(name):
+                context.bindPip(name, net, strength)
+            else:
+                raise RuntimeError(f"nextpnr does not allow {name} for {net.name}")
+    if not context.route():
+        raise RuntimeError("nextpnr rejects the routing, or cannot add the clock")
+    # It would route a missing net without a word, and the delays would be of other wires.
+    for net, own in zip(ours, names, strict=True):
+        if len(net.wires) != len(own):
+            raise RuntimeError(f"nextpnr had to change the wires of {net.name}")
 
 
 def _delay_ps(context: Any, pips: dict[str, str | None], wire: str, known: dict[str, int]) -> int:
@@ -35,6 +113,16 @@ def _delay_ps(context: Any, pips: dict[str, str | None], wire: str, known: dict[
             before = _delay_ps(context, pips, context.getPipSrcWire(pip), known)
             known[wire] = before + context.getPipDelay(pip).maxDelay()
     return known[wire]
+
+
+def _clock_delays(context: Any, nets: list[dict[str, Any]]) -> list[tuple[str, str, int]]:
+    delays = []
+    for net in (net for net in nets if net["is_clock"]):
+        pips = {each.first: each.second.pip for each in context.nets[net["name"]].wires}
+        known: dict[str, int] = {}
+        for cell, pin, wire, _ in net["pins"]:
+            delays.append((cell, pin, _delay_ps(context, pips, wire, known)))
+    return delays
 
 
 def garbled_luts(context: Any) -> list[str]:
@@ -49,21 +137,25 @@ def garbled_luts(context: Any) -> list[str]:
     ]
 
 
-def route(context: Any) -> None:
-    for constant in _CONSTANTS:
-        for cell, pin in [(user.cell.name, user.port) for user in context.nets[constant].users]:
-            if pin in TIED_IN_THE_TILE:
-                context.disconnectPort(cell, pin)
-    sinks = _sinks(context)
-    if not context.route():
-        raise RuntimeError("the router gave up")
-    delays = []
-    for name, ends in sinks.items():
-        pips = {each.first: each.second.pip for each in context.nets[name].wires}
-        known: dict[str, int] = {}
-        delays += [(cell, pin, _delay_ps(context, pips, wire, known)) for cell, pin, wire in ends]
-    Path(OUTPUT).write_text(json.dumps({"delays": delays, "garbled": garbled_luts(context)}))
+def main(context: Any, locked: Any) -> None:
+    context.pack()
+    for cell in (each.second for each in context.cells):
+        if cell.type in _ONE_OF_A_KIND and not cell.bel:
+            context.bindBel(_ONE_OF_A_KIND[cell.type], cell, locked)
+    _run_all_but_the_placer(context)
+    if not Path(PLACES).exists():
+        cells = {each.first: _describe_cell(each.second) for each in context.cells}
+        Path(CELLS).write_text(json.dumps(cells))
+        return
+    _take_places(context, locked)
+    if not Path(SWITCHES).exists():
+        Path(NETS).write_text(json.dumps(_describe_nets(context)))
+        return
+    nets = json.loads(Path(NETS).read_text())
+    _route(context, nets, locked)
+    found = {"delays": _clock_delays(context, nets), "garbled": garbled_luts(context)}
+    Path(OUTPUT).write_text(json.dumps(found))
 
 
 if __name__ == "__main__":
-    route(globals()["ctx"])
+    main(globals()["ctx"], globals()["STRENGTH_LOCKED"])

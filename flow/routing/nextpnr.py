@@ -1,48 +1,51 @@
-"""Run nextpnr: place a design, then route it. Each step is saved, and skipped while current."""
+"""Pack, place and route a design, with nextpnr to check each step. Each is saved while current."""
 
-import csv
 import json
 import re
 import shutil
 import subprocess
 import time
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from flow.routing import before_placing, chip_database, inside_nextpnr, netlist
-from flow.routing.block_delays import Tables, as_registers
-from flow.routing.timing import Graph
+import numpy as np
+
+from flow.routing import inside_nextpnr, netlist, wire_estimate
+from flow.routing.block_delays import Tables
+from flow.routing.placer.placement import place
+from flow.routing.router.negotiation import route
+from flow.routing.slack import Slack
+from flow.routing.timing import CLOCK_PIN, Graph, Pin
 from flow.routing.toolchain import PART, Toolchain
 from flow.support.errors import BuildError
 from flow.support.steps import Stamp, say
 
-# The default placer ends at twice the wire length. `--freq` only sets what nextpnr's log calls
-# a pass, as it always hurries the slowest paths.
-_PLACING = ("--placer", "static", "--threads", "1", "--freq", "100", "--timing-allow-fail")
-_BEFORE_PLACING = Path(before_placing.__file__)
-_MOST_SPREADING_STEPS = 900  # it needs about 500, and has no limit of its own
-_PROGRESS_SECONDS = 30
-_HEAT = "heat"
+# These two of nextpnr's placers and routers take over a finished piece of work as it is.
+_OPTIONS = ("--placer", "sa", "--router", "router1", "--timing-allow-fail", "-o", "xdc=no-pins.xdc")
+_SCRIPT = Path(inside_nextpnr.__file__)
+_PROGRESS_SECONDS = 20
 
 
-class Congested(BuildError):
-    """The router was not getting anywhere."""
-
-    def __init__(self, overused: Sequence[int], log: Path) -> None:
-        super().__init__(
-            f"The design does not route: {overused[-1]:,} wires are still wanted by two nets after "
-            f"{len(overused)} rounds, and the fewest was {min(overused):,}. The log is {log}.",
-            "use a smaller CONFIG, or Vivado. STAGE=placed gives an estimate of the clock.",
-        )
+def _sources(package: str) -> list[Path]:
+    """Return the files that a step's result depends on."""
+    here = _SCRIPT.parent
+    shared = ("inside_nextpnr", "block_delays", "timing", "slack", "wire_estimate")
+    own = sorted(path for path in (here / package).iterdir() if path.is_file())
+    return [*(here / f"{name}.py" for name in shared), *own]
 
 
-def is_hopeless(overused: Sequence[int]) -> bool:
-    """Tell from each round's contested wires whether to give up. The last few wires take long."""
-    fewest = min(overused)
-    return len(overused) - 1 - overused.index(fewest) >= (5 if fewest > 500 else 150)
+class _Progress:
+    """Shows the latest news now and then."""
+
+    def __init__(self) -> None:
+        self._shown = self._started = time.monotonic()
+
+    def __call__(self, news: str) -> None:
+        if time.monotonic() > self._shown + _PROGRESS_SECONDS:
+            self._shown = time.monotonic()
+            print(f"    {(self._shown - self._started) / 60:4.1f} min: {news}", flush=True)
 
 
 class Job:
@@ -60,129 +63,83 @@ class Job:
             netlist.attach(shells, top)
             attached.save()
         self.cells = netlist.read_cells(top)
-        settings = json.dumps([tools.versions, _PLACING])
-        self._placed = Stamp(work / "placed.stamp", top, settings, _BEFORE_PLACING)
+        versions = json.dumps(tools.versions)
+        self._placed = Stamp(work / "placed.stamp", top, versions, *_sources("placer"))
 
-    def _run(self, step: str, options: Sequence[str], progress: Callable[[str], str]) -> None:
-        """Run nextpnr. `progress` sees each line, and returns what is worth showing of it."""
-        log, database = self.work / f"{step}.log", self.work / "chip.bin"
-        blocks = (
-            as_registers((cell for cell in self.cells.values() if cell.type == kind), self._tables)
-            for kind in ("DSP48E1", "PS7")
-        )
-        stock = self.tools.chip_database.read_bytes()
-        database.write_bytes(chip_database.with_timing(stock, *blocks))
-        command = [*self.tools.command(), "--device", PART, "--chipdb", database.name, *options]
-        shown = started = time.monotonic()
-        with (
-            log.open("w", buffering=1) as record,
-            subprocess.Popen(
-                command,
-                cwd=self.work,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                text=True,
-                errors="replace",
-            ) as process,
-        ):
-            try:
-                for line in process.stdout or ():
-                    record.write(line)
-                    if (news := progress(line)) and time.monotonic() > shown + _PROGRESS_SECONDS:
-                        shown = time.monotonic()
-                        print(f"    {(shown - started) / 60:4.1f} min: {news}", flush=True)
-            except BaseException:
-                process.kill()
-                raise
-            finally:
-                database.unlink()
-        if process.returncode != 0:
-            lines = log.read_text().splitlines()
-            errors = [line for line in lines if line.startswith("ERROR")] or lines[-10:]
+    def _run(self, step: str, *options: str) -> None:
+        """Run `inside_nextpnr`, which goes as far as the files in the folder let it."""
+        log = self.work / f"{step}.log"
+        (self.work / "no-pins.xdc").touch()
+        shutil.copy(_SCRIPT, self.work)
+        command = [*self.tools.command(), "--device", PART, "--chipdb", self.tools.chip_database]
+        command += [*_OPTIONS, "--json", "top.json", "--run", _SCRIPT.name, *options]
+        with log.open("w") as record:
+            status = subprocess.call(
+                command, cwd=self.work, stdin=subprocess.DEVNULL, stdout=record, stderr=record
+            )
+        if status != 0:
+            lines = log.read_text(errors="replace").splitlines()
+            lines = [line for line in lines if inside_nextpnr.NO_SUCH_SITE not in line]
+            errors = [line for line in lines if re.match(r"ERROR|\w+Error", line)] or lines[-10:]
             raise BuildError(
                 "\n".join([f"nextpnr failed at {step}:", *errors[:10]]), f"read {log}."
             )
+
+    def _read(self, name: str) -> Any:
+        return json.loads((self.work / name).read_text())
+
+    def _graph(self, sdf: str) -> Graph:
+        return Graph((self.work / sdf).read_text(), self.cells, self._tables)
 
     def place(self) -> None:
         if not self._placed.is_stale():
             say("The saved placement is current")
             return
-
-        def progress(line: str) -> str:
-            if f"iter={_MOST_SPREADING_STEPS} " in line:
-                raise BuildError("The placer cannot spread the cells out.", "use a smaller CONFIG.")
-            if found := re.search(r"overlap: COMB=([\d.]+%)", line):
-                return f"spreading the cells out; {found[1]} overlap, of which 10% may stay"
-            found = re.search(r"at iteration #(\d+):.* wirelen = (\d+)", line)
-            return f"refining, round {found[1]}; wire length {int(found[2]):,}" if found else ""
-
-        say(f"Placing {len(self.cells):,} cells: about a minute for every 5,000")
-        (self.work / "no-pins.xdc").touch()
-        shutil.copy(_BEFORE_PLACING, self.work)
-        files = ["--json", "top.json", "--pre-place", _BEFORE_PLACING.name]
-        files += ["--write", "placed.json", "--sdf", "placed.sdf"]
-        self._run("placing", [*_PLACING, "-o", "xdc=no-pins.xdc", *files, "--no-route"], progress)
+        say(f"Placing {len(self.cells):,} cells: about a minute for every 12,000")
+        for name in (inside_nextpnr.PLACES, inside_nextpnr.SWITCHES):
+            (self.work / name).unlink(missing_ok=True)
+        self._run("packing", "--sdf", "packed.sdf")
+        cells, slack = self._read(inside_nextpnr.CELLS), Slack(self._graph("packed.sdf"))
+        places = place(cells, slack, self.tools.tile_grid, self.work, _Progress())
+        (self.work / inside_nextpnr.PLACES).write_text(json.dumps(places))
+        self._run("placing", "--sdf", "placed.sdf")
         self._placed.save()
 
     def route(self) -> None:
         """Route the saved placement, or raise `Congested`."""
-        script = Path(inside_nextpnr.__file__)
-        routed = Stamp(self.work / "routed.stamp", self._placed.key, script)
+        routed = Stamp(self.work / "routed.stamp", self._placed.key, *_sources("router"))
         if not routed.is_stale():
             say("The saved routing is current")
             return
-        overused: list[int] = []
-
-        def progress(line: str) -> str:
-            if not (found := re.search(r"iter=\d+ wires=\d+ overused=(\d+)", line)):
-                return ""
-            overused.append(int(found[1]))
-            if is_hopeless(overused):
-                raise Congested(overused, self.work / "routing.log")
-            return f"round {len(overused)}; {overused[-1]:,} wires are wanted by two nets"
-
         say("Routing: it ends when no wire is wanted by two nets")
-        shutil.copy(script, self.work)
-        shutil.rmtree(self.work / _HEAT, ignore_errors=True)
-        (self.work / _HEAT).mkdir()
-        files = ["--json", "placed.json", "-o", f"fasm={self.fasm.name}"]
-        heat = ["--router2-heatmap", f"{_HEAT}/round"]
-        self._run("routing", [*files, *heat, "--timing-allow-fail", "--run", script.name], progress)
-        shutil.rmtree(self.work / _HEAT)
+        nets = [net for net in self._read(inside_nextpnr.NETS) if not net["is_clock"]]
+        slack, switches = Slack(self.graph), self.work / inside_nextpnr.SWITCHES
+        guesses = np.array([self.estimated_ps(end) for _, end in slack.wires], np.float32)
+        database = self.tools.chip_database.read_bytes()
+        delays = route(nets, slack, guesses, database, switches, _Progress())
+        say("Having nextpnr check the routing, and add the clock")
+        self._run("routing", "-o", f"fasm={self.fasm.name}")
+        found = self.routed()
+        found["delays"] += delays
+        (self.work / inside_nextpnr.OUTPUT).write_text(json.dumps(found))
         routed.save()
 
     def routed(self) -> dict[str, Any]:
-        """Return what `inside_nextpnr` wrote down."""
-        return dict(json.loads((self.work / inside_nextpnr.OUTPUT).read_text()))
-
-    @cached_property
-    def _placement(self) -> dict[str, Any]:
-        (module,) = json.loads((self.work / "placed.json").read_text())["modules"].values()
-        return dict(module)
+        """Return the delay of the wire to each pin, and the LUTs that nextpnr garbled."""
+        return dict(self._read(inside_nextpnr.OUTPUT))
 
     @cached_property
     def places(self) -> dict[str, str]:
         """Where each of nextpnr's cells is: `X<column>Y<row>/<site>.<part>`."""
-        cells = self._placement["cells"]
-        return {name: cell["attributes"]["NEXTPNR_BEL"] for name, cell in cells.items()}
+        fixed = {name: cell["bel"] for name, cell in self._read(inside_nextpnr.CELLS).items()}
+        return fixed | dict(self._read(inside_nextpnr.PLACES))
 
     @cached_property
     def graph(self) -> Graph:
-        return Graph((self.work / "placed.sdf").read_text(), self.cells, self._tables)
+        return self._graph("placed.sdf")
 
-    def congestion(self) -> Counter[str]:
-        """Return the contested wires of the router's last round, by whose nets want them."""
-        maps = (self.work / _HEAT).glob("round_congestion_by_net_*.csv")
-        last = max(maps, key=lambda path: int(path.stem.rpartition("_")[2]))
-        drivers = {
-            bits[0]: (name, pin)
-            for name, cell in self._placement["cells"].items()
-            for pin, bits in cell["connections"].items()
-            if bits and cell["port_directions"][pin] == "output"
-        }
-        wanted: Counter[str] = Counter()
-        for net, wires, *_ in csv.reader(last.read_text().splitlines()):
-            source = drivers[self._placement["netnames"][net]["bits"][0]]
-            wanted[self.graph.name(source).removeprefix("logic after ")] += int(wires)
-        return wanted
+    def estimated_ps(self, sink: Pin) -> int:
+        """Return the delay of the wire to a pin, from the placement alone."""
+        if CLOCK_PIN.match(sink[1]):
+            return 0
+        return wire_estimate.wire_ps(self.places, self.graph.driver[sink], sink)

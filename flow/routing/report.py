@@ -1,49 +1,20 @@
 """What a placed or routed design comes to: its clock, its size, and where the time goes."""
 
 import re
-from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
 from flow.routing.nextpnr import Job
-from flow.routing.timing import CLOCK_PIN, Pin, Timing
+from flow.routing.timing import Timing
 
 PLACED, ROUTED = "placed", "routed"
 _LISTED = 12
-
-# A wire before routing: fitted to the routed compact build, as docs/routing.md describes.
-_DEDICATED_PS = 30
-_FIRST_PS = 320
-_PS_A_STEP = 16
-_CASCADE = re.compile(r"CIN$|[ABP]CIN\d")
-_WITHIN_A_SLICE = re.compile(r"(S\d|DI\d|D|0|1)$")
-
-
-def steps(job: Job, sink: Pin) -> int | None:
-    """Return a wire's length in columns and half rows, or None if it needs no routing."""
-    source_site, site = (
-        job.places[pin[0]].partition(".")[0] for pin in (job.graph.driver[sink], sink)
-    )
-    if _CASCADE.match(sink[1]) or (source_site == site and _WITHIN_A_SLICE.match(sink[1])):
-        return None
-    (x0, y0), (x1, y1) = (map(int, re.findall(r"\d+", each)[:2]) for each in (source_site, site))
-    return abs(x1 - x0) + 2 * abs(y1 - y0)
-
-
-def _estimated_wires(job: Job) -> Callable[[Pin], int]:
-    def wire_ps(sink: Pin) -> int:
-        if CLOCK_PIN.match(sink[1]):
-            return 0
-        length = steps(job, sink)
-        return _DEDICATED_PS if length is None else _FIRST_PS + _PS_A_STEP * length
-
-    return wire_ps
 
 
 def timing(job: Job, stage: str) -> Timing:
     """Time a job that has reached a stage."""
     if stage == PLACED:
-        return job.graph.analyse(_estimated_wires(job))
+        return job.graph.analyse(job.estimated_ps)
     delays = {(cell, pin): ps for cell, pin, ps in job.routed()["delays"]}
     return job.graph.analyse(delays.__getitem__)
 
@@ -90,4 +61,4 @@ def as_text(found: dict[str, Any]) -> str:
     if "congestion" in found:
         lines += ["", "contested wires  wanted by the nets of"]
         lines += [f"{wires:15,}  {name}" for name, wires in found["congestion"].items()]
-    return "\n".join([*lines, "", f"{found['mhz']} MHz (estimated by nextpnr, {found['stage']})"])
+    return "\n".join([*lines, "", f"{found['mhz']} MHz (estimated, {found['stage']})"])

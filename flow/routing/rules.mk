@@ -1,9 +1,9 @@
 .PHONY: route routing-test-setup
 
 route: rtl ## Place and route with nextpnr, for the clock that the wires allow: [CONFIG=] [STAGE=placed]
-	@$(NEED) debian-archive-keyring
+	@$(NEED) debian-archive-keyring g++
 	@$(PY) -m flow.route $(CONFIG)
 
 test-setup: routing-test-setup
 routing-test-setup:
-	@$(NEED) debian-archive-keyring
+	@$(NEED) debian-archive-keyring g++

@@ -1,11 +1,14 @@
 """Take an engine that Yosys has mapped as far as a placement, a routing or a bitstream."""
 
 import json
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from flow.routing import report
-from flow.routing.nextpnr import Congested, Job
+from flow.routing.nextpnr import Job
+from flow.routing.router.negotiation import Congested
+from flow.routing.timing import Pin
 from flow.routing.toolchain import fetch
 from flow.support.engine import Engine
 from flow.support.paths import write_if_changed
@@ -18,6 +21,16 @@ def open_job(engine: Engine, *beside: Engine) -> Job:
     """Return the job of engines that `flow.synthesis.yosys.size` has just mapped."""
     shells = {e.shell_module: e.directory / "synth" / "netlist.json" for e in (engine, *beside)}
     return Job(shells, engine.directory / "route", fetch())
+
+
+def _by_source(job: Job, wanted: Counter[Pin]) -> Counter[str]:
+    """Add up the nets' contested wires by the register or memory that each net comes from."""
+    by_source: Counter[str] = Counter()
+    for pin, wires in wanted.items():
+        source = job.graph.driver.get(pin)
+        name = job.graph.name(source).removeprefix("logic after ") if source else "a constant"
+        by_source[name] += wires
+    return by_source
 
 
 def advance(engine: Engine, job: Job, stage: str, path: Path, *beside: Engine) -> dict[str, Any]:
@@ -37,8 +50,8 @@ def advance(engine: Engine, job: Job, stage: str, path: Path, *beside: Engine) -
         print(f"    {found['mhz']} MHz, estimated from the placement", flush=True)
         try:
             job.route()
-        except Congested:
-            contested = dict(job.congestion().most_common(_CONGESTED_LISTED))
+        except Congested as failure:
+            contested = dict(_by_source(job, failure.wanted).most_common(_CONGESTED_LISTED))
             print(report.as_text(save({**found, "congestion": contested})))
             raise
         found = save(report.figures(job, report.ROUTED))

@@ -55,9 +55,9 @@ class Graph:
         """Read nextpnr's SDF of a placement, and add what it lacks."""
         self._cells = cells
         self.driver: dict[Pin, Pin] = {}
-        self._arcs: dict[Pin, list[tuple[Pin, int]]] = defaultdict(list)  # by where they end
-        self._launches: dict[Pin, int] = {}
-        self._checks: dict[Pin, tuple[int, int]] = {}  # set-up and hold
+        self.arcs: dict[Pin, list[tuple[Pin, int]]] = defaultdict(list)  # by where they end
+        self.launches: dict[Pin, int] = {}
+        self.checks: dict[Pin, tuple[int, int]] = {}  # set-up and hold
         self._clock_pins: dict[str, Pin] = {}
 
         _, wires, *instances = sdf.replace("\\\\", "\0").replace("\\", "").split("(CELLTYPE ")
@@ -79,11 +79,11 @@ class Graph:
             return
         for start, end, ps in _ARC.findall(text):
             if not CLOCK_PIN.match(start):
-                self._arcs[name, end].append(((name, start), round(float(ps))))
+                self.arcs[name, end].append(((name, start), round(float(ps))))
             else:
-                self._launches[name, end] = max(round(float(ps)), _FLIP_FLOP_PS)
+                self.launches[name, end] = max(round(float(ps)), _FLIP_FLOP_PS)
         for pin, _, setup, hold in _CHECK.findall(text):
-            self._checks[name, pin] = round(float(setup)), round(float(hold))
+            self.checks[name, pin] = round(float(setup)), round(float(hold))
         if text.startswith('"SLICE_LUTX"') and name in self._clock_pins:
             pins = [(pin, pin) for pin in ("O5", "O6", "DI1", "DI2")]
             self._add_block(name, pins, tables.lut_memory)
@@ -94,24 +94,24 @@ class Graph:
             by_port[port].append((name, pin))
         for (start, end), ps in delays.paths.items():
             if CLOCK_PIN.match(start):
-                self._launches |= dict.fromkeys(by_port[end], ps)
+                self.launches |= dict.fromkeys(by_port[end], ps)
             else:
                 for first, last in product(by_port[start], by_port[end]):
-                    self._arcs[last].append((first, ps))
+                    self.arcs[last].append((first, ps))
         for key, ps in delays.setups.items():
-            self._checks |= dict.fromkeys(by_port[key[0]], (ps, delays.holds.get(key, 0)))
+            self.checks |= dict.fromkeys(by_port[key[0]], (ps, delays.holds.get(key, 0)))
 
     def _refuse_untimed(self) -> None:
         """A pin without timing would hide every path through it."""
-        timed = {*self._launches, *self._checks, *self._arcs}
-        timed.update(start for arcs in self._arcs.values() for start, _ in arcs)
+        timed = {*self.launches, *self.checks, *self.arcs}
+        timed.update(start for arcs in self.arcs.values() for start, _ in arcs)
         for name, pin in {*self.driver, *self.driver.values()} - timed:
             kind = self._cells[name].type if name in self._cells else ""
             if kind.startswith(("DSP", "RAMB", "PS7")) and not _NEEDS_NO_TIMING.match(pin):
                 raise BuildError(f"There is no timing for the pin {pin} of {kind} {name}.")
 
     def _before(self, pin: Pin) -> list[Pin]:
-        return [self.driver[pin]] if pin in self.driver else [p for p, _ in self._arcs.get(pin, ())]
+        return [self.driver[pin]] if pin in self.driver else [p for p, _ in self.arcs.get(pin, ())]
 
     def _source_name(self, cell: str) -> str:
         # nextpnr cuts a LUT memory into cells named `memory/part`.
@@ -138,13 +138,16 @@ class Graph:
         for name, counts in widest.items():
             yield name, counts[0], sum(2 * count > counts[0] for count in counts)
 
-    def analyse(self, wire_ps: Callable[[Pin], int]) -> Timing:
-        """Time every path, given the delay of the wire that ends at each pin."""
-        before = {pin: self._before(pin) for pin in (*self.driver, *self._arcs, *self._launches)}
+    def in_order(self) -> list[Pin]:
+        """Return the pins, each after all that lead to it."""
+        before = {pin: self._before(pin) for pin in (*self.driver, *self.arcs, *self.launches)}
         try:
-            order = list(TopologicalSorter(before).static_order())
+            return list(TopologicalSorter(before).static_order())
         except CycleError as loop:
             raise BuildError(f"The logic has a loop, in {self.name(loop.args[1][0])}.") from None
+
+    def analyse(self, wire_ps: Callable[[Pin], int]) -> Timing:
+        """Time every path, given the delay of the wire that ends at each pin."""
 
         def clock_ps(pin: Pin) -> int:
             return wire_ps(self._clock_pins[pin[0]]) if pin[0] in self._clock_pins else 0
@@ -152,31 +155,31 @@ class Graph:
         # The latest arrival, with its start, its time in wires and their count; and the earliest.
         late: dict[Pin, tuple[int, Pin, int, int]] = {}
         early: dict[Pin, int] = {}
-        for pin in order:
+        for pin in self.in_order():
             if pin in self.driver:
                 if (source := self.driver[pin]) in late:
                     ps, (time, start, in_wires, wires) = wire_ps(pin), late[source]
                     late[pin] = time + ps, start, in_wires + ps, wires + 1
                     early[pin] = early[source] + ps
                 continue
-            arcs = [(each, ps) for each, ps in self._arcs.get(pin, ()) if each in late]
+            arcs = [(each, ps) for each, ps in self.arcs.get(pin, ()) if each in late]
             latest = [(late[each][0] + ps, *late[each][1:]) for each, ps in arcs]
             earliest = [early[each] + ps for each, ps in arcs]
-            if pin in self._launches:
-                latest.append((clock_ps(pin) + self._launches[pin], pin, 0, 0))
+            if pin in self.launches:
+                latest.append((clock_ps(pin) + self.launches[pin], pin, 0, 0))
                 earliest.append(latest[-1][0])
             if latest:
                 late[pin], early[pin] = max(latest), min(earliest)
 
-        ends = [pin for pin in self._checks if pin in late]
+        ends = [pin for pin in self.checks if pin in late]
         if not ends:
             raise BuildError("The design has no path from one register to another.")
         slowest: dict[tuple[str, str], Path] = {}
         for pin in ends:
             time, start, in_wires, wires = late[pin]
-            ns = (time + self._checks[pin][0] - clock_ps(pin)) / 1000
+            ns = (time + self.checks[pin][0] - clock_ps(pin)) / 1000
             key = self.name(start), self.name(pin)
             if key not in slowest or slowest[key].ns < ns:
                 slowest[key] = Path(*key, ns, in_wires / 1000, wires)
-        hold = min(early[pin] - self._checks[pin][1] - clock_ps(pin) for pin in ends)
+        hold = min(early[pin] - self.checks[pin][1] - clock_ps(pin) for pin in ends)
         return Timing(sorted(slowest.values(), key=lambda path: -path.ns), hold / 1000)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks import headline, publish, routing, save_routing
+from benchmarks import headline, packet_engine, publish, routing, save_routing
 from flow.engines.ecc.config import FULL
 from flow.support.errors import BuildError
 
@@ -26,6 +26,11 @@ def test_a_saved_clock_is_shown_until_the_verilog_changes(saved, report):
         save_routing.save(FULL)
     (area,) = saved.select("lut", build="full")
     news = {"stage": "routed", "mhz": 25.0, "inputs_sha256": area.of["inputs_sha256"]}
+    report.write_text(json.dumps(routing.builds()["full"] | news | {"beside": {"cipher": "0"}}))
+    save_routing.save(FULL)
+    assert routing.is_stale("full", saved)
+
+    news["beside"] = {"cipher": json.loads(packet_engine.SAVED.read_text())["inputs_sha256"]}
     report.write_text(json.dumps(routing.builds()["full"] | news))
     save_routing.save(FULL)
 

@@ -32,6 +32,7 @@ module small_engine (
   (* ram_style = "block" *) reg [31:0] wide[0:511];
   reg [31:0] wide_word;
   (* ram_style = "distributed" *) reg [5:0] few[0:31];
+  (* ram_style = "distributed" *) reg thin[0:63];
   integer at;
   initial for (at = 0; at < 64; at = at + 1) odd[at] = 9'd7 * at + 9'd256;
 
@@ -48,12 +49,13 @@ module small_engine (
       {a, b} <= s_axi_control_WDATA;
       wide[s_axi_control_AWADDR[10:2]] <= s_axi_control_WDATA;
       few[s_axi_control_AWADDR[6:2]] <= s_axi_control_WDATA[5:0];
+      thin[s_axi_control_AWADDR[7:2]] <= s_axi_control_WDATA[0];
     end
     product <= chained ^ b;
     pipelined <= a * b;
     odd_word <= odd[s_axi_control_ARADDR[11:0]];
     wide_word <= wide[s_axi_control_ARADDR[10:2]];
     s_axi_control_RDATA <= pipelined ^ wide_word ^ {odd_word, few[a[4:0]], product};
-    interrupt <= product[0];
+    interrupt <= thin[a[5:0]] ^ thin[s_axi_control_AWADDR[7:2]];
   end
 endmodule

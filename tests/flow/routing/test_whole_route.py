@@ -1,6 +1,7 @@
 """A small design through the real tools, from Verilog to an overlay, with planted defects."""
 
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 from pynq.pl_server.embedded_device import bit2bin, parse_bit_header
 
 from flow.engines.ecc.config import COMPACT
-from flow.routing import bitstream, fasm, hard_blocks, report, stages, timing
+from flow.routing import bitstream, fasm, hard_blocks, nextpnr, report, stages, timing
 from flow.routing.overlay import MARGIN, build_openly
 from flow.support.engine import Shell
 from flow.support.errors import BuildError
@@ -16,7 +17,7 @@ from flow.synthesis import yosys
 from flow.vendor.handoff import read_handoff
 from flow.vendor.request import read_request
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("one_try")]
 
 SOURCE = Path(__file__).with_name("small_engine.v")
 
@@ -45,7 +46,7 @@ def engine(folder):
 def placed(engine, folder):
     found = stages.advance(engine, stages.open_job(engine), "placed", folder / "route.json")
     assert not (engine.directory / "route" / "routing.log").exists()
-    return found, (engine.directory / "route" / "placed.json").stat().st_mtime_ns
+    return found, (engine.directory / "route" / "places.json").stat().st_mtime_ns
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +66,7 @@ def test_routing_resumes_from_the_placement_and_bears_out_its_estimate(job, fold
     estimate, written = placed
     routed = json.loads((folder / "route.json").read_text())
     assert (estimate["stage"], routed["stage"]) == ("placed", "routed")
-    assert (job.work / "placed.json").stat().st_mtime_ns == written
+    assert (job.work / "places.json").stat().st_mtime_ns == written
     assert estimate["mhz"] == pytest.approx(routed["mhz"], rel=0.2)
     assert routed["utilisation"]["dsp"]["used"] == 4
     assert routed["hold_ns"] > 0 and routed["fan_outs"][0]["pins"] > 30
@@ -155,8 +156,52 @@ def test_unknown_and_contradictory_features_fail(job):
         database.bits([f"{half}.READ_WIDTH_A_9", f"{half}.READ_WIDTH_A_18"])
 
 
+@pytest.fixture
+def copy(job, engine, tmp_path):
+    """The routed job in a folder of its own."""
+    shutil.copytree(engine.directory, tmp_path / "small")
+    return stages.open_job(replace(engine, directory=tmp_path / "small"))
+
+
+def test_nextpnr_refuses_a_lut_memory_in_a_slice_that_can_hold_none(copy, monkeypatch):
+    place = nextpnr.place
+
+    def misplace(*arguments):
+        places = place(*arguments)
+        memory = next(name for name in places if "/DPR" in name)
+        return places | {memory: "X50Y155/SLICE_X0Y0.A6LUT"}
+
+    monkeypatch.setattr(nextpnr, "place", misplace)
+    (copy.work / "placed.stamp").unlink()
+    with pytest.raises(BuildError, match=r"nextpnr does not allow .* at X"):
+        copy.place()
+
+
+@pytest.mark.parametrize(
+    ("spoil", "pattern"),
+    [
+        (lambda nets: [nets[0].split()[0], *nets[1:]], "rejects the routing"),
+        (lambda nets: ["", *nets[1:]], "had to change the wires of"),
+        (lambda nets: [nets[0] + nets[1].split()[-1], *nets[1:]], "nextpnr does not allow"),
+    ],
+    ids=["a gap", "a net left out", "a switch in two nets"],
+)
+def test_nextpnr_refuses_a_wrong_routing(copy, monkeypatch, spoil, pattern):
+    route = nextpnr.route
+
+    def misroute(*arguments):
+        delays, switches = route(*arguments), copy.work / "switches.txt"
+        switches.write_text("\n".join(spoil(switches.read_text().splitlines())))
+        return delays
+
+    monkeypatch.setattr(nextpnr, "route", misroute)
+    (copy.work / "routed.stamp").unlink()
+    with pytest.raises(BuildError, match=pattern):
+        copy.route()
+
+
 def test_a_router_that_gives_up_leaves_the_placements_report(job, engine, tmp_path, monkeypatch):
-    monkeypatch.setattr("flow.routing.nextpnr.is_hopeless", lambda overused: True)
+    monkeypatch.setattr("flow.routing.router.negotiation.is_hopeless", lambda overused: True)
     (job.work / "routed.stamp").unlink()
     with pytest.raises(BuildError, match=r"does not route: .* after 1 rounds"):
         stages.advance(engine, job, "routed", tmp_path / "route.json")

@@ -1,8 +1,9 @@
 """The parts of routing that need no nextpnr."""
 
-import subprocess
+import struct
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from pynq.metadata.runtime_metadata_parser import RuntimeMetadataParser
 from pynqmetadata.frontends import Metadata
@@ -13,11 +14,12 @@ from flow.route import routed_job
 from flow.routing import fasm, handoff, inside_nextpnr, toolchain
 from flow.routing.block_delays import BlockDelays
 from flow.routing.netlist import Cell
-from flow.routing.nextpnr import is_hopeless
 from flow.routing.overlay import clock_divisor
+from flow.routing.router import negotiation
+from flow.routing.router.negotiation import is_hopeless
+from flow.routing.slack import Slack
 from flow.routing.timing import Graph, Path, Timing
 from flow.support.errors import BuildError
-from flow.support.paths import ROOT
 from flow.vendor.boards import BOARDS
 from flow.vendor.handoff import check_address, check_clock, read_handoff
 from flow.vendor.request import read_request
@@ -53,6 +55,16 @@ def test_a_path_is_the_sum_of_its_parts_less_the_clocks_skew():
 
     with pytest.raises(BuildError, match="has a loop"):
         graph([(f"{lut}/O6", f"{lut}/A1")]).analyse(lambda pin: 0)
+
+
+def test_the_arrays_time_a_design_as_the_graph_does():
+    lut = r"\$lut\[0\]"
+    slack = Slack(graph([("near/Q", f"{lut}/A1"), ("far/Q", f"{lut}/A2"), (f"{lut}/O6", "end/D")]))
+    assert [end[1] for _, end in slack.wires] == ["A1", "A2", "D"]
+    longest, slowest = slack.longest(np.array([100, 3000, 50]))
+    assert (longest.tolist(), slowest) == ([456 + 275 + 100, slowest, slowest], 456 + 3175 + 100)
+    assert slack.shares(np.array([100, 3000, 50]), 0.1) == pytest.approx([0, 1, 1], abs=1e-3)
+    assert slack.shares(np.array([100, 100, 50]), 0.1) == pytest.approx([0.5, 0.5, 1])
 
 
 def divisor(mhz, hold_ns=0.1, **variables):
@@ -122,14 +134,7 @@ def test_bad_options_are_refused_before_any_work(monkeypatch, tmp_path):
         toolchain.fetch(tmp_path)
 
 
-@pytest.mark.parametrize(
-    ("options", "config"),
-    [(["ROUTE=nextpnr"], "compact"), (["ROUTE=nextpnr", "CONFIG=full"], "full")],
-)
-def test_nextpnr_gets_a_build_that_routes_unless_one_is_named(options, config):
-    quiet = ["NEED=true", "MAKE=true", 'PY=echo "$$CONFIG"; true']
-    command = ["make", "-s", "overlay", "BOARD=pynq-z2", *quiet, *options]
-    result = subprocess.run(
-        command, cwd=ROOT, env={"PATH": "/usr/bin:/bin"}, capture_output=True, text=True
-    )
-    assert result.stdout.strip() == config, result.stderr
+def test_a_chip_database_of_another_version_is_not_read(tmp_path):
+    database = struct.pack("<iii", 4, 0x00CA7CA7, 7)
+    with pytest.raises(BuildError, match="new form of chip database"):
+        negotiation.route([], None, None, database, tmp_path / "switches.txt", print)

@@ -1,0 +1,146 @@
+// Which node is in which site, and how each gets its first.
+#pragma once
+
+#include <cmath>
+#include <vector>
+
+#include "slice.hpp"
+
+struct Point {
+  float x, y;
+};
+
+struct Seat {
+  int site, slot;
+};
+
+constexpr int kFirstRow = 2;  // of a column's sites, as in die.py
+
+// The arrays are Python's. sites.py describes them.
+struct Arrays {
+  int node_count, site_count, stride;
+  int slices_end;  // the columns of slices come first
+  float aspect;
+  const Node* nodes;
+  const float* loss;
+  Point* places;
+  Seat* seats;
+  const int* site_kinds;
+  const Point* site_places;
+};
+
+class Layout : public Arrays {
+ public:
+  explicit Layout(const Arrays& arrays) : Arrays(arrays), sites(site_count), rules{nodes, loss} {
+    for (int node = 0; node < node_count; ++node) {
+      const Seat seat = seats[node];
+      if (seat.site == kNone) continue;
+      (nodes[node].role == kFrame ? sites[seat.site].frame : sites[seat.site].slots[seat.slot]) =
+          node;
+    }
+  }
+
+  // Write down the seats and the places of all that is in a site.
+  void record(int site) {
+    const auto put = [&](int node, int slot) {
+      if (node == kNone) return;
+      seats[node] = {site, slot};
+      places[node] = site_places[site];
+    };
+    put(sites[site].frame, 0);
+    for (int slot = 0; slot < kSlots; ++slot) put(sites[site].slots[slot], slot);
+  }
+
+  bool suits(int frame, int site) const {
+    return serves(site_kinds[site], nodes[frame].needs) && !(nodes[frame].is_even && site % 2);
+  }
+
+  // The slice at a place, or what stands in for it in a hole.
+  int slice_at(Point place) const {
+    int low = 0, high = slices_end / stride;
+    while (high - low > 1) {
+      const int middle = (low + high) / 2;
+      (site_places[middle * stride].x <= place.x ? low : high) = middle;
+    }
+    return low * stride + kFirstRow + static_cast<int>(place.y);
+  }
+
+  int chain_length(int first) const {
+    int last = first;
+    while (nodes[last].is_linked) ++last;
+    return last - first + 1;
+  }
+
+  // Seat a chain of frames, or else a LUT or a flip-flop, as near to its place as is free.
+  bool seat(int node) { return nodes[node].role == kFrame ? seat_chain(node) : seat_cell(node); }
+
+  std::vector<Site> sites;
+  SliceRules rules;
+
+ private:
+  // Offer the sites in ever wider squares, until none can be nearer than `best`.
+  template <typename Offer>
+  void search(Point from, const float& best, Offer offer) const {
+    for (float reach = 2, done = -1; done < std::min(best, 400.f); done = reach, reach *= 1.5f) {
+      for (int column = 0; column < site_count; column += stride) {
+        const float across = aspect * std::abs(site_places[column].x - from.x);
+        if (across > reach) continue;
+        const float pitch = column >= slices_end ? 2.5f : 1;
+        const int low =
+            std::max(kFirstRow, static_cast<int>((from.y - reach) / pitch) + kFirstRow - 1);
+        const int high =
+            std::min(stride - 1, static_cast<int>((from.y + reach) / pitch) + kFirstRow + 1);
+        for (int site = column + low; site <= column + high; ++site) {
+          const float distance = across + std::abs(site_places[site].y - from.y);
+          if (site_kinds[site] && distance > done && distance <= reach) offer(site, distance);
+        }
+      }
+    }
+  }
+
+  bool seat_chain(int first) {
+    const int length = chain_length(first);
+    float best = kForbidden;
+    int chosen = kNone;
+    search(places[first], best, [&](int site, float distance) {
+      if (distance >= best || site + length > site_count) return;
+      for (int i = 0; i < length; ++i) {
+        if (!suits(first + i, site + i) || sites[site + i].frame != kNone) return;
+      }
+      best = distance;
+      chosen = site;
+    });
+    for (int i = 0; i < length && chosen != kNone; ++i) {
+      sites[chosen + i].frame = first + i;
+      record(chosen + i);
+    }
+    return chosen != kNone;
+  }
+
+  bool seat_cell(int node) {
+    const bool is_lut = nodes[node].role == kLut;
+    const int partner = nodes[node].partner;
+    if (!is_lut && partner != kNone) places[node] = places[partner];
+    float best = kForbidden;
+    Seat chosen{kNone, 0};
+    search(places[node], best, [&](int index, float distance) {
+      if (distance >= best || !serves(site_kinds[index], kSlice)) return;
+      Site& site = sites[index];
+      for (int slot = 0; slot < kSlots; ++slot) {
+        if (site.slots[slot] != kNone || (slot % 4 < kFirstFf) != is_lut) continue;
+        const float before = rules.row_cost(site, slot / 4);
+        site.slots[slot] = node;
+        const float cost = distance + rules.row_cost(site, slot / 4) - before;
+        if (cost < std::min(best, kForbidden / 2) && rules.has_one_control(site)) {
+          best = cost;
+          chosen = {index, slot};
+        }
+        site.slots[slot] = kNone;
+      }
+    });
+    if (chosen.site == kNone) return false;
+    sites[chosen.site].slots[chosen.slot] = node;
+    record(chosen.site);
+    return true;
+  }
+};

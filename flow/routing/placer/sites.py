@@ -1,0 +1,116 @@
+"""Put the nodes in sites, and anneal them there. annealer.cpp does the work."""
+
+import ctypes
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flow.routing import native
+from flow.routing.placer.die import ASPECT, SIDES, Die, Floats, Ints, Kind
+from flow.routing.placer.nodes import Nodes
+from flow.support.errors import BuildError
+
+_SOURCE = Path(__file__).with_name("annealer.cpp")
+NO_SITE = -1
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Sets of nodes that a wire joins, and what each column and row of its box costs."""
+
+    starts: Ints  # of each group in `members`, and then the end of the last
+    members: Ints
+    weights: Floats
+
+    @staticmethod
+    def pairs(first: Ints, second: Ints, weights: Floats) -> "Groups":
+        """Return a group for each two nodes, with the weight of a row."""
+        starts = np.arange(0, 2 * len(first) + 1, 2, dtype=np.int32)
+        return Groups(starts, np.stack([first, second], 1).ravel(), weights[:, None] * SIDES)
+
+    @property
+    def sizes(self) -> Ints:
+        return np.diff(self.starts)
+
+    def only(self, chosen: NDArray[np.bool_]) -> "Groups":
+        starts = np.append(0, self.sizes[chosen].cumsum()).astype(np.int32)
+        return Groups(starts, self.members[chosen.repeat(self.sizes)], self.weights[chosen])
+
+    def __add__(self, other: "Groups") -> "Groups":
+        return Groups(
+            np.append(self.starts[:-1], other.starts + self.starts[-1]),
+            np.append(self.members, other.members),
+            np.concatenate([self.weights, other.weights]),
+        )
+
+    def boxes(self, places: Floats) -> tuple[Floats, Floats]:
+        """Return each group's lower left corner and its upper right."""
+        at, starts = places[self.members], self.starts[:-1]
+        return np.minimum.reduceat(at, starts), np.maximum.reduceat(at, starts)
+
+
+# Groups that cost nothing until they would cost more than these amounts.
+Limits = tuple[Groups, Floats]
+
+
+def _structure(*values: Any) -> Any:
+    """Return a pointer to a C structure of integers, floats and arrays."""
+    kinds = {int: ctypes.c_int, float: ctypes.c_float}
+    fields = [(f"f{i}", kinds.get(type(each), ctypes.c_void_p)) for i, each in enumerate(values)]
+    words = (each if type(each) in kinds else each.ctypes.data for each in values)
+    return ctypes.pointer(type("Structure", (ctypes.Structure,), {"_fields_": fields})(*words))
+
+
+def _as_c(groups: Groups, allowances: Floats) -> Any:
+    assert [each.dtype.str[1:] for each in vars(groups).values()] == ["i4", "i4", "f4"]
+    return _structure(
+        len(groups.weights), groups.starts, groups.members, groups.weights, allowances
+    )
+
+
+class Sites:
+    """A placement. The C++ writes into these arrays, so they are changed and never replaced."""
+
+    def __init__(self, nodes: Nodes, die: Die, work: Path) -> None:
+        self._library = native.load(_SOURCE, work)
+        self._records, count = nodes.records, len(nodes.records)
+        self.places: Floats = np.zeros((count, 2), np.float32)
+        self.seats: Ints = np.full((count, 2), NO_SITE, np.int32)  # a site and a slot
+        # What a flip-flop costs away from its driver, and a LUT as the second of a pair.
+        self.loss: Floats = np.zeros(count, np.float32)
+        sizes = (count, len(die.kinds), die.stride, die.slices_end, ASPECT)
+        arrays = (nodes.records, self.loss, self.places, self.seats, die.kinds, die.places)
+        self._arrays = _structure(*sizes, *arrays)
+        self._rounds = 0
+
+    def seat(self, order: NDArray[Any]) -> None:
+        """Give each node, or the chain that it starts, the nearest site that is still free."""
+        order = order.astype(np.int32)
+        seated = self._library.seat(self._arrays, order.ctypes, len(order))
+        if seated < len(order):
+            kind = Kind(self._records["needs"][order[seated]]).name
+            raise BuildError(
+                f"The design does not fit: no {kind} is left.", "use a smaller CONFIG."
+            )
+
+    def anneal(
+        self, groups: Groups, temperature: float, sweeps: int, limits: Limits | None = None
+    ) -> None:
+        """Offer each seated node so many moves."""
+        self._rounds += 1
+        allowances = np.zeros(len(groups.weights), np.float32)
+        if limits:
+            groups, allowances = groups + limits[0], np.append(allowances, limits[1])
+        heat = ctypes.c_float(temperature)
+        self._library.anneal(self._arrays, _as_c(groups, allowances), heat, sweeps, self._rounds)
+
+    def trees(self, nets: Groups) -> Groups:
+        """Return the branches of each net's shortest spanning tree."""
+        parents = np.zeros_like(nets.members)
+        self._library.spanning_trees(self._arrays, _as_c(nets, nets.weights), parents.ctypes)
+        branch = parents != nets.members
+        weights = np.ones(branch.sum(), np.float32)
+        return Groups.pairs(nets.members[branch], parents[branch], weights)

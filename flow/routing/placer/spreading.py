@@ -1,0 +1,156 @@
+"""Find each node's rough place: wires pull, and like nodes push each other as charges do.
+
+The method is ePlace's, with a field for each kind of site. A site is an opposite charge, so the
+processor and the other holes in the die hold nothing.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flow.routing.placer.die import ASPECT, COLUMNS, PROCESSOR, ROWS, SIDES, Die, Floats, Kind
+from flow.routing.placer.grid import CORNER, SQUARED_WAVE_NUMBERS, Footprints, blur, filtered
+from flow.routing.placer.nodes import Nodes, Role
+from flow.routing.placer.sites import Groups
+
+# The part of a slice that a LUT takes, by its inputs: small ones can pair.
+_LUT_AREAS = np.array([0.75, 0.75, 0.75, 0.9, 1, 1, 1], np.float32) / 4
+_FULLEST = 0.8  # how far the slices are filled, where the die has room to choose
+_FLIP_FLOP_AREA = 1 / 4  # a slice has eight, but only one enable and one reset
+_START = (42, 80)
+# The hard blocks must spread first, since the logic has to follow them to their few columns.
+_FIRST_PUSH, _FIRST_PUSH_OF_BLOCKS = 2e-5, 5e-4
+_GROWTH = 1.02  # of the push in a step
+_SETTLED = 0.05  # the overflow at which it stops growing
+_MOMENTUM, _STRIDE = 0.93, 0.7
+_MOST_FILLERS = 6000
+
+
+class _Field:
+    """The nodes that want one kind of site. Fillers, which have no wires, take what they leave."""
+
+    def __init__(
+        self, areas: Floats, sites: Floats, push: float, grain: float, random: np.random.Generator
+    ) -> None:
+        """Take each node's area, the sites' places, the first push, and a blur in rows."""
+        self.members = np.flatnonzero(areas)
+        self.push, self.overflow = push, 1.0
+        self._areas = areas[self.members] * min(1, 0.99 * len(sites) / areas.sum())
+        self._room = Footprints(sites).add_up(1)
+        self._blur, self._wide_blur = blur(grain), blur(2 * grain)
+        self._to_potential = self._blur / np.maximum(SQUARED_WAVE_NUMBERS, 1e-9)
+        self._to_potential[0, 0] = 0
+        self._most_room = float(filtered(self._room, self._blur).max())
+        count = min(4 * len(sites), _MOST_FILLERS)
+        jitter = random.uniform(-0.5, 0.5, (count, 2)).astype(np.float32)
+        self._fillers = sites[random.integers(len(sites), size=count)] + jitter
+        self._filler_area = float(len(sites) - self._areas.sum()) / count
+        self._speeds = np.zeros_like(self._fillers)
+
+    def forces(self, places: Floats) -> tuple[Floats, Floats]:
+        """Return the force on each member and its stiffness, and move the fillers."""
+        members, fillers = Footprints(places[self.members]), Footprints(self._fillers)
+        taken = members.add_up(self._areas)
+        excess = filtered(taken - self._room, self._wide_blur)
+        self.overflow = float(np.maximum(excess, 0).sum() / self._areas.sum())
+        density = (taken + fillers.add_up(self._filler_area)) / self._most_room
+        potential = filtered(density - self._room / self._most_room, self._to_potential)
+        slopes = np.gradient(potential, ASPECT, 1)
+        crowd = np.maximum(filtered(density, self._blur), 1)
+
+        def field(at: Footprints) -> tuple[Floats, Floats]:
+            return -np.stack([at.read(slope) for slope in slopes], 1), at.read(crowd)[:, None]
+
+        force, stiffness = field(fillers)
+        self._speeds = 0.8 * self._speeds + np.clip(0.5 * force / stiffness, -2, 2)
+        self._fillers = np.clip(self._fillers + self._speeds / SIDES, 0, CORNER)
+        force, stiffness = field(members)
+        charges = (self.push * self._areas / self._areas.mean())[:, None]
+        if self.overflow > _SETTLED:
+            self.push *= _GROWTH
+        return force * charges, stiffness * charges
+
+
+def _pulls(groups: Groups, places: Floats, softness: float) -> tuple[Floats, Floats]:
+    """Return the wires' force on each node and its stiffness, with each box's sides smoothed."""
+    starts = groups.starts[:-1]
+    group = np.repeat(np.arange(len(starts)), groups.sizes)
+    force, stiffness = np.zeros_like(places), np.zeros_like(places)
+    for axis in range(2):
+        at = (places[:, axis] * (SIDES[axis] / softness))[groups.members]
+        weights = groups.weights[:, axis] / SIDES[axis]
+        sides = []
+        for signed in (at, -at):
+            near = np.exp(np.maximum(signed - np.maximum.reduceat(signed, starts)[group], -30))
+            sides.append(near * (weights / np.add.reduceat(near, starts))[group])
+        force[:, axis] = np.bincount(groups.members, sides[1] - sides[0], len(places))
+        stiffness[:, axis] = np.bincount(groups.members, sides[1] + sides[0], len(places))
+    return force, stiffness / softness
+
+
+class Spreader:
+    """Moves bodies: a chain is one, and so is a flip-flop with its driver."""
+
+    def __init__(self, nodes: Nodes, die: Die, places: Floats, nets: Groups, seed: int) -> None:
+        records, self._places = nodes.records, places
+        role, needs, partner = records["role"], records["needs"], records["partner"]
+        index = np.arange(len(records))
+        # Each node's body is known by its first node.
+        self.body = np.maximum.accumulate(np.where(np.roll(records["is_linked"], 1), 0, index))
+        self._heights = (index - self.body) * np.where(needs >= Kind.DSP, 2.5, 1)
+        is_wanted = (role[partner] == Role.FRAME) | (partner[partner] == index)
+        self.follows: NDArray[np.bool_] = (role == Role.FLIP_FLOP) & (partner >= 0) & is_wanted
+        for each in (self.body, self._heights):
+            each[self.follows] = each[partner[self.follows]]
+        self._tops = np.zeros(len(index))
+        np.maximum.at(self._tops, self.body, self._heights)
+
+        random = np.random.default_rng(seed)
+        self.is_free: NDArray[np.bool_] = role != Role.FIXED
+        places[:] = np.where(
+            self.is_free[:, None], random.normal(_START, 1, places.shape), PROCESSOR
+        )
+        self._speeds = np.zeros_like(places)
+
+        luts = np.where(role == Role.LUT, _LUT_AREAS[records["input_count"]], 0)
+        slices = np.isin(die.kinds, (Kind.SLICE, Kind.MEMORY_SLICE))
+        wishes = [
+            ((luts + records["takes"].mean(1)) / _FULLEST, slices, _FIRST_PUSH, 1.0),
+            ((role == Role.FLIP_FLOP) * _FLIP_FLOP_AREA, slices, _FIRST_PUSH, 1.0),
+            (needs == Kind.DSP, die.kinds == Kind.DSP, _FIRST_PUSH_OF_BLOCKS, 1.5),
+            (needs == Kind.BRAM, die.kinds == Kind.BRAM, _FIRST_PUSH_OF_BLOCKS, 1.5),
+        ]
+        # The more wires a kind of node has, the harder a push it takes.
+        pins = np.bincount(nets.members, minlength=len(index))
+        self._fields = [
+            _Field(
+                areas.astype(np.float32),
+                die.places[sites],
+                push * pins[areas > 0].mean(),
+                grain,
+                random,
+            )
+            for areas, sites, push, grain in wishes
+            if areas.any()
+        ]
+
+    @property
+    def overflow(self) -> float:
+        """The part of the logic that has no room where it is."""
+        return self._fields[0].overflow
+
+    def step(self, groups: Groups) -> None:
+        force, stiffness = _pulls(groups, self._places, softness=0.7 + 8 * self.overflow**2)
+        for field in self._fields:
+            if self.is_free[field.members].any():
+                pushes, firmness = field.forces(self._places)
+                force[field.members] += pushes
+                stiffness[field.members] += firmness
+        self._speeds *= _MOMENTUM
+        for axis in range(2):
+            total, firm = (np.bincount(self.body, f[:, axis], len(f)) for f in (force, stiffness))
+            self._speeds[:, axis] += np.clip(_STRIDE * total / (firm + 1e-3), -1, 1)
+        bodies = self._places + self._speeds / SIDES * self.is_free[:, None]
+        self._places[:, 0] = np.clip(bodies[:, 0], 2, COLUMNS - 3)[self.body]
+        self._places[:, 1] = (
+            np.clip(bodies[:, 1], 0, ROWS - 1 - self._tops)[self.body] + self._heights
+        )

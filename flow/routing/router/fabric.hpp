@@ -1,0 +1,114 @@
+// The wires between switch boxes, as a compact graph. The search spends its time here.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "chip.hpp"
+
+// Columns and rows of switch boxes.
+struct Box {
+  uint8_t left = 255, right = 0, low = 255, high = 0;
+
+  void add(int x, int y) {
+    *this = {std::min<uint8_t>(left, x), std::max<uint8_t>(right, x), std::min<uint8_t>(low, y),
+             std::max<uint8_t>(high, y)};
+  }
+  bool is_empty() const { return left > right; }
+  int columns_to(Box other) const { return std::max({0, left - other.right, other.left - right}); }
+  int rows_to(Box other) const { return std::max({0, low - other.high, other.low - high}); }
+};
+
+struct Hop {
+  uint32_t to : 22, ps : 10;
+};
+
+// Wires are numbered afresh, those of the fabric first: all that a switch box can lead on from.
+class Fabric {
+ public:
+  explicit Fabric(const Chip& chip) : chip_(chip), numbers_(chip.piece_count(), -1) {
+    find_switch_boxes();
+    for (int wire : fabric_wires()) number(wire);
+    size = wires.size();
+    ends.resize(size);
+    lengths.resize(size);
+    for (int from = 0; from < size; ++from) {
+      starts.push_back(hops.size());
+      Box whole;
+      chip.each_load(wires[from], [&](const Link& link) {
+        if (!is_switch_box_[link.tile]) return;
+        ends[from].add(columns_[link.tile % chip.db.width], rows_[link.tile / chip.db.width]);
+        if (numbers_[link.to] < 0) return;
+        const uint32_t ps = std::min(chip.delay(link).typical_ps(), 1023.f);
+        hops.push_back({static_cast<uint32_t>(numbers_[link.to]), ps});
+      });
+      chip.each_piece(wires[from], [&](int tile, int) {
+        if (is_switch_box_[tile])
+          whole.add(columns_[tile % chip.db.width], rows_[tile / chip.db.width]);
+      });
+      lengths[from] = whole.right - whole.left + whole.high - whole.low;
+    }
+    starts.push_back(hops.size());
+  }
+
+  int number(int wire) {
+    if (numbers_[wire] < 0) {
+      numbers_[wire] = wires.size();
+      wires.push_back(wire);
+    }
+    return numbers_[wire];
+  }
+
+  // Left alone: a LUT as a wire or a constant, and a block RAM's address from its neighbour.
+  bool is_used(const Link& link) const {
+    if (link.data->kind >= Switch::kThroughLut) return false;
+    const int name = chip_.type(link.tile).pieces[link.data->from].name;
+    return link.data->kind || chip_.text(name).compare(0, 9, "BRAM_CASC") != 0;
+  }
+
+  Link link(int from, int to) const {
+    Link found{};
+    chip_.each_driver(wires[to], [&](const Link& link) {
+      if (link.from == wires[from] && is_used(link)) found = link;
+    });
+    return found;
+  }
+
+  int size;
+  std::vector<int> wires;  // the chip's number for each of ours
+  std::vector<int> starts;
+  std::vector<Hop> hops;
+  std::vector<Box> ends;  // where each can be left
+  std::vector<uint8_t> lengths;
+
+ private:
+  void find_switch_boxes() {
+    const int width = chip_.db.width;
+    columns_.resize(width);
+    rows_.resize(chip_.db.height);
+    for (int tile = 0; tile < chip_.db.tiles.size; ++tile) {
+      const std::string_view name = chip_.text(chip_.type(tile).name);
+      is_switch_box_.push_back(name == "INT_L" || name == "INT_R");
+      if (is_switch_box_.back()) columns_[tile % width] = rows_[tile / width] = 1;
+    }
+    for (std::vector<int>* counts : {&columns_, &rows_}) {
+      for (size_t i = 1; i < counts->size(); ++i) (*counts)[i] += (*counts)[i - 1];
+    }
+  }
+
+  std::vector<int> fabric_wires() const {
+    std::vector<int> found;
+    for (int tile = 0; tile < chip_.db.tiles.size; ++tile) {
+      if (!is_switch_box_[tile]) continue;
+      const List<Piece>& pieces = chip_.type(tile).pieces;
+      for (int piece = 0; piece < pieces.size; ++piece) {
+        if (pieces[piece].loads.size) found.push_back(chip_.wire(tile, piece));
+      }
+    }
+    return found;
+  }
+
+  const Chip& chip_;
+  std::vector<int> numbers_, columns_, rows_;
+  std::vector<bool> is_switch_box_;
+};
