@@ -2,7 +2,7 @@
 
 # Variables given to make reach these programs through the environment. The first looks for AMD's
 # tools before anything long begins.
-overlay: ## Build the .bit and .hwh: BOARD=pynq-z2|pynq-z1|kv260 [ROUTE=vitis|open|nextpnr] [CLOCK_MHZ=]
+overlay: ## Build the .bit and .hwh: BOARD=pynq-z2|pynq-z1|kv260|arty-z7-20|zcu104 [ROUTE=vitis|open|nextpnr] [CLOCK_MHZ=]
 hls: ## Simulate, synthesise and export the core in Vitis HLS; KERNEL=mod_mul|mod_add_sub|mod_halve|mod_inv|ladder for one report
 overlay hls:
 	@$(NEED) python3
