@@ -17,3 +17,9 @@ build/old-cryptography/.installed: tests/pynq_driver/old-cryptography.txt | $(VE
 	@touch $@
 
 test-setup: build/old-cryptography/.installed
+
+build/image/.installed: $(wildcard tests/pynq_driver/image/*.txt tests/pynq_driver/image/*.sh) | $(VENV)
+	@tests/pynq_driver/image/environment.sh
+	@touch $@
+
+test-slow: build/image/.installed

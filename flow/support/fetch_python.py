@@ -1,4 +1,4 @@
-"""Install conda-forge's Python 3.12 into a folder. It runs before `.venv` exists, on any Python."""
+"""Install conda-forge's Python into a folder. It runs before `.venv` exists, on any Python."""
 
 import asyncio
 import sys
@@ -7,11 +7,11 @@ from pathlib import Path
 from rattler import Gateway, VirtualPackage, install, solve
 
 
-async def fetch(prefix: Path, cache: Path) -> None:
+async def fetch(prefix: Path, cache: Path, release: str = "3.12") -> None:
     """Install the interpreter and its libraries, and leave the user's own caches alone."""
     packages = await solve(
         ["conda-forge"],
-        ["python=3.12"],
+        [f"python={release}"],
         gateway=Gateway(cache_dir=cache),
         virtual_packages=VirtualPackage.detect(),
     )
@@ -19,4 +19,4 @@ async def fetch(prefix: Path, cache: Path) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(fetch(Path(sys.argv[1]), Path(sys.argv[2])))
+    asyncio.run(fetch(Path(sys.argv[1]), Path(sys.argv[2]), *sys.argv[3:]))
