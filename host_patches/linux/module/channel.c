@@ -67,7 +67,8 @@ static struct pecc_channel *allocate(unsigned int number, size_t bytes)
 		return NULL;
 	channel->pages = dma_alloc_pages(pecc.dev, bytes, &channel->bus_address,
 					 DMA_BIDIRECTIONAL, GFP_KERNEL);
-	if (!channel->pages) {
+	/* That never fails for pages that were given, but DMA debugging wants it asked. */
+	if (!channel->pages || dma_mapping_error(pecc.dev, channel->bus_address)) {
 		kfree(channel);
 		return NULL;
 	}

@@ -76,6 +76,24 @@ static u32 data_bytes(const struct pecc_request *request)
 	return request->aead->assoclen + request->text_bytes;
 }
 
+/*
+ * A packet is nearly always one piece of the heap, which is far cheaper to
+ * reach without a walk. Other pages may need the walk's mapping and flushing.
+ */
+static void copy_piece(u8 *copy, struct scatterlist *list, u32 at, u32 bytes, bool out)
+{
+	if (!bytes)
+		return;
+	for (; at >= list->length; list = sg_next(list))
+		at -= list->length;
+	if (at + bytes > list->length || !PageSlab(compound_head(sg_page(list))))
+		scatterwalk_map_and_copy(copy, list, at, bytes, out);
+	else if (out)
+		memcpy(sg_virt(list) + at, copy, bytes);
+	else
+		memcpy(copy, sg_virt(list) + at, bytes);
+}
+
 static bool hand_over(struct pecc_request *request)
 {
 	struct aead_request *aead = request->aead;
@@ -99,10 +117,11 @@ static bool hand_over(struct pecc_request *request)
 		return false;
 	memcpy(copy->key, request->key, request->key_bytes);
 	memcpy(copy->nonce, request->nonce, sizeof(request->nonce));
-	scatterwalk_map_and_copy(copy->data, aead->src, 0, data_bytes(request), 0);
+	copy_piece(copy->data, aead->src, 0, aead->assoclen, false);
+	copy_piece(copy->data + aead->assoclen, aead->src, aead->assoclen, request->text_bytes,
+		   false);
 	if (request->opens)
-		scatterwalk_map_and_copy(copy->tag, aead->src, data_bytes(request),
-					 sizeof(copy->tag), 0);
+		copy_piece(copy->tag, aead->src, data_bytes(request), sizeof(copy->tag), false);
 	jobs[begun++ % SLOTS] = (struct job){
 		request, pynq_ecc_submit(&port->ring, &descriptor), at, at + bytes, jiffies
 	};
@@ -143,11 +162,11 @@ static int take_result(const struct job *job, u32 status)
 		spin_unlock(&lock);
 		return pecc_run_in_software(request, 0);
 	}
-	scatterwalk_map_and_copy(copy->data + aead->assoclen, aead->dst, aead->assoclen,
-				 request->text_bytes, 1);
+	copy_piece(copy->data + aead->assoclen, aead->dst, aead->assoclen, request->text_bytes,
+		   true);
 	if (!request->opens)
-		scatterwalk_map_and_copy(copy->tag, aead->dst, data_bytes(request),
-					 crypto_aead_authsize(crypto_aead_reqtfm(aead)), 1);
+		copy_piece(copy->tag, aead->dst, data_bytes(request),
+			   crypto_aead_authsize(crypto_aead_reqtfm(aead)), true);
 	atomic_long_inc(&pecc.packets);
 	return 0;
 }
