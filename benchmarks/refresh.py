@@ -18,7 +18,11 @@ from .arm.instructions import CountError
 from .steps import MODELS, WITH_THE_CORE, all_steps
 
 _NEEDED = ("tunnel-benchmarks", "emulator-csim")
-_NEEDED_BY = {"cycles": ("emulator-rtl",), "ipsec": ("linux-guest",)}
+_NEEDED_BY = {
+    "cycles": ("emulator-rtl",),
+    "ipsec": ("linux-guest",),
+    "kernel": ("linux-guest", "build/openvpn/armhf/sbin/openvpn"),
+}
 # Keys of `of` that describe a figure, and may differ in the one that replaces it.
 _NOTES = ("version", "key_exchange")
 

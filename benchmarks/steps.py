@@ -5,7 +5,6 @@ from functools import partial
 from typing import NamedTuple
 
 from flow.engines.ecc.config import FULL
-from flow.support.archive import debian_mirror
 from pynq_ecc._bench.results import Figure, Results
 
 from . import batches, hardware, model, python_driver, service, software, tunnel
@@ -13,7 +12,7 @@ from .arm.instructions import qemu_takes_plugins
 from .arm.libraries import OPERATIONS
 from .arm.network import can_open_tunnels
 from .arm.servers import SERVERS
-from .linux import ipsec
+from .linux import guest, ipsec, kernel_share
 
 WITH_THE_CORE = "core"  # the part that includes the full build's cycles
 MODELS = (
@@ -45,8 +44,7 @@ def _to_serving() -> str | None:
 
 
 def _to_booting() -> str | None:
-    not_debian = "the guest's kernel is Debian's, and this is not Debian"
-    return _to_counting() or (None if debian_mirror() else not_debian)
+    return _to_counting() or guest.obstacle()
 
 
 def _calls() -> Iterable[Step]:
@@ -104,6 +102,7 @@ def all_steps() -> list[Step]:
         Step("Counting IPsec's packets in ARM Linux", ipsec.counts, ("ipsec",), _to_booting),
         Step("Counting the service's ARM instructions", service.counts, ("service",), _to_counting),
         *_batches(),
+        Step("Counting OpenVPN's kernel there", kernel_share.counts, ("kernel",), _to_booting),
         *(
             Step(f"Sizing the {config.name} build {note}", partial(hardware.area, config))
             for config in hardware.BUILDS

@@ -11,6 +11,7 @@ from pynq_ecc._spec.rsa_keys import EXAMPLE_NAMES
 from . import python_driver, tunnel
 from .arm.servers import SERVERS, STOCK, WITH_PROVIDER
 from .hardware import BUILDS, PROFILED
+from .linux.ipsec import ENGINE
 from .software import CORE, HANDSHAKES, LIBRARIES, MBEDTLS, OPENSSL
 from .targets import TARGETS
 
@@ -182,11 +183,13 @@ def work(results: Results) -> Table:
 def packets(results: Results) -> Table:
     names = ("stock", "ours in software", "ours on the engine")
     heading = [*(f"Instructions, {name}" for name in names), "and engine cycles"]
+    heading += ["and the kernel's instructions"]
     rows = [["Cipher", "Bytes", *heading, *(f"Mbit/s, {name}" for name in names)]]
     for of in tunnel.subjects(results):
         each = [{"system": server.system, **of} for server in tunnel.SERVERS]
         cells = [_cell(results, "tunnel_instructions", 1, **subject) for subject in each]
         cells += [_cell(results, "tunnel_cycles", 1, system=CORE, **of)]
+        cells += [_cell(results, "tunnel_kernel_instructions", 1, bytes=of["bytes"])]
         cells += [_cell(results, "tunnel_throughput", 1e-6, **subject) for subject in each]
         rows.append([of["cipher"], number(int(of["bytes"])), *cells])
     return rows
@@ -207,16 +210,14 @@ def provider_packets(results: Results) -> Table:
 
 def ipsec(results: Results) -> Table:
     heading = ["Instructions that ESP adds", "to those of a datagram", "Engine cycles", "Mbit/s"]
-    rows = [["Cipher", "Done by", *heading, "Processor free at 182 Mbit/s, %"]]
+    rows = [["Cipher", "Done by", "Burst", *heading, "Processor free at 182 Mbit/s, %"]]
     for count in results.select("esp_instructions"):
-        cells = [number(count.value), _cell(results, "datagram_instructions", 1)]
-        for quantity, scale in (
-            ("esp_cycles", 1),
-            ("esp_throughput", 1e-6),
-            ("esp_processor_free", 1),
-        ):
+        cipher, system, burst = (count.of[key] for key in ("cipher", "system", "burst"))
+        cells = [number(count.value), _cell(results, "datagram_instructions", 1, burst=burst)]
+        cells += [_cell(results, "esp_cycles", 1, cipher=cipher) if system == ENGINE else "-"]
+        for quantity, scale in (("esp_throughput", 1e-6), ("esp_processor_free", 1)):
             cells.append(_cell(results, quantity, scale, **count.of))
-        rows.append([count.of["cipher"], count.of["system"], *cells])
+        rows.append([cipher, system, burst, *cells])
     return rows
 
 

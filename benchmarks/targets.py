@@ -7,6 +7,7 @@ from flow.engines.ecc.config import COMPACT, FULL, Config
 from pynq_ecc._bench.results import Figure, Results
 
 from .arm.servers import WITH_PROVIDER
+from .linux.ipsec import ENGINE
 from .software import CORE
 
 MET, MISSED, NOT_MEASURED = "met", "MISSED", "not measured"
@@ -63,6 +64,7 @@ def _handshake(certificates: str) -> Target:
 _ECDSA = {"certificates": "P-384"}
 _VERIFY_MANY = {"call": "verify_many", "curve": "P-384"}
 _K_P = {"curve": "P-384", "operation": "multiply"}
+_ESP = {"system": ENGINE}
 
 TARGETS = (
     _cycles(FULL, "P-384", "multiply", 15_500),
@@ -95,6 +97,7 @@ TARGETS = (
         {"system": CORE, "bytes": "1400"},
         13_000,
     ),
+    Target("ARM instructions that ESP adds to such a packet", "esp_instructions", _ESP, 16_000),
     Target("A packet of any size, times faster than in mbedTLS", "tunnel_speedup", {}, 1, True),
     Target("The core busy in a P-384 verify_many, in %", "core_busy", _VERIFY_MANY, 80, True),
     # Linear growth gives 10, and a tenth more allows for the noise of a timing.

@@ -22,14 +22,16 @@ def counts(server: ArmServer) -> Iterator[Figure]:
 
 
 def subjects(results: Results) -> list[dict[str, str]]:
-    """Return each cipher and size that has been counted."""
+    """Return each cipher and size that has been counted, in the kernel too."""
     found = results.select("tunnel_instructions", system=WITH_CORE.system)
-    return [{key: figure.of[key] for key in ("cipher", "bytes")} for figure in found]
+    each = ({key: figure.of[key] for key in ("cipher", "bytes")} for figure in found)
+    return [of for of in each if results.select("tunnel_kernel_instructions", bytes=of["bytes"])]
 
 
 def modelled(results: Results) -> Iterator[Figure]:
-    """Model the throughput of user space and the wait alone: the kernel's share is left out."""
+    """Model one processor's throughput: user space, the kernel, and the wait for the engine."""
     for subject in subjects(results):
+        in_kernel = results.value("tunnel_kernel_instructions", bytes=subject["bytes"])
         taken = {}
         for server in ALL_SERVERS:
             of = {"system": server.system, **subject}
@@ -37,7 +39,8 @@ def modelled(results: Results) -> Iterator[Figure]:
                 continue
             cycles = results.value("tunnel_cycles", **of)
             words = _DOORBELL_WORDS if cycles else 0
-            taken[server] = seconds(results.value("tunnel_instructions", **of), cycles, words)
+            instructions = results.value("tunnel_instructions", **of) + in_kernel
+            taken[server] = seconds(instructions, cycles, words)
             rate = 8 * int(subject["bytes"]) / taken[server]
             yield Figure("tunnel_throughput", rate, "bit/s", MODELLED, of)
         for quantity, rival in (

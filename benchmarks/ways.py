@@ -23,5 +23,5 @@ def ways(results: Results) -> Table:
     for figure in results.select("tunnel_throughput", system=STOCK.system, **_PACKET):
         cipher = figure.of["cipher"]
         cells = _cells(results, "tunnel_throughput", 1e-6, {"cipher": cipher, **_PACKET})
-        rows.append([f"Full packets in user space, {cipher}, Mbit/s", *cells])
+        rows.append([f"Full packets, {cipher}, Mbit/s", *cells])
     return rows

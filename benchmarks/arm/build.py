@@ -25,10 +25,11 @@ def compile_program(target: str, output: Path, *arguments: str | Path) -> None:
     run([tools.tool("gcc"), *tools.flags, *_WARNINGS, *arguments, "-o", output])
 
 
-def _build_plugin() -> None:
-    release = int(re.findall(r"version (\d+)", run([QEMU[0], "--version"]))[0])
+def compile_plugin(source: Path, output: Path, qemu: str) -> None:
+    """Build a plugin for the release of that QEMU."""
+    release = int(re.findall(r"version (\d+)", run([qemu, "--version"]))[0])
     api = f"-DPLUGIN_API_VERSION={2 if release >= _FIRST_QEMU_WITH_API_2 else 1}"
-    compile_program("native", PLUGIN, "-shared", "-fPIC", api, _HERE / "counter_plugin.c")
+    compile_program("native", output, "-shared", "-fPIC", api, source)
 
 
 def _write_rsa_key() -> None:
@@ -51,7 +52,7 @@ def main() -> None:
     if not qemu_takes_plugins():
         say("This QEMU takes no plugins, so it cannot count instructions")
         return
-    _build_plugin()
+    compile_plugin(_HERE / "counter_plugin.c", PLUGIN, QEMU[0])
     stock_root()
     _write_rsa_key()
     ours = mbedtls.prefix("armhf")

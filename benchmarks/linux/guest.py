@@ -1,4 +1,4 @@
-"""Boot Debian's ARM kernel under QEMU, with both emulators where a KV260 has its engines.
+"""Boot ARM Linux under QEMU, with both emulators as its devices.
 
 The guest's RAM is a file that the emulators map too, which gives the engine its DMA. Their windows
 are RAM beyond what Linux is told of. The guest has no network device.
@@ -9,52 +9,54 @@ import os
 import re
 import select
 import socket
+import struct
 import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import NamedTuple
 
+from flow.support.archive import debian_mirror
 from flow.support.errors import BuildError
-from flow.support.running import run
+from flow.support.steps import jobs
 from pynq_ecc._device.emulator import anonymous_file, find_program
-from pynq_ecc._spec.backends import CORE_ADDRESSES
-from pynq_ecc._spec.cipher_layout import WINDOW_OFFSET
-from pynq_ecc._spec.layout import WINDOW_BYTES
 
-from .image import KERNEL, write_initrd
+from .image import counting_plugin, write_initrd
+from .interrupts import Lines
+from .machines import RAM_BYTES, VIRT, Machine
 
-RAM_ADDRESS = 0x4000_0000
-_RAM_BYTES = 2 << 30
-_CORE_ADDRESS = CORE_ADDRESSES[1]
-ENGINE_AT = _CORE_ADDRESS - RAM_ADDRESS + WINDOW_OFFSET  # in the file of the RAM
-_CORE_LINE = 89
-_LEVEL, _EDGE = 4, 1
-_CONTROLLER = "/machine/unattached/device[{processors}]"
-_PULSE_SECONDS = 0.05
 _SECONDS = 300
 _STATUS = re.compile(rb"@@ (\d+)\n")
-_NODE = """/ {{
-  fabric@{address:x} {{
-    compatible = "generic-uio";
-    reg = <0 {address:#x} 0 {size:#x}>;
-    interrupts = <0 {line} {trigger}>;
-  }};
-}};
-"""
+_COUNTS = struct.Struct("QQ")
+_KERNEL_OPTIONS = (
+    "mem=512M cma=64M loglevel=1 panic=-1 oops=panic "
+    "ipv6.disable_ipv6=1 uio_pdrv_genirq.of_id=generic-uio"
+)
 
 
 class GuestError(BuildError):
     """The guest did not start, or a command in it failed."""
 
 
+class Instructions(NamedTuple):
+    """What a guest has run."""
+
+    user: int
+    kernel: int
+
+
+def obstacle() -> str | None:
+    """Say why this machine cannot boot a guest, if it cannot."""
+    return None if debian_mirror() else "the guest's kernel is Debian's, and this is not Debian"
+
+
 class Guest:
     """A running guest. `files` are by their paths in it, and `packages` are Debian's.
 
-    One that is `counting` has a single processor and counts its instructions. Its interrupt is a
-    pulse, since the emulator lowers the line long after the hardware would. `ram_address` is where
+    With a `disk` it boots the systemd on that. `options` are the kernel's. `ram_address` is where
     the engine believes the RAM to begin.
     """
 
@@ -62,19 +64,37 @@ class Guest:
         self,
         files: Mapping[str, Path],
         packages: Sequence[str] = (),
-        counting: bool = False,
-        ram_address: int = RAM_ADDRESS,
+        machine: Machine = VIRT,
+        *,
+        disk: Path | None = None,
+        options: str = "",
+        ram_address: int | None = None,
     ) -> None:
-        self._counting, self._processors = counting, 1 if counting else 2
+        self.machine = machine
         with ExitStack() as self._undo:
             folder = Path(self._undo.enter_context(tempfile.TemporaryDirectory()))
-            self.ram = anonymous_file("pynq-ecc-guest")
-            self._undo.callback(os.close, self.ram)
-            os.ftruncate(self.ram, _RAM_BYTES)
-            self._emulate(find_program("csim"), ENGINE_AT - WINDOW_OFFSET)
-            self.engine = self._emulate(find_program("csim", "cipher"), ENGINE_AT, ram_address)
-            self._boot(folder, write_initrd(folder, files, packages))
+            self.ram, self._counts = self._file(RAM_BYTES), self._file(_COUNTS.size)
+            self.core = self._emulate(find_program("csim"), machine.core_at)
+            self.engine = self._emulate(
+                find_program("csim", "cipher"),
+                machine.engine_at,
+                machine.ram_address if ram_address is None else ram_address,
+            )
+            initrd = write_initrd(folder, machine.kernel, files, packages)
+            arguments: list[object] = ["-initrd", initrd, "-dtb", machine.device_tree(folder)]
+            if disk:
+                drive = f"if=none,id=disk,format=raw,file={str(disk).replace(',', ',,')}"
+                arguments += ["-drive", drive, "-device", "virtio-blk-device,drive=disk"]
+                options += " root=/dev/vda systemd.show_status=no systemd.getty_auto=no"
+            arguments += ["-append", f"console={machine.console} {_KERNEL_OPTIONS} {options}"]
+            self._boot(arguments)
             self._undo = self._undo.pop_all()
+
+    def _file(self, size: int) -> int:
+        descriptor = anonymous_file("pynq-ecc-guest")
+        self._undo.callback(os.close, descriptor)
+        os.ftruncate(descriptor, size)
+        return descriptor
 
     def _spawn(self, *command: object, shared: Sequence[int] = ()) -> "subprocess.Popen[bytes]":
         process = subprocess.Popen(
@@ -94,79 +114,60 @@ class Guest:
             raise GuestError(f"{program} did not start", "run `make linux-guest`")
         return process
 
-    def _machine(self, *options: str) -> list[str]:
-        return [
-            *("qemu-system-arm", "-M", ",".join(("virt,highmem=off", *options))),
-            *("-cpu", "cortex-a15", "-smp", str(self._processors), "-m", f"{_RAM_BYTES}B"),
-            *("-nodefaults", "-nic", "none", "-display", "none", "-no-reboot", "-accel", "tcg"),
-        ]
-
-    def _device_tree(self, folder: Path) -> Path:
-        blob, text = folder / "tree.dtb", folder / "tree.dts"
-        run(self._machine(f"dumpdtb={blob.name}"), folder)
-        trigger = _EDGE if self._counting else _LEVEL
-        node = _NODE.format(
-            address=_CORE_ADDRESS, size=WINDOW_BYTES, line=_CORE_LINE, trigger=trigger
-        )
-        text.write_text(run(["dtc", "-q", "-O", "dts", blob]) + node)
-        run(["dtc", "-q", "-o", blob, text])
-        return blob
-
-    def _boot(self, folder: Path, initrd: Path) -> None:
-        (self._lines, lines), (self._monitor, monitor) = socket.socketpair(), socket.socketpair()
-        self._undo.enter_context(self._lines)
-        self._undo.enter_context(self._monitor)
-        backend = f"memory-backend-file,id=ram,size={_RAM_BYTES},share=on"
-        with lines, monitor:
+    def _boot(self, arguments: list[object]) -> None:
+        machine = self.machine
+        backend = f"memory-backend-file,id=ram,size={RAM_BYTES},share=on"
+        with ExitStack() as handed_over:
+            pairs = [socket.socketpair() for _ in range(3)]
+            qtest, self._monitor, idle = (self._undo.enter_context(ours) for ours, _ in pairs)
+            theirs = [handed_over.enter_context(end).fileno() for _, end in pairs]
+            if machine.counts:
+                plugin = str(counting_plugin()).replace(",", ",,")
+                plugin += f",counts={self._counts},idle={theirs[2]}"
+                arguments += ["-icount", "shift=1", "-plugin", plugin]
             self._qemu = self._spawn(
-                *self._machine("memory-backend=ram"),
+                *machine.command("memory-backend=ram"),
                 *("-object", f"{backend},mem-path=/proc/self/fd/{self.ram}"),
-                *("-chardev", f"socket,id=lines,fd={lines.fileno()}"),
+                *("-chardev", f"socket,id=lines,fd={theirs[0]}"),
                 *("-object", "qtest,id=qtest,chardev=lines,log=none"),
-                *("-chardev", f"socket,id=monitor,fd={monitor.fileno()}"),
-                *("-mon", "monitor,mode=control", "-serial", "stdio"),
-                *(("-icount", "shift=1") if self._counting else ()),
-                *("-kernel", KERNEL.files / f"boot/vmlinuz-{KERNEL.release}"),
-                *("-initrd", initrd, "-dtb", self._device_tree(folder)),
-                *("-append", "console=ttyAMA0 mem=512M cma=64M loglevel=1 panic=-1 oops=panic"),
-                shared=[lines.fileno(), monitor.fileno()],
+                *("-chardev", f"socket,id=monitor,fd={theirs[1]}", "-mon", "monitor,mode=control"),
+                *(word for port in machine.serial_ports for word in ("-serial", port)),
+                *("-kernel", machine.kernel.image, *arguments),
+                shared=[*theirs, self._counts],
             )
-        threading.Thread(target=self._relay_interrupts, daemon=True).start()
+        lines = Lines(qtest, machine)
+        for line, emulator in enumerate((self.core, self.engine), start=machine.core_line):
+            _start(lines.follow, emulator.stdout, None if machine.counts else line)
+        if machine.counts:
+            _start(lines.keep_in_step, idle, self.ram)
         self._finish("booting")
-        self._answers = self._undo.enter_context(self._monitor.makefile())
-        self._ask("qmp_capabilities")
-
-    def _set_line(self, level: int) -> None:
-        controller = _CONTROLLER.format(processors=self._processors)
-        self._lines.sendall(
-            f"set_irq_in {controller} unnamed-gpio-in {_CORE_LINE + 1} {level}\n".encode()
-        )
-        self._lines.recv(64)
-
-    def _relay_interrupts(self) -> None:
-        changes, level = self.engine.stdout, 0
-        assert changes
-        with suppress(OSError, ValueError, IndexError):  # either program has ended
-            while True:
-                patience = _PULSE_SECONDS if self._counting and level else None
-                if select.select([changes], [], [], patience)[0]:
-                    level = int(changes.readline().split()[1])
-                self._set_line(level)
-                if self._counting and level:
-                    self._set_line(0)
 
     def _finish(self, what: str) -> str:
-        console, text, deadline = self._qemu.stdout, b"", time.monotonic() + _SECONDS
+        console, text, deadline = self._qemu.stdout, b"", time.monotonic() + _patience()
         assert console
         while not (status := _STATUS.search(text)):
             ready = select.select([console], [], [], max(0, deadline - time.monotonic()))[0]
             if not (ready and (more := console.read(65536))):
-                raise GuestError(f"the guest stopped in `{what}`:\n{text.decode(errors='replace')}")
+                shown = text.decode(errors="replace")
+                raise GuestError(f"the guest stopped in `{what}`:\n{shown}{self._whereabouts()}")
             text += more
         output = text[: status.start()].decode(errors="replace").strip()
         if int(status[1]):
             raise GuestError(f"`{what}` ended with status {int(status[1])}:\n{output}")
         return output
+
+    def _whereabouts(self) -> str:
+        """Say where each processor of a guest that hangs is."""
+        asking = {"command-line": "info registers -a"}
+        self._monitor.settimeout(10)
+        with suppress(OSError), self._monitor.makefile() as answers:
+            for command, arguments in (("qmp_capabilities", {}), ("human-monitor-command", asking)):
+                request = {"execute": command, "arguments": arguments}
+                self._monitor.sendall(json.dumps(request).encode())
+            for answer in answers:
+                if found := re.findall(r"R14=\w+ R15=\w+", answer):
+                    return "\nIts processors are at: " + "; ".join(found)
+        return ""
 
     def run(self, command: str) -> str:
         """Run one line in the guest's shell, as root, and return what it printed."""
@@ -174,14 +175,13 @@ class Guest:
         self._qemu.stdin.write(f"{command}\n".encode())
         return self._finish(command)
 
-    def _ask(self, command: str) -> dict[str, int]:
-        self._monitor.sendall(json.dumps({"execute": command}).encode())
-        answers = map(json.loads, self._answers)
-        return dict(next(answer["return"] for answer in answers if "return" in answer))
+    def shut_down(self) -> None:
+        """Have systemd reboot, which ends QEMU. The disk is then fit for another guest."""
+        self._qemu.communicate(b"systemctl reboot\n", _patience())
 
-    def instructions(self) -> int:
-        """Return how many instructions a counting guest has run, the kernel's included."""
-        return self._ask("query-replay")["icount"]
+    def instructions(self) -> Instructions:
+        """Return what a machine that counts has run so far."""
+        return Instructions(*_COUNTS.unpack(os.pread(self._counts, _COUNTS.size, 0)))
 
     def close(self) -> None:
         """End QEMU and the emulators."""
@@ -192,3 +192,12 @@ class Guest:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _patience() -> float:
+    """Return the seconds that a command may take. On a busy host a guest is slow, not stuck."""
+    return _SECONDS * max(1.0, os.getloadavg()[0] / jobs())
+
+
+def _start(work: Callable[..., None], *arguments: object) -> None:
+    threading.Thread(target=work, args=arguments, daemon=True).start()

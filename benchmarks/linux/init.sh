@@ -1,7 +1,7 @@
 #!/bin/busybox sh
 # shellcheck shell=dash
-# The guest's first process: it runs each line from the serial port, and then prints its status.
-/bin/busybox mkdir -p /applets /dev /proc /sys /sysfs /run /tmp
+# The guest's first process. It hands over to systemd if there is a disk, and else to the console.
+/bin/busybox mkdir -p /applets /dev /disk /proc /sys /run /tmp
 /bin/busybox --install -s /applets
 export PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/applets
 [ -e /bin/sh ] || ln -s busybox /bin/sh
@@ -11,22 +11,19 @@ mount -t proc proc /proc
 mount -t sysfs sys /sys
 chmod 1777 /tmp
 echo /applets/modprobe >/proc/sys/kernel/modprobe
-stty -echo -onlcr
 
-# As the images' kernels do.
-modprobe uio
-insmod /modules/uio_pdrv_genirq.ko of_id=generic-uio
+insmod /modules/stand_in_manager.ko
+# The images' kernels have this built in, and so has our Zynq's.
+if [ -e /modules/uio_pdrv_genirq.ko ]; then
+  modprobe uio
+  insmod /modules/uio_pdrv_genirq.ko of_id=generic-uio
+fi
 
-# QEMU has no FPGA manager, so a plain file stands for its state.
-mount -t sysfs sys /sysfs
-mount -t tmpfs class /sys/class
-ln -s /sysfs/class/* /sys/class/
-mkdir -p /sys/class/fpga_manager/fpga0
-echo operating >/sys/class/fpga_manager/fpga0/state
-
-echo "@@ 0"
-# Not `read`, which drops half a line if a child ends meanwhile.
-while line=$(head -n 1); do
-  eval "$line" </dev/null
-  printf '\n@@ %d\n' $?
-done
+grep -q root=/dev/vda /proc/cmdline || exec /bin/console
+modprobe -a virtio_mmio virtio_blk crc32c_generic ext4
+mount -t ext4 /dev/vda /disk
+echo 0 >/sys/module/stand_in_manager/parameters/operating
+echo /sbin/modprobe >/proc/sys/kernel/modprobe
+umount /proc /sys
+mount --move /dev /disk/dev
+exec switch_root /disk /lib/systemd/systemd

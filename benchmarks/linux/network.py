@@ -6,6 +6,7 @@ from host_patches.linux.sources import NAME
 
 from .guest import Guest
 from .image import HERE, engine_module, program
+from .machines import VIRT, Machine
 
 # The shell would prefer BusyBox's own.
 IP = "/bin/ip"
@@ -21,9 +22,10 @@ PARAMETERS = f"/sys/module/{NAME}/parameters"
 LOAD = f"insmod {MODULE} enabled=1 timeout_ms=20000"
 
 
-def guest_files() -> dict[str, Path]:
+def guest_files(machine: Machine = VIRT) -> dict[str, Path]:
     """Return what the rest of this file needs in the guest."""
-    return {MODULE[1:]: engine_module(), "bin/round_trips": program(HERE / "round_trips.c")}
+    module, echo = engine_module(machine.kernel), program(HERE / "round_trips.c")
+    return {MODULE[1:]: module, "bin/round_trips": echo}
 
 
 def counters(guest: Guest) -> dict[str, int]:
@@ -32,12 +34,12 @@ def counters(guest: Guest) -> dict[str, int]:
     return {name: int(value) for name, value in pairs}
 
 
-def join_hosts(guest: Guest) -> None:
-    """Make a network namespace for each host, and a cable between them."""
-    guest.run(f"{IP} netns add near && {IP} netns add far")
+def join_hosts(guest: Guest, far_is_init: bool = False) -> None:
+    """Make a network namespace for each host, or give `far` the guest's own, and a cable."""
+    far = "attach far 1" if far_is_init else "add far"
+    guest.run(f"{IP} netns add near && {IP} netns {far}")
     guest.run(f"{IP} -n near link add cable type veth peer name cable netns far")
     for host, address in ADDRESSES.items():
-        guest.run(f"{IP} netns exec {host} sysctl -qw net.ipv6.conf.all.disable_ipv6=1")
         guest.run(f"{IP} -n {host} address add {address}/24 dev cable")
         guest.run(f"{IP} -n {host} link set cable up")
 
@@ -67,6 +69,6 @@ def unload(guest: Guest) -> None:
     guest.run(f"timeout 60 sh -c 'until rmmod {NAME} 2>/dev/null; do sleep 0.1; done'")
 
 
-def round_trips(count: int, size: int, address: str = ADDRESSES["far"]) -> str:
+def round_trips(count: int, size: int, address: str = ADDRESSES["far"], burst: int = 1) -> str:
     """Return the command that has `far` echo datagrams for `near`, and compares them."""
-    return f"round_trips {address} {count} {size}"
+    return f"round_trips {address} {count} {size} {burst}"

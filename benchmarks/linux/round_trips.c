@@ -1,5 +1,6 @@
-/* Usage: round_trips ADDRESS COUNT BYTES. A child in the network namespace `far` echoes UDP
- * datagrams at ADDRESS, one at a time, for its parent in `near`. Any loss or change is an error. */
+/* Usage: round_trips ADDRESS COUNT BYTES BURST. A child in the network namespace `far` echoes UDP
+ * datagrams at ADDRESS for its parent in `near`, which sends BURST of them before it waits. Any
+ * loss or change is an error. */
 #include <arpa/inet.h>
 #include <err.h>
 #include <fcntl.h>
@@ -31,9 +32,9 @@ static _Noreturn void echo(int far) {
 int main(int count, char** arguments) {
   struct sockaddr_in address = {.sin_family = AF_INET};
   socklen_t length = sizeof address;
-  const size_t bytes = count == 4 ? strtoul(arguments[3], NULL, 10) : 0;
+  const size_t bytes = count == 5 ? strtoul(arguments[3], NULL, 10) : 0;
   if (bytes < sizeof(int) || bytes > sizeof sent || !inet_aton(arguments[1], &address.sin_addr)) {
-    errx(2, "usage: round_trips ADDRESS COUNT BYTES, with 4 to %zu bytes", sizeof sent);
+    errx(2, "usage: round_trips ADDRESS COUNT BYTES BURST, with 4 to %zu bytes", sizeof sent);
   }
   const int far = socket_in("/run/netns/far"), near = socket_in("/run/netns/near");
   const struct timeval patience = {.tv_sec = 30};
@@ -44,9 +45,13 @@ int main(int count, char** arguments) {
   }
   if (fork() == 0) echo(far);
   for (size_t i = 0; i < bytes; i++) sent[i] = (char)random();
-  for (int left = atoi(arguments[2]); left > 0; left--) {
+  const int burst = atoi(arguments[4]);
+  for (int left = atoi(arguments[2]), unsent = left; left > 0; left--) {
+    for (int more = unsent == left ? burst : 0; more > 0 && unsent > 0; more--, unsent--) {
+      memcpy(sent, &unsent, sizeof unsent);
+      if (send(near, sent, bytes, 0) < 0) err(1, "send");
+    }
     memcpy(sent, &left, sizeof left);
-    if (send(near, sent, bytes, 0) < 0) err(1, "send");
     const ssize_t echoed = recv(near, received, sizeof received, 0);
     if (echoed < 0) err(1, "no echo, with %d to go", left);
     if ((size_t)echoed != bytes || memcmp(sent, received, bytes) != 0) errx(1, "the echo differs");

@@ -1,4 +1,4 @@
-.PHONY: linux-guest demo-linux
+.PHONY: linux-guest linux-slow-setup demo-linux
 
 linux-guest: $(VENV) build/full/emulator/pynq-ecc-csim build/cipher/emulator/pynq-ecc-cipher-csim
 	@$(NEED) qemu-system-arm device-tree-compiler cpio kmod xz-utils perl make $(OPENVPN_PACKAGES_armhf)
@@ -8,3 +8,9 @@ demo-linux: linux-guest wheel-board ## Boot ARM Linux on the emulated overlay, a
 	@$(PY) -m benchmarks.linux.demo
 
 test-setup bench: linux-guest
+
+# To build a kernel, and a disk.
+linux-slow-setup:
+	@$(NEED) bc bison flex gcc e2fsprogs git python3
+
+test-slow: linux-slow-setup

@@ -48,6 +48,11 @@ class Kernel:
         """The folder that has its boot/ and its modules."""
         return self._package(f"linux-image-{self.release}")
 
+    @property
+    def image(self) -> Path:
+        """What boots."""
+        return self.files / f"boot/vmlinuz-{self.release}"
+
     def headers(self) -> Path:
         """Join three packages into a tree that Kbuild can use from where it lies."""
         own = f"linux-headers-{self.release}"
@@ -68,13 +73,27 @@ class Kernel:
                 stamp.save()
         return tree / "usr/src" / own
 
+    @property
+    def _series(self) -> str:
+        return "linux-source-" + ".".join(self.release.split(".")[:2])
+
+    def source_archive(self) -> Path:
+        """Return the whole of the kernel's source."""
+        return self._package(self._series) / "usr/src" / f"{self._series}.tar.xz"
+
+    def make_variables(self) -> list[str]:
+        """Return what has Kbuild compile for this kernel's architecture."""
+        tools = toolchain(self.architecture)
+        architecture = f"ARCH={self.architecture.removesuffix('hf')}"
+        return [architecture, f"CROSS_COMPILE={tools.triple}-", f"CC={tools.tool('gcc')}"]
+
     def source_file(self, name: str) -> Path:
         """Return one of the few files that we take from the kernel's source."""
-        series = "linux-source-" + ".".join(self.release.split(".")[:2])
+        series = self._series
         folder = OUTPUT / series
         with exclusive(folder):
             if not (folder / name).exists():
-                archive = self._package(series) / "usr/src" / f"{series}.tar.xz"
+                archive = self.source_archive()
                 say(f"Unpacking {len(_FROM_SOURCE)} files of {series}")
                 members = (f"{series}/{each}" for each in _FROM_SOURCE)
                 run(["tar", "--extract", "--occurrence", "--file", archive, *members], OUTPUT)
@@ -95,18 +114,9 @@ class Kernel:
                 say(f"Building {name}{variant} for Linux {self.release}")
                 for path, text in sources.items():
                     write_if_changed(folder / path, text)
-                compiler = (f"CROSS_COMPILE={tools.triple}-", f"CC={tools.tool('gcc')}")
                 flags = ("KCFLAGS=-Werror -g0", f"-j{jobs()}", f"M={folder}")
-                run(
-                    [
-                        "make",
-                        "-C",
-                        self.headers(),
-                        *compiler,
-                        *flags,
-                        "modules" if link else module.name,
-                    ]
-                )
+                goal = "modules" if link else module.name
+                run(["make", "-C", self.headers(), *self.make_variables(), *flags, goal])
                 stamp.save()
         return module
 

@@ -52,14 +52,15 @@ def test_a_handshake_gives_its_time_and_whole_clients():
     assert over_stock == pytest.approx([0.5, 10])
 
 
-def test_a_packet_pays_for_its_instructions_its_wait_and_its_doorbell():
-    costs = {"stock": (39_000, 0), "mbedTLS": (78_000, 0), "core": (13_000, 970)}
+def test_a_packet_pays_for_its_instructions_the_kernel_s_its_wait_and_its_doorbell():
+    costs = {"stock": (35_000, 0), "mbedTLS": (74_000, 0), "core": (9_000, 970)}
     given = counts(
+        ("tunnel_kernel_instructions", 4_000, {"bytes": "1500"}),
         *(
             (quantity, value, {"system": system, "cipher": "any", "bytes": "1500"})
             for system, cost in costs.items()
             for quantity, value in zip(("tunnel_instructions", "tunnel_cycles"), cost, strict=True)
-        )
+        ),
     )
     modelled = Results({}, tuple(tunnel.modelled(given)))
     assert modelled.value("tunnel_throughput", system="core") == pytest.approx(12_000 / 30e-6)
@@ -68,9 +69,9 @@ def test_a_packet_pays_for_its_instructions_its_wait_and_its_doorbell():
 
 
 def test_esp_is_bound_by_the_processor_or_the_engine():
-    quick, slow = ({"system": "engine", "cipher": name} for name in ("quick", "slow"))
+    quick, slow = ({"system": "engine", "cipher": name, "burst": "1"} for name in ("quick", "slow"))
     given = counts(
-        ("datagram_instructions", 3_000, {}),
+        ("datagram_instructions", 3_000, {"burst": "1"}),
         *(("esp_instructions", 9_415, of) for of in (quick, slow)),
         ("esp_cycles", 1_000, quick),
         ("esp_cycles", 4_000, slow),

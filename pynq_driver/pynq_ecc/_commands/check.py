@@ -70,7 +70,7 @@ def _show_work(verdict: "Verdict") -> None:
     for row in rows:
         print("  {:<22}{:<21}{:<15}{}".format(*row))
     if verdict.tunnel_gains:
-        print(f"  Modelled for a Zynq-7000: packets of {FULL_PACKET} bytes, in user space.")
+        print(f"  Modelled for a Zynq-7000: packets of {FULL_PACKET} bytes, kernel included.")
     if verdict.handshake_gains:
         print(f"  Modelled for a Zynq-7000 with the full build: {verdict.measured}.")
     print()

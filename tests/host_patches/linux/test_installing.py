@@ -79,6 +79,7 @@ def test_a_boot_starts_the_loader_in_place_of_dfx_mgr():
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("debian")
 def test_dkms_builds_the_bundle_s_sources_or_the_installer_says_so(script, tmp_path, monkeypatch):
     """The real DKMS, with scratch trees and the guest's kernel."""
     kernel, sources = Kernel(), tmp_path / "sources"
@@ -108,7 +109,7 @@ def test_dkms_builds_the_bundle_s_sources_or_the_installer_says_so(script, tmp_p
 
 
 @pytest.mark.slow
-def test_the_demo_and_then_uninstalling():
+def test_the_demo_and_then_uninstalling(debian):
     with demo.boot() as guest:
         assert "NO KERNEL MODULE, since DKMS is missing" in guest.run(demo.INSTALL)
         network.join_hosts(guest)

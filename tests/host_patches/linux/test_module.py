@@ -1,4 +1,4 @@
-"""The module in Debian's ARM kernel under QEMU, with the emulators as its devices."""
+"""The module in ARM Linux under QEMU, with the emulators as its devices."""
 
 import re
 import signal
@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks.linux import network
-from benchmarks.linux.guest import RAM_ADDRESS, Guest, GuestError
-from benchmarks.linux.image import KERNEL, program
+from benchmarks.linux.guest import Guest, GuestError
+from benchmarks.linux.image import program
+from benchmarks.linux.machines import VIRT, ZYNQ
 from benchmarks.linux.network import LOAD, PARAMETERS, counters, round_trips
 from host_patches.linux.sources import NAME, module_sources
 from pynq_ecc import reference
@@ -17,7 +18,11 @@ from pynq_ecc._spec.cipher_layout import CHANNELS, DEVICE_PATH
 
 HERE = Path(__file__).parent
 GROUP = 900
+FUZZED_PACKETS = 3000  # the fixed vectors make a few hundred
 TRACING = "/sys/kernel/tracing"
+DMA_CHECKS = "/sys/kernel/debug/dma-api"
+NO_FUZZING = "/sys/module/cryptomgr/parameters/noextratests"
+UIO = "/sys/class/uio/uio0"
 CLIENT = f"client {GROUP}"
 GCM = "gcm-aes-pynq-ecc gcm_base\\(ctr\\(aes-generic\\),ghash-generic\\)"
 CHACHA = "{0}-pynq-ecc {0}\\(chacha20-generic,poly1305-generic\\)"
@@ -28,27 +33,37 @@ DEFECTS = (
 )
 
 
-def planted_module():
+def planted_module(kernel):
     sources = module_sources()
     for name, old, new in DEFECTS:
         assert sources[name].count(old) == 1
         sources[name] = sources[name].replace(old, new)
-    return KERNEL.build(NAME, sources, "-planted")
+    return kernel.build(NAME, sources, "-planted")
 
 
-@pytest.fixture(scope="module")
-def booted():
+@pytest.fixture(scope="module", params=["virt", pytest.param("zynq", marks=pytest.mark.slow)])
+def booted(debian, request):
+    """Debian's kernel, or our own, which checks DMA, locks and the heap."""
+    machine = {"virt": VIRT, "zynq": ZYNQ}[request.param]
     programs = (HERE / "client.c", HERE / "compare.c", HERE.parent / "lib/driver_client.c")
     files = {f"bin/{source.stem}": program(source) for source in programs}
-    with Guest({**network.guest_files(), **files, "planted.ko": planted_module()}) as guest:
+    files |= {**network.guest_files(machine), "planted.ko": planted_module(machine.kernel)}
+    with Guest(files, machine=machine, options="cryptomgr.noextratests=1") as guest:
+        guest.run("dmesg -c >/dev/null")  # the Zynq's warns that it leaves a processor unused
         network.join_hosts(guest)
-        guest.run(f"mount -t tracefs trace {TRACING}")
-        guest.run(f"echo cma_alloc_finish cma_release >{TRACING}/set_event")
+        if machine is ZYNQ:
+            guest.run(f"mount -t debugfs debug /sys/kernel/debug; echo 1 >{DMA_CHECKS}/all_errors")
+        else:
+            guest.run(f"mount -t tracefs trace {TRACING}")
+            guest.run(f"echo cma_alloc_finish cma_release >{TRACING}/set_event")
         yield guest
 
 
 def memories_held(guest):
-    """Count the channels' memories by the kernel's own trace."""
+    """Count the channels' memories by the kernel's own records."""
+    if guest.machine is ZYNQ:
+        assert guest.run(f"cat {DMA_CHECKS}/disabled {DMA_CHECKS}/error_count") == "N\n0"
+        return guest.run(f"cat {DMA_CHECKS}/dump").count(" idx ")
     trace = guest.run(f"cat {TRACING}/trace")
     return trace.count("cma_alloc_finish") - trace.count("cma_release")
 
@@ -95,12 +110,12 @@ def tunnel(guest, cipher="AES-256-GCM"):
 
 
 @contextmanager
-def stalled(guest):
-    guest.engine.send_signal(signal.SIGSTOP)
+def stalled(emulator):
+    emulator.send_signal(signal.SIGSTOP)
     try:
         yield
     finally:
-        guest.engine.send_signal(signal.SIGCONT)
+        emulator.send_signal(signal.SIGCONT)
 
 
 @pytest.mark.slow
@@ -121,6 +136,19 @@ def test_software_agrees_and_takes_what_is_past_the_limits(guest):
     assert shares(f"{GCM} 16 12 16 1 65536 65537") == [3, 3]
     assert shares(f"{GCM} 16 12 12 1 100") == [1, 2]  # the engine can make a short tag, no more
     assert counters(guest)["failures"] == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("booted", ["zynq"], indirect=True)
+def test_the_kernel_s_fuzzing(guest):
+    """Random lengths, keys, scatter lists and flags, against the kernel's own software."""
+    guest.run(f"echo 0 >{NO_FUZZING}; ({LOAD}; touch /tmp/fuzzed) &")
+    while not guest.run("sleep 5; ls /tmp | grep fuzzed || true"):  # it may take minutes
+        pass
+    guest.run(f"echo 1 >{NO_FUZZING}")
+    assert selftests(guest) == dict.fromkeys(DRIVERS, "passed")
+    assert not re.search("alg: .*pynq-ecc", guest.run("dmesg"))
+    assert counters(guest)["packets"] > FUZZED_PACKETS and counters(guest)["failures"] == 0
 
 
 def test_planted_defects_are_found(guest):
@@ -146,11 +174,24 @@ def test_esp_between_the_engine_and_software(guest, cipher):
 
 def test_the_core_is_driven_through_uio_without_root(guest):
     guest.run(f"chown 0:{GROUP} /dev/uio0 && chmod 660 /dev/uio0")
-    assert guest.run("readlink /sys/class/uio/uio0/device/driver").endswith("/uio_pdrv_genirq")
+    assert guest.run(f"readlink {UIO}/device/driver").endswith("/uio_pdrv_genirq")
     calls = "printf 'open\\nmultiply 5\\n' | client {} driver_client ''"
     description, x = guest.run(calls.format(GROUP)).splitlines()
     assert "/dev/uio0" in description and int(x, 16) == reference.multiply(5).x
     assert "Permission denied" in guest.run(calls.format(GROUP + 1))
+
+
+def test_long_commands_sleep_on_the_core_s_interrupt(guest):
+    """The emulator takes milliseconds over any command."""
+    before = int(guest.run(f"cat {UIO}/event"))
+    answers = guest.run("(echo open; yes multiply 5 | head -n 20) | driver_client ''").splitlines()
+    assert [int(x, 16) for x in answers[1:]] == [reference.multiply(5).x] * 20
+    assert int(guest.run(f"cat {UIO}/event")) > before
+    with stalled(guest.core):
+        report = guest.run("echo open | time -v driver_client ''")
+    assert "timed out after 1000 ms" in report
+    # Naps would make hundreds, and spinning none.
+    assert 5 < int(re.findall(r"Voluntary context switches: (\d+)", report)[0]) < 30
 
 
 def test_a_process_is_confined_to_its_channel(guest):
@@ -195,7 +236,7 @@ def test_switching_off_and_unloading_under_traffic(guest):
 @pytest.mark.slow
 def test_a_full_ring_makes_a_backlog(guest):
     load(guest)
-    with stalled(guest):
+    with stalled(guest.engine):
         guest.run(f"compare {GCM} 16 12 16 132 4200 & many=$!")
         until(guest, f"grep -qv backlogged=0 /sys/class/misc/{NAME}/counters")
     guest.run("wait $many")
@@ -205,7 +246,7 @@ def test_a_full_ring_makes_a_backlog(guest):
 def test_a_stalled_engine_loses_no_packet_and_keeps_its_memory(guest):
     tunnel(guest)
     start_flood(guest)
-    with stalled(guest):
+    with stalled(guest.engine):
         guest.run(f"echo 200 >{PARAMETERS}/timeout_ms; {round_trips(5, 1400)}")
         assert counters(guest)["failures"] == 1
         guest.run("kill -9 $flood; wait $flood; dmesg | grep 'does not stop'")
@@ -220,7 +261,7 @@ def test_a_stalled_engine_loses_no_packet_and_keeps_its_memory(guest):
 
 
 def test_the_module_keeps_off_the_fabric_until_it_is_enabled(guest):
-    with stalled(guest):
+    with stalled(guest.engine):
         load(guest, f"insmod {network.MODULE}")
         assert selftests(guest) == {}
         with pytest.raises(GuestError, match="No such device"):
@@ -228,9 +269,9 @@ def test_the_module_keeps_off_the_fabric_until_it_is_enabled(guest):
 
 
 @pytest.mark.slow
-def test_an_engine_that_sees_other_bytes_is_not_used():
+def test_an_engine_that_sees_other_bytes_is_not_used(debian):
     """As one behind a port that is not coherent would. Here it sees RAM that Linux leaves alone."""
-    with Guest(network.guest_files(), ram_address=RAM_ADDRESS - (512 << 20)) as guest:
+    with Guest(network.guest_files(), ram_address=VIRT.ram_address - (512 << 20)) as guest:
         guest.run(f"insmod {network.MODULE} timeout_ms=5000")
         with pytest.raises(GuestError):
             guest.run(f"echo 1 >{PARAMETERS}/enabled")

@@ -6,10 +6,11 @@ from flow.support.running import run
 from host_patches.linux.kernels import Kernel
 from host_patches.linux.sources import MODULE, NAME, module_sources
 
+pytestmark = pytest.mark.usefixtures("debian")
+
 OTHER_KERNELS = [
     Kernel("arm64"),
-    Kernel("armhf", "bullseye"),
-    Kernel("armhf", "trixie"),
+    *(Kernel("armhf", release) for release in ("bullseye", "bookworm-backports", "trixie")),
 ]
 
 

@@ -1,0 +1,60 @@
+"""Carry the emulators' interrupts to the guest."""
+
+import os
+import socket
+import threading
+import time
+from contextlib import suppress
+from typing import IO
+
+from pynq_ecc._spec.cipher_layout import DOORBELL_PAGES, Register
+
+from .machines import Machine
+
+_COUNT_MODULUS = 1 << 16
+_NAP_SECONDS = 1e-4
+_PROGRAM_HAS_ENDED = (OSError, ValueError)
+
+
+class Lines:
+    """The inputs of the guest's interrupt controller, by way of QEMU's qtest protocol."""
+
+    def __init__(self, qtest: socket.socket, machine: Machine) -> None:
+        self._qtest, self._machine, self._lock = qtest, machine, threading.Lock()
+
+    def _set(self, line: int, level: int) -> None:
+        controller = self._machine.controller_object
+        with self._lock:
+            self._qtest.sendall(
+                f"set_irq_in {controller} unnamed-gpio-in {line} {level}\n".encode()
+            )
+            self._qtest.recv(64)
+
+    def follow(self, changes: IO[bytes], line: int | None) -> None:
+        """Set a line as an emulator says, until that ends. Without a line, only read."""
+        with suppress(*_PROGRAM_HAS_ENDED):
+            for change in changes:
+                if line is not None:
+                    self._set(line, int(change.split()[1]))
+
+    def keep_in_step(self, plugin: socket.socket, ram: int) -> None:
+        """Each time the processor is about to sleep, hold it until the engine has answered.
+
+        So the guest's clock stands still while the emulator works, however busy the host is. The
+        interrupt is a pulse, since the emulator lowers its line long after the hardware would.
+        This supposes that the kernel's channel is the first, and has been started once.
+        """
+
+        def count(offset: int) -> int:
+            word = os.pread(ram, 4, self._machine.engine_at + offset)
+            return int.from_bytes(word, "little") % _COUNT_MODULUS
+
+        with suppress(*_PROGRAM_HAS_ENDED):
+            while plugin.recv(1):
+                rung = count(DOORBELL_PAGES + Register.DOORBELL)
+                while count(Register.COMPLETIONS) != rung:
+                    time.sleep(_NAP_SECONDS)
+                if count(Register.ACKNOWLEDGED) != rung:
+                    self._set(self._machine.core_line + 1, 1)
+                    self._set(self._machine.core_line + 1, 0)
+                plugin.sendall(b"\0")
