@@ -19,7 +19,6 @@ _BUSY, _CLOCKS, _FETCHED = "r_player_busy", "r_player_clocks", "r_player_has_fet
 _PLACE = tuple(f"r_sequencer_{name}" for name in ("address", "first", "last", "repeats"))
 _STEP_INDEX = "r_sequencer_step_index"
 _OPENING_CYCLES = 16
-_CLOCKS_WATCHED = 5
 
 
 class _Claims:
@@ -38,8 +37,9 @@ class _Claims:
         writers = (cell for cell in self._netlist.writers if memory_of(cell) in PROGRAM_RAM)
         return z3.Or([self._run.word(cell["connections"]["EN"], clock) != 0 for cell in writers])
 
-    def within_command(self, claim: Any) -> bool:
-        running = [self.is_set("running", clock) for clock in range(_CLOCKS_WATCHED)]
+    def within_command(self, claim: Any, clocks: int = 1) -> bool:
+        """Say whether a claim holds if the command runs in the first so many clocks."""
+        running = [self.is_set("running", clock) for clock in range(clocks)]
         return always(z3.Implies(z3.And(running), claim))
 
 
@@ -47,12 +47,12 @@ def _reach_problems(claims: _Claims) -> Iterator[str]:
     """A word is fetched in clock 0, decoded in clock 1 and executed in clock 2."""
     loaded = claims.is_set(_FETCHED, 0)
     effects = {
-        "read or write the buffer": claims.is_set("buffer_ce", 2),
-        "end the command": claims.is_set("ap_done", 3),
-        "write the program RAM": claims.stores(4),
+        "read or write the buffer": (2, claims.is_set("buffer_ce", 2)),
+        "end the command": (3, claims.is_set("ap_done", 3)),
+        "write the program RAM": (4, claims.stores(4)),
     }
-    for effect, happens in effects.items():
-        if not claims.within_command(z3.Implies(loaded, z3.Not(happens))):
+    for effect, (clock, happens) in effects.items():
+        if not claims.within_command(z3.Implies(loaded, z3.Not(happens)), clock):
             yield f"a loaded instruction can {effect}"
     fetches = claims.is_set(_FETCHED, 1) == claims.is_set(_BUSY, 0)
     if not claims.within_command(fetches):
@@ -81,7 +81,7 @@ def _ending_problems(claims: _Claims) -> Iterator[str]:
 
 def _loading_problems(claims: _Claims) -> Iterator[str]:
     loads = claims.value("r_command", 0) == programs.LOAD
-    if not claims.within_command(z3.Implies(claims.stores(3), loads)):
+    if not claims.within_command(z3.Implies(claims.stores(3), loads), 3):
         yield "another command than the load can write the program RAM"
 
 
