@@ -34,6 +34,10 @@ class _Busy(_Passing):
     """The queue is full."""
 
 
+class _TimedOut(_Passing):
+    """No answer came in time."""
+
+
 def _tls(ca: FilePath | None) -> ssl.SSLContext:
     if ca is None:
         return ssl.create_default_context()
@@ -77,16 +81,19 @@ class Transport:
             self._headers["Authorization"] = f"Bearer {checked_token(token, 'token')}"
         self._idle: list[tuple[int, http.client.HTTPConnection]] = []
         self._is_closed = False
+        self._answered_at = 0.0
 
     def post(self, route: str, body: bytes, unwanted: threading.Event) -> object:
         """Return the answer's `valid`. A request changes nothing, so it is safe to repeat."""
         began, pause = time.monotonic(), _FIRST_PAUSE
         attempts = 0
         while True:
-            attempts += 1
+            attempts, sent_at = attempts + 1, time.monotonic()
             try:
                 return self._post_once(route, body)
             except _Passing as failure:
+                if isinstance(failure, _TimedOut) and self._answered_at > sent_at:
+                    began, attempts = time.monotonic(), 0  # it waited behind our other requests
                 patience = BUSY_SECONDS if isinstance(failure, _Busy) else FAILURE_SECONDS
                 is_late = attempts > 1 and time.monotonic() - began > patience
                 if is_late or unwanted.wait(random.uniform(pause / 2, pause)):
@@ -164,7 +171,8 @@ class Transport:
             ) from None
         except (OSError, http.client.HTTPException) as error:
             self._drop_idle()  # they have probably gone the same way
-            raise _Passing(f"{doing} {self.url}: {self._cause(error, seconds)}") from None
+            kind = _TimedOut if isinstance(error, TimeoutError) else _Passing
+            raise kind(f"{doing} {self.url}: {self._cause(error, seconds)}") from None
 
     def _cause(self, error: Exception, seconds: float) -> str:
         # Without TLS, the service takes a handshake for a request, and waits for the rest.
@@ -183,6 +191,7 @@ class Transport:
             document = json.loads(data)
         document = document if isinstance(document, dict) else {}
         if status == 200 and "valid" in document:
+            self._answered_at = time.monotonic()
             return document["valid"]
         message = str(document.get("message", ""))[:_MOST_MESSAGE_CHARACTERS]
         if status == 400 and document.get("error") == INVALID_INPUT:

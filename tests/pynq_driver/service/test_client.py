@@ -220,6 +220,16 @@ def test_no_other_answer_passes_for_a_verdict(answer, cause, is_repeated, monkey
     assert (len(requests) > 1) == is_repeated
 
 
+def test_a_time_out_behind_its_own_requests_does_not_count(monkeypatch):
+    good = reply(200, {"valid": [True]})
+    with stand_in(None, good, None, good) as (board, requests):
+        monkeypatch.setattr(client, "ITEMS_A_REQUEST", 1)
+        monkeypatch.setattr(transport, "FAILURE_SECONDS", 0)
+        monkeypatch.setattr(transport, "ANSWER_SECONDS", 2)
+        assert board.verify_many(*columns([GOOD, GOOD]), "P-256") == [True, True]
+    assert len(requests) == 4
+
+
 def test_a_private_key_is_never_sent():
     private = ec.derive_private_key(5, ec.SECP256R1())
     with stand_in(reply(200, {"valid": True})) as (board, requests):
