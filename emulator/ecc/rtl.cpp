@@ -1,5 +1,6 @@
 // The Verilog under Verilator, reached only through its AXI4-Lite port.
 #include "Vpynq_ecc_axi.h"
+#include "pynq_ecc_isa.hpp"
 #include "simulation.hpp"
 
 // Verilator 4 asks for this.
@@ -68,9 +69,10 @@ void run_core(uint32_t buffer[PYNQ_ECC_BUFFER_WORDS]) {
     held[i] = buffer[i];
   }
   // Reading RSA's fields back would take longer than a short command, which leaves them alone.
-  const uint32_t curve = buffer[PYNQ_ECC_AT_COMMAND] >> PYNQ_ECC_CURVE_SHIFT & 3;
-  const uint32_t end =
-      curve == PYNQ_ECC_RSA_CURVE_CODE ? PYNQ_ECC_BUFFER_WORDS : PYNQ_ECC_AT_RSA_MODULUS;
+  const uint32_t command = buffer[PYNQ_ECC_AT_COMMAND];
+  const bool uses_them = (command >> PYNQ_ECC_CURVE_SHIFT & 3) == PYNQ_ECC_RSA_CURVE_CODE ||
+                         (command & 0xf) == ecc::kProgramOperation;
+  const uint32_t end = uses_them ? PYNQ_ECC_BUFFER_WORDS : PYNQ_ECC_AT_RSA_MODULUS;
   bus.write(PYNQ_ECC_REGISTER_CONTROL, PYNQ_ECC_CONTROL_START);
   constexpr uint32_t kBusyBits = PYNQ_ECC_CONTROL_START | PYNQ_ECC_CONTROL_IDLE;
   while ((bus.read(PYNQ_ECC_REGISTER_CONTROL) & kBusyBits) != PYNQ_ECC_CONTROL_IDLE) continue;
