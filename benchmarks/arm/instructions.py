@@ -18,7 +18,10 @@ from host_patches.toolchains import toolchain
 
 OUTPUT = BUILD / "benchmarks"
 PLUGIN = OUTPUT / "counter_plugin.so"
-QEMU = ("qemu-arm", "-cpu", "cortex-a9", "-L", "/usr/arm-linux-gnueabihf")
+# QEMU 7.2 takes a host pointer for a guest's when it passes on an ICMP error's sender, and so
+# writes into the guest's heap. With the guest at a multiple of 4 GiB, the two agree.
+_GUEST_BASE = ("-B", hex(1 << 32))
+QEMU = ("qemu-arm", *_GUEST_BASE, "-cpu", "cortex-a9", "-L", "/usr/arm-linux-gnueabihf")
 IN_LIBRARIES = " > libraries"
 _SYMBOLS = "symbols"
 
