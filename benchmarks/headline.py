@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from flow.engines.ecc.config import COMPACT, FULL
+from flow.engines.ecc.config import FULL
 from pynq_ecc._bench.results import Results
 
 from . import tunnel
@@ -62,13 +62,6 @@ def traffic(results: Results) -> Table:
     return rows
 
 
-def sizes(results: Results) -> Table:
-    return [["`CONFIG`", "DSP slices (estimated)", "LUTs (estimated)"]] + [
-        [f"`{build}`", *(number(results.value(area, build=build)) for area in ("dsp", "lut"))]
-        for build in (FULL.name, COMPACT.name)
-    ]
-
-
 TABLES: dict[str, Callable[[Results], Table]] = {
-    table.__name__: table for table in (calls, gains, traffic, sizes)
+    table.__name__: table for table in (calls, gains, traffic)
 }

@@ -83,7 +83,7 @@ def test_saving_a_run_rewrites_the_page_and_refuses_an_incomplete_one(saved, tmp
     readme, other = tmp_path / "README.md", tmp_path / "page.md"
     monkeypatch.setattr(publish, "PAGES", (readme, other))
     monkeypatch.setattr(publish, "IMAGES", tmp_path / "images")
-    readme.write_text("<!-- table: sizes -->\n")
+    readme.write_text("<!-- table: builds -->\n")
     other.write_text("<!-- table: parts -->\n\n| old |\n\nText.\n\n| kept |\n")
     without_area = tuple(figure for figure in saved.figures if figure.quantity != "lut")
     with pytest.raises(InvalidInput, match="lacks: LUTs, full"):
