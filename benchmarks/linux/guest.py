@@ -56,7 +56,8 @@ def obstacle() -> str | None:
 class Guest:
     """A running guest. `files` are by their paths in it, and `packages` are Debian's.
 
-    `options` are the kernel's. `ram_address` is where the engine believes the RAM to begin.
+    With a `disk` it boots the systemd on that. `options` are the kernel's. `ram_address` is where
+    the engine believes the RAM to begin.
     """
 
     def __init__(
@@ -65,6 +66,7 @@ class Guest:
         packages: Sequence[str] = (),
         machine: Machine = VIRT,
         *,
+        disk: Path | None = None,
         options: str = "",
         ram_address: int | None = None,
     ) -> None:
@@ -80,6 +82,10 @@ class Guest:
             )
             initrd = write_initrd(folder, machine.kernel, files, packages)
             arguments: list[object] = ["-initrd", initrd, "-dtb", machine.device_tree(folder)]
+            if disk:
+                drive = f"if=none,id=disk,format=raw,file={str(disk).replace(',', ',,')}"
+                arguments += ["-drive", drive, "-device", "virtio-blk-device,drive=disk"]
+                options += " root=/dev/vda systemd.show_status=no systemd.getty_auto=no"
             arguments += ["-append", f"console={machine.console} {_KERNEL_OPTIONS} {options}"]
             self._boot(arguments)
             self._undo = self._undo.pop_all()
@@ -168,6 +174,10 @@ class Guest:
         assert self._qemu.stdin
         self._qemu.stdin.write(f"{command}\n".encode())
         return self._finish(command)
+
+    def shut_down(self) -> None:
+        """Have systemd reboot, which ends QEMU. The disk is then fit for another guest."""
+        self._qemu.communicate(b"systemctl reboot\n", _patience())
 
     def instructions(self) -> Instructions:
         """Return what a machine that counts has run so far."""

@@ -22,6 +22,8 @@ HERE = Path(__file__).parent
 _MODULES = (
     *("crypto/*.ko*", "lib/crypto/*.ko*", "net/xfrm/*.ko*", "net/ipv4/esp4.ko*"),
     *("drivers/net/veth.ko*", "drivers/net/tun.ko*", "drivers/uio/uio.ko*"),
+    *("drivers/virtio/*.ko*", "drivers/block/virtio_blk.ko*", "lib/crc16.ko*"),
+    *("fs/ext4/*.ko*", "fs/jbd2/*.ko*", "fs/mbcache.ko*"),
 )
 
 

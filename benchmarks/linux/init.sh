@@ -1,7 +1,7 @@
 #!/bin/busybox sh
 # shellcheck shell=dash
-# The guest's first process. It sets up what the images have, and hands over to the console.
-/bin/busybox mkdir -p /applets /dev /proc /sys /run /tmp
+# The guest's first process. It hands over to systemd if there is a disk, and else to the console.
+/bin/busybox mkdir -p /applets /dev /disk /proc /sys /run /tmp
 /bin/busybox --install -s /applets
 export PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/applets
 [ -e /bin/sh ] || ln -s busybox /bin/sh
@@ -19,4 +19,11 @@ if [ -e /modules/uio_pdrv_genirq.ko ]; then
   insmod /modules/uio_pdrv_genirq.ko of_id=generic-uio
 fi
 
-exec /bin/console
+grep -q root=/dev/vda /proc/cmdline || exec /bin/console
+modprobe -a virtio_mmio virtio_blk crc32c_generic ext4
+mount -t ext4 /dev/vda /disk
+echo 0 >/sys/module/stand_in_manager/parameters/operating
+echo /sbin/modprobe >/proc/sys/kernel/modprobe
+umount /proc /sys
+mount --move /dev /disk/dev
+exec switch_root /disk /lib/systemd/systemd

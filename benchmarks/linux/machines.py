@@ -1,5 +1,6 @@
 """The machines that QEMU can be, and where each has the core."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -42,6 +43,7 @@ class Machine:
     serial_ports: tuple[str, ...]
     console: str
     counts: bool = False
+    poses_as: str = ""  # one more name in the device tree's `compatible`
 
     @property
     def core_at(self) -> int:
@@ -78,7 +80,10 @@ class Machine:
             trigger=_EDGE if self.counts else _LEVEL,
             controller=self.controller_node,
         )
-        text.write_text(run(["dtc", "-q", "-O", "dts", own]) + node + mended)
+        tree = run(["dtc", "-q", "-O", "dts", own])
+        if self.poses_as:
+            tree = re.sub(r"(?m)^(\tcompatible = .*);", rf'\1, "{self.poses_as}";', tree)
+        text.write_text(tree + node + mended)
         run(["dtc", "-q", "-o", blob, text])
         return blob
 

@@ -34,9 +34,10 @@ def counters(guest: Guest) -> dict[str, int]:
     return {name: int(value) for name, value in pairs}
 
 
-def join_hosts(guest: Guest) -> None:
-    """Make a network namespace for each host, and a cable between them."""
-    guest.run(f"{IP} netns add near && {IP} netns add far")
+def join_hosts(guest: Guest, far_is_init: bool = False) -> None:
+    """Make a network namespace for each host, or give `far` the guest's own, and a cable."""
+    far = "attach far 1" if far_is_init else "add far"
+    guest.run(f"{IP} netns add near && {IP} netns {far}")
     guest.run(f"{IP} -n near link add cable type veth peer name cable netns far")
     for host, address in ADDRESSES.items():
         guest.run(f"{IP} -n {host} address add {address}/24 dev cable")

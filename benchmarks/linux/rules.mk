@@ -9,8 +9,8 @@ demo-linux: linux-guest wheel-board ## Boot ARM Linux on the emulated overlay, a
 
 test-setup bench: linux-guest
 
-# To build a kernel, and the guest's Python files.
+# To build a kernel, and a disk.
 linux-slow-setup:
-	@$(NEED) bc bison flex gcc python3
+	@$(NEED) bc bison flex gcc e2fsprogs git python3
 
 test-slow: linux-slow-setup
