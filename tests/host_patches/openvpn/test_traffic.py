@@ -108,14 +108,14 @@ def test_iperf3_from_stock_clients_across_renegotiations(core, tmp_path, protoco
             process.wait_for(READY, 60)
             return process
 
-        lines = ["dev tun", *NETWORK, f"data-ciphers {':'.join(ciphers)}", "reneg-sec 2 2"]
+        lines = ["dev tun", *NETWORK, f"data-ciphers {':'.join(ciphers)}", "reneg-sec 4 4"]
         lines += [f"proto {protocol}", "user nobody", f"chroot {tmp_path}/jail", "tmp-dir /tmp"]
         # So that few old keys are kept, and with it the memory that they take.
         lines += ["hand-window 30", "tran-window 30"]
         server = start_openvpn(
             board, "server", openvpn(), server_config(pki.server, 1194, options=lines)
         )
-        clients, streams = [], []
+        clients, listeners, streams = [], [], []
         for number, cipher in enumerate(ciphers):
             lines = [
                 f"dev tun{number}",
@@ -127,9 +127,7 @@ def test_iperf3_from_stock_clients_across_renegotiations(core, tmp_path, protoco
             clients.append(start_openvpn(laptop, f"client{number}", STOCK_OPENVPN, config))
             assert clients[-1].times_of(f"'{cipher}'") and not clients[-1].times_of("aead-epoch")
             iperf = ["iperf3", f"--port={5201 + number}"]
-            start(board, f"iperf{number}", *iperf, "--server", "--forceflush").wait_for(
-                "listening", 60
-            )
+            listeners.append(start(board, f"iperf{number}", *iperf, "--server", "--forceflush"))
             streams.append(
                 [*laptop.enter, *iperf, "--json", f"--client={SERVER_ADDRESS}%tun{number}"]
             )
@@ -140,20 +138,26 @@ def test_iperf3_from_stock_clients_across_renegotiations(core, tmp_path, protoco
             *(f"net.ipv4.conf.{each}.rp_filter=0" for each in ("all", "tun0", "tun1", "tun2")),
         )
 
-        def stream(seconds):
-            options = ["--bidir", "--bitrate=1M", "--length=8K", f"--time={seconds}"]
-            for each in [
+        def stream(turn):
+            wait_until(lambda: all(len(each.times_of("listening")) == turn for each in listeners))
+            # Over TCP, OpenVPN drops a client whose packets queue for longer than a key lasts. A
+            # small window keeps the queue short, however slow the emulator is.
+            options = ["--bidir", "--bitrate=1M", "--length=8K", "--window=8K", "--time=10"]
+            running = [
                 subprocess.Popen([*command, *options], stdout=subprocess.PIPE)
                 for command in streams
-            ]:
+            ]
+            for each in running:
+                cleanup.callback(each.kill)
+            for each in running:
                 report = json.loads(each.communicate(timeout=200)[0])
                 assert "error" not in report and report["end"]["sum_received"]["bytes"] > 0
             memory = psutil.Process(server.pid).memory_info()
             rekeys = min(len(client.times_of(REKEYED)) for client in clients)
             return read_counters(server.pid), memory.rss - memory.shared, rekeys
 
-        early, early_memory, early_rekeys = stream(7)
-        late, late_memory, late_rekeys = stream(7)
+        early, early_memory, early_rekeys = stream(1)
+        late, late_memory, late_rekeys = stream(2)
         assert late_rekeys > early_rekeys > 1 and late.packets - early.packets > 1000
         assert (late.software_packets, late.faults) == (0, 0)
         assert late_memory - early_memory < 128 << 10
