@@ -1,21 +1,21 @@
 """`make bench`: measure everything, save it, plot it and compare it with the targets."""
 
 import argparse
-import sys
+import shutil
 from collections.abc import Sequence
+from pathlib import Path
 
 from flow.support.errors import exit_on_error
 from flow.support.paths import REPORTS, ROOT
 from flow.support.steps import say
-from pynq_ecc import DeviceError, InvalidInput
-from pynq_ecc._bench.results import Figure, Results, of_this_run, save
-from pynq_ecc._vpn import VpnError
+from pynq_ecc._bench.results import Results, of_this_run, save
 
 from . import hardware, headline, model, peers, plots, routing, service, tables
-from .arm.instructions import CountError
+from .resuming import measure_all
 from .steps import Step, all_steps, modelled
 
 OUTPUT = REPORTS / "bench.json"
+UNFINISHED = REPORTS / "bench-unfinished"
 
 
 def possible_steps() -> list[Step]:
@@ -26,12 +26,9 @@ def possible_steps() -> list[Step]:
     return [step for step in steps if not step.obstacle()]
 
 
-def run(steps: Sequence[Step]) -> Results:
+def run(steps: Sequence[Step], unfinished: Path) -> Results:
     """Return what the steps measure, with the model's figures and the published ones."""
-    figures: list[Figure] = []
-    for number, step in enumerate(steps, 1):
-        say(f"[{number}/{len(steps)}] {step.title}")
-        figures += step.measure()
+    figures = measure_all(steps, unfinished)
     figures += [*modelled(of_this_run(figures)), *peers.figures()]
     return of_this_run(figures, yosys=hardware.yosys_version(), model=model.ASSUMPTIONS)
 
@@ -42,11 +39,10 @@ def main() -> None:
     if parser.parse_args().list_emulators:
         print(*(f"build/{config.name}/emulator/pynq-ecc-rtl" for config in hardware.BUILDS))
         return
-    try:
-        results = run(possible_steps())
-        save(results, OUTPUT)
-    except (CountError, DeviceError, InvalidInput, VpnError) as error:
-        sys.exit(f"bench: {error}")
+    OUTPUT.unlink(missing_ok=True)  # or `make bench-save` would take it for this run's
+    results = run(possible_steps(), UNFINISHED)
+    save(results, OUTPUT)
+    shutil.rmtree(UNFINISHED)
     images = plots.draw(results, REPORTS)
     print(f"\n{tables.as_text(tables.targets(results))}\n\nThe model: {model.ASSUMPTIONS}.")
     for table in (routing.clocks, headline.calls, service.table):

@@ -1,12 +1,16 @@
 """The steps of `make bench`, its model and its verdicts."""
 
+import os
+
 import pytest
 
 from benchmarks import __main__ as bench
 from benchmarks import batches, hardware, model, plots, software, steps, tables, targets, tunnel
 from benchmarks.arm.instructions import qemu_takes_plugins
 from benchmarks.linux import ipsec
+from benchmarks.resuming import measure_all
 from flow.engines.ecc.config import COMPACT
+from flow.support.errors import BuildError
 from pynq_ecc._bench.results import SIMULATED, Figure, Results
 
 
@@ -98,7 +102,7 @@ def test_a_target_goes_by_the_worst_figure(values, at_most, at_least):
 
 
 def test_a_partial_run_shows_progress_and_what_it_lacks(capsys, tmp_path):
-    results = bench.run([steps.Step("Running", lambda: hardware.cycles(COMPACT))])
+    results = bench.run([steps.Step("Running", lambda: hardware.cycles(COMPACT))], tmp_path)
     assert "[1/1] Running" in capsys.readouterr().out
     assert results.value("multiplier_bits") == COMPACT.multiplier_bits
     assert {f.of["backend"] for f in results.select("cycles", system="core")} == {"rtl"}
@@ -106,6 +110,39 @@ def test_a_partial_run_shows_progress_and_what_it_lacks(capsys, tmp_path):
     assert verdicts.pop("Cycles, compact: P-384 multiply") == targets.MET
     assert set(verdicts.values()) == {targets.NOT_MEASURED}
     assert plots.draw(results, tmp_path) == []
+
+
+def test_a_failed_step_loses_no_other_and_is_measured_again_alone(capsys, tmp_path):
+    broken, ran = {"second"}, []
+
+    def step(name):
+        def measure():
+            ran.append(name)
+            yield Figure(name, 1, "", SIMULATED, {})
+            if name in broken:
+                raise OSError("half way")
+
+        return steps.Step(name, measure)
+
+    names = ["first", "second", "third"]
+    three = list(map(step, names))
+    with pytest.raises(BuildError, match="above:\n  second\nRemedy"):
+        measure_all(three, tmp_path)
+    assert "half way" in capsys.readouterr().err
+    broken.clear()
+    assert [figure.quantity for figure in measure_all(three, tmp_path)] == names
+    assert ran == [*names, "second"]
+    assert capsys.readouterr().out.count("Kept from an unfinished run") == 2
+
+    for kept in tmp_path.iterdir():
+        os.utime(kept, (0, 0))
+    measure_all(three, tmp_path)
+    assert ran[4:] == names
+
+
+def test_no_two_steps_share_the_title_that_their_figures_are_kept_by():
+    titles = [step.title for step in steps.all_steps()]
+    assert len(set(titles)) == len(titles)
 
 
 @pytest.mark.parametrize(
