@@ -5,18 +5,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
+from typing import Any
 
 from flow.engines.ecc.cases import Case, make_case, random_case
 from flow.engines.ecc.rsa_cases import make_rsa_case
-from pynq_ecc._spec import layout, rsa
+from pynq_ecc._device.bus import indices_of
+from pynq_ecc._device.messages import Request
+from pynq_ecc._loaded.image import run_request
+from pynq_ecc._loaded.program import Program
+from pynq_ecc._spec import layout, programs, rsa
 from pynq_ecc._spec.curves import CURVES, P256, P384, Curve
 from pynq_ecc._spec.layout import Operation, Status
 
 HEADER = "test_vectors.hpp"
-SHORT_CYCLES = 1000
+SHORT_CYCLES = 500  # the longest short call widens what the latency check must allow
 UNKNOWN_COMMAND = 0xFFFF_FFFF
 _RSA = rsa.Command(False, rsa.SIZES[0])
 _RSA_FIELDS = [layout.FIELDS[name] for name in rsa.PUBLIC_PARTS]
+_EXPONENT = 2**40 + 1  # its squarings are a step that repeats
 
 
 @dataclass(frozen=True)
@@ -85,10 +91,46 @@ def _rsa_vector(cycles: Mapping[int, int]) -> Vector:
     return Vector(case.name, request, response | result)
 
 
+def _fields_of(request: Request) -> dict[str, int]:
+    """A program's page lies across RSA's fields, so those carry it."""
+    words = dict(zip(request.indices.tolist(), request.words.tolist(), strict=True))
+    return {
+        field.name: sum(words.get(at, 0) << 32 * i for i, at in enumerate(indices_of(field)))
+        for field in (*layout.REQUEST, *_RSA_FIELDS)
+    }
+
+
+def _loaded(x: Any, y: Any) -> Any:
+    return (x + y) ** _EXPONENT, x / y - 3
+
+
+def _program_vectors(cycles: Mapping[int, int]) -> Iterator[Vector]:
+    """Load a program and run it. The core must keep it through the calls that come between."""
+    compiled, p, random = Program(_loaded)._on(P256), P256.p, Random(programs.LOAD)
+    for number, load in enumerate(compiled.image.load_requests(), 1):
+        response = {"status": Status.OK.value, "command_echo": load.command}
+        response["cycles"] = cycles[load.command]
+        yield Vector(f"loading a program, page {number}", _fields_of(load), response)
+    x, y = random.randrange(p), random.randrange(1, p)
+    run = run_request(P256, [x, y, *compiled.constants])
+    result = pow(x + y, _EXPONENT, p) | (x * pow(y, -1, p) - 3) % p << layout.NUMBER_BITS
+    response = {
+        "status": Status.OK.value,
+        "command_echo": run.command,
+        "cycles": compiled.cycles,
+        "result_y": compiled.image.trace,
+        "result_sum": rsa.limb_sum([result, compiled.image.trace]),
+        layout.RSA_RESULT.name: result,
+    }
+    yield Vector(f"a loaded program on {P256.name}", _fields_of(run), response)
+
+
 def _vectors(cycles: Mapping[int, int]) -> Iterator[Vector]:
     yield from (_vector(case, cycles) for case in _cases(cycles) if case.command in cycles)
     if _RSA.word in cycles:
         yield _rsa_vector(cycles)
+    if programs.LOAD in cycles:
+        yield from _program_vectors(cycles)
     corrupted = _seeded(layout.MOD_MUL, P384).refused(Status.BAD_CHECKSUM, "with a wrong checksum")
     yield _vector(corrupted, cycles, request_sum=1)
     unknown = _seeded(layout.IDENTIFY, P384).refused(Status.UNKNOWN_COMMAND, "")
@@ -97,7 +139,7 @@ def _vectors(cycles: Mapping[int, int]) -> Iterator[Vector]:
 
 def _cycles_by_command(program: Path) -> dict[int, int]:
     summary = json.loads(program.read_text())
-    entries = (*summary["commands"], *summary["rsa_commands"])
+    entries = (*summary["commands"], *summary["rsa_commands"], *summary["program_commands"])
     cycles = {entry["command"]: entry["cycles"] for entry in entries}
     return cycles | {UNKNOWN_COMMAND: summary["unknown_command_cycles"]}
 
