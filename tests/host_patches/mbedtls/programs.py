@@ -29,7 +29,6 @@ QEMU = ("qemu-arm", "-cpu", "cortex-a9", "-L", "/usr/arm-linux-gnueabihf")
 NAMES = {"P-384": "secp384r1", "P-256": "secp256r1", "Curve25519": "x25519"}
 INVALID_KEY = -0x4C80
 VERIFY_FAILED = -0x4E00
-FEATURE_UNAVAILABLE = -0x4E80
 HW_ACCEL_FAILED = -0x70
 PSA_HARDWARE_FAILURE = -147
 

@@ -1,13 +1,12 @@
 """A short seeded fuzz, under ASan and UBSan, of the shim against mbedTLS's software."""
 
-import random
-
 import pytest
 
 from host_patches.mbedtls import build as mbedtls
 from pynq_ecc import reference
 from pynq_ecc._spec.curves import CURVE25519, NIST_CURVES
 from tests.host_patches.mbedtls import programs
+from tests.host_patches.mbedtls.fuzzing import against_software
 from tests.host_patches.mbedtls.programs import INVALID_KEY, Client
 from tests.host_patches.mbedtls.samples import times_generator
 
@@ -66,23 +65,14 @@ def draw_request(rng):
     return name, curve.name, *draw()
 
 
-def fuzz(core, policy, hardened, count, program=None, under=()):
-    """Return how many of the requests were errors, and the shim's counters."""
-    rng = random.Random(f"{policy} {hardened} {count}")
-    errors = left_to_software = 0
-    with (
-        Client(core.device, policy, hardened, program, under) as shim,
-        Client(policy="off", program=programs.build_plain("client")) as software,
-    ):
-        for _ in range(count):
-            request = draw_request(rng)
-            expected = software(*request)
-            assert shim(*request) == expected, f"they differ on {request}"
-            errors += isinstance(expected, int)
-            has_bit_255 = request[1] == "Curve25519" and request[3][0] >> 255 == 1
-            left_to_software += has_bit_255 and expected != INVALID_KEY
-        assert policy == "check" or shim.stats.software_multiplications == left_to_software
-        return errors, shim.stats
+def fuzz(core, policy, hardened, count, *program):
+    fuzzed = against_software(Client, draw_request, core, policy, hardened, count, *program)
+    with_bit_255 = sum(
+        request[1] == "Curve25519" and request[3][0] >> 255 == 1 and answer != INVALID_KEY
+        for request, answer in fuzzed.answered
+    )
+    assert policy == "check" or fuzzed.stats.software_multiplications == with_bit_255
+    assert fuzzed.stats.calls >= count - fuzzed.errors
 
 
 @pytest.mark.parametrize(
@@ -95,17 +85,11 @@ def fuzz(core, policy, hardened, count, program=None, under=()):
     ],
 )
 def test_the_shim_gives_the_results_and_errors_of_software(core, policy, hardened, count):
-    errors, stats = fuzz(core, policy, hardened, count)
-    assert count / 10 < errors < count * 0.6
-    assert stats.calls >= count - errors
-    assert (stats.faults, stats.differences) == (0, 0)
+    fuzz(core, policy, hardened, count)
 
 
 def test_the_cortex_a9_build_with_its_narrower_limbs_agrees_too(core, tmp_path):
-    program = programs.build_for_arm("client", tmp_path)
-    errors, stats = fuzz(core, "require", 0, 100, program, programs.QEMU)
-    assert stats.calls >= 100 - errors > 40
-    assert stats.faults == 0
+    fuzz(core, "require", 0, 100, programs.build_for_arm("client", tmp_path), programs.QEMU)
 
 
 @pytest.mark.parametrize(

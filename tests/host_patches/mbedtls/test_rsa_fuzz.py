@@ -1,6 +1,5 @@
 """A short seeded fuzz, under ASan and UBSan, of the shim's RSA against mbedTLS's software."""
 
-import random
 from dataclasses import replace
 
 import gmpy2
@@ -9,6 +8,7 @@ import pytest
 from host_patches.lib import build as library
 from pynq_ecc._spec.rsa_keys import PublicKey
 from tests.host_patches.mbedtls import programs
+from tests.host_patches.mbedtls.fuzzing import against_software
 from tests.host_patches.mbedtls.programs import RsaClient
 from tests.pynq_driver.rsa_samples import key_of
 
@@ -48,20 +48,9 @@ def draw_request(rng):
     return name, key, rng.choice([0, 1, n - 1, n, largest, *(rng.randrange(n) for _ in range(7))])
 
 
-def fuzz(core, policy, hardened, count, program=None, under=()):
-    rng = random.Random(f"{policy} {hardened} {count}")
-    errors = 0
-    with (
-        RsaClient(core.device, policy, hardened, program, under) as shim,
-        RsaClient(policy="off", program=programs.build_plain("rsa_client")) as software,
-    ):
-        for _ in range(count):
-            request = draw_request(rng)
-            expected = software(*request)
-            assert shim(*request) == expected, f"they differ on {request}"
-            errors += isinstance(expected, int)
-        assert count / 10 < errors < count * 0.6 and shim.stats.rsa_operations > count / 4
-        assert (shim.stats.faults, shim.stats.differences) == (0, 0)
+def fuzz(core, policy, hardened, count, *program):
+    fuzzed = against_software(RsaClient, draw_request, core, policy, hardened, count, *program)
+    assert fuzzed.stats.rsa_operations > count / 4
 
 
 @pytest.mark.parametrize(
