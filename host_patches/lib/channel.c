@@ -218,6 +218,10 @@ bool pynq_ecc_adopt_channel(pynq_ecc_channel* channel) {
     return false;
   }
   channel->port.ring.count = turn / 2;
+  /* It may have been suspended at the fork, and taken back since. */
+  channel->timed_out = false;
+  channel->suspended_by = 0;
+  channel->patience = channel->backend->deadline;
   return true;
 }
 

@@ -44,7 +44,7 @@ static inline uint32_t pynq_ecc_next_ticket(const pynq_ecc_ring* ring) {
   return (first + ring->count) << PYNQ_ECC_CIPHER_TICKET_SHIFT & PYNQ_ECC_CIPHER_TICKET_MASK;
 }
 
-/* Fill the next slot and return it. The caller keeps the pending ones fewer than the ring holds. */
+/* Fill the next slot and return it. The caller has no more pending than the ring holds. */
 static inline const volatile uint32_t* pynq_ecc_submit(pynq_ecc_ring* ring,
                                                        const pynq_ecc_descriptor* descriptor) {
   const uint32_t ticket = pynq_ecc_next_ticket(ring);

@@ -70,6 +70,15 @@ static void hand_to_child(int waits) {
   printf("%d", getpid());
 }
 
+/* The child sleeps until this process has ended, and then takes the dialogue over. */
+static void name_heir(void) {
+  int life[2];
+  if (pipe(life) != 0) abort();
+  const pid_t child = fork();
+  if (child == 0 && (close(life[1]) != 0 || read(life[0], &(char){0}, 1) != 0)) abort();
+  printf("%d", child == 0 ? getpid() : child);
+}
+
 int main(void) {
   static char line[6 * MOST_BYTES];
   if (pynq_ecc_start(NULL) != 0 || pynq_ecc_start_packets() != 0) return 1;
@@ -78,6 +87,7 @@ int main(void) {
     if (strcmp(request, "seal") == 0 || strcmp(request, "open") == 0) crypt_packet(*request == 'o');
     if (strcmp(request, "fork") == 0 || strcmp(request, "daemon") == 0)
       hand_to_child(*request == 'f');
+    if (strcmp(request, "heir") == 0) name_heir();
     if (strcmp(request, "exit") == 0) _exit(0);
     if (strcmp(request, "jail") == 0) printf("%d", chroot(strtok(NULL, "\n")) || setuid(NOBODY));
     if (strcmp(request, "confine") == 0) printf("%d", forbid_system_calls());

@@ -232,3 +232,21 @@ def test_a_jailed_child_inherits_the_channel_only_from_a_parent_that_has_ended(
         assert client.ask(f"jail {tmp_path}") == "0" and client.works()
         assert client.counts("faults") == (*counts, 0)
         client.process.communicate()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="a chroot needs root")
+def test_a_child_forked_after_a_time_out_keeps_the_channel_that_its_parent_took_back(
+    both, tmp_path
+):
+    with Client(both, "prefer") as client:
+        os.kill(both.cipher.pid, signal.SIGSTOP)
+        assert client.works() and client.counts("faults") == (0, 2, 1)
+        heir = client.ask("heir")
+        os.kill(both.cipher.pid, signal.SIGCONT)
+        until(lambda: client.works() and client.counts()[0])
+        on_engine, in_software = client.counts()
+        assert client.ask("exit") == heir and client.process.wait() == 0
+        client.pid = int(heir)
+        assert client.ask(f"jail {tmp_path}") == "0" and client.works()
+        assert client.counts() == (on_engine + 2, in_software)
+        client.process.communicate()
