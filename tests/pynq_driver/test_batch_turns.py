@@ -248,6 +248,26 @@ def test_a_resumed_batch_trusts_nothing(relayed, monkeypatch, heeds_its_lease):
     assert is_wiped(relay.words)
 
 
+def test_a_batch_that_lost_its_turn_while_packing_writes_no_request(relayed, monkeypatch):
+    def oversleep(index):
+        if index == 1:
+            assert wait_until(window._is_idle, PATIENCE)
+            time.sleep(0.35)
+            monkeypatch.setattr(window, "_abandon", look_and_abandon)
+
+    def look_and_abandon():
+        found.append(get(relay.words, "x"))
+        abandon()
+
+    (relay, ecc), found = relayed, []
+    window = window_of(ecc)
+    abandon = window._abandon
+    monkeypatch.setattr(queue, "_LEASE", 0.3)
+    monkeypatch.setattr(queue, "_BEAT", 0.1)
+    assert times(ecc, [1, 2], on_packing=oversleep) == [7, 14]
+    assert found[0] == 0
+
+
 def test_random_stops_of_two_batches(emulator, victim, monkeypatch):
     def call(operation, x, y):
         products = times(victim, range(x, x + 8), y)

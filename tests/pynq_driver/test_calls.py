@@ -9,7 +9,6 @@ import pytest
 
 from pynq_ecc import reference
 from pynq_ecc._device import packing
-from pynq_ecc._device.messages import Request
 from pynq_ecc._spec.layout import HARDENED_SHIFT, WINDOW_BYTES
 from tests.conformance.relay import get
 from tests.pynq_driver.probes import leftovers, recorded_accesses
@@ -33,13 +32,13 @@ def sent(ecc, hardened, monkeypatch):
     """The command word and random fields of each request, as it is packed."""
     requests = []
 
-    def recording(*parts):
-        request, words = Request(*parts), np.zeros(WINDOW_BYTES // 4, np.uint32)
+    def recording(kind, parts):
+        request, words = kind(*parts), np.zeros(WINDOW_BYTES // 4, np.uint32)
         words[request.indices] = request.words
         requests.append((request.command, {n: get(words, n) for n in packing.RANDOM_FIELDS}))
         return request
 
-    monkeypatch.setattr(packing, "Request", recording)
+    monkeypatch.setattr(packing, "new_tuple", recording)
     return requests
 
 
@@ -66,6 +65,14 @@ def test_randomness_is_fresh_and_wide(hardened, sent):
     for field in ("randomiser", "blinding"):
         values = {operands[field] for _, operands in sent}
         assert len(values) == 4 and max(values).bit_length() > 360
+
+
+def test_only_a_batch_of_verifications_has_thin_randomisers(ecc, sent):
+    ecc.verify_many([G] * 4, [DIGEST] * 4, [(5, 6)] * 4)
+    ecc.sign_many(5, [DIGEST] * 4)
+    ecc.multiply_many([5] * 4, [G] * 4)
+    widths = [operands["randomiser"].bit_length() for _, operands in sent]
+    assert max(widths[:4]) <= 32 and min(widths[4:]) > 320
 
 
 @pytest.mark.parametrize("field", ["P-384", "P-256", "Curve25519"])

@@ -24,7 +24,6 @@ _QUICK_POLLS = 250  # on a board, more than a command on a curve lasts
 _CONTROL = Register.CONTROL // 4
 _STATUS, _TAG_ECHO = indices_of(FIELDS["status"], FIELDS["tag_echo"]).tolist()
 _START, _IDLE = int(Control.START), int(Control.IDLE)
-_START_OR_IDLE = _START | _IDLE
 
 
 class Batch(Generic[Note]):
@@ -92,6 +91,8 @@ class Batch(Generic[Note]):
         is_memory, is_wanted = bus.is_memory, bus.lock.is_wanted
         now = monotonic()
         end, sure_until = now + TURN_SECONDS, bus.lock.queue.sure_until()
+        # Locals are quicker to load than globals.
+        control, start, idle, start_or_idle = _CONTROL, _START, _IDLE, _START | _IDLE
         for job in self._jobs:
             pending.append(job)
             if now >= end or is_wanted():
@@ -101,9 +102,12 @@ class Batch(Generic[Note]):
             self._unsettled = 2
             if is_memory:
                 window._check_size()
+            # For the writes below. The quick polls in between are far shorter than a lease.
+            if monotonic() >= sure_until or window._closed_in_mid_call:
+                window._check_turn()
 
             polls = _QUICK_POLLS
-            while bus.cells[_CONTROL] & _START_OR_IDLE != _IDLE:
+            while bus.cells[control] & start_or_idle != idle:
                 if not (polls := polls - 1):
                     window._wait_for_idle("the command")
                     window._check_turn()
@@ -111,14 +115,12 @@ class Batch(Generic[Note]):
             if is_memory:
                 fence()
             status = bus.cells[_STATUS]  # which the start withdraws
-            if monotonic() >= sure_until or window._closed_in_mid_call:
-                window._check_turn()
             bus.words[indices] = words
             if is_memory:
                 fence()
             if monotonic() >= sure_until or window._closed_in_mid_call:
                 window._check_turn()
-            bus.cells[_CONTROL] = _START
+            bus.cells[control] = start
 
             data = bus.words[running.answer].tobytes()
             if is_memory:

@@ -17,6 +17,7 @@ from .bus import Indices, Words, indices_of
 RSA_COMMANDS = {command.word: command for command in rsa.COMMANDS}
 
 from_bytes = int.from_bytes  # looking it up costs a quarter as much as calling it
+new_tuple = tuple.__new__  # a named tuple's own constructor costs twice as much
 
 _HEADER = ("command", "tag", "request_sum")
 
@@ -137,4 +138,5 @@ def unpack_response(data: bytes, request: Request, status: int | None = None) ->
         corruption = "the core ran another command than the one sent"
     elif from_bytes(total, "little") != expected & _SUM_MASK:
         corruption = "the result does not match its checksum"
-    return Response(status_word if status is None else status, x, y, cycles, corruption)
+    fields = (status_word if status is None else status, x, y, cycles, corruption)
+    return new_tuple(Response, fields)

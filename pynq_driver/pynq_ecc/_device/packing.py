@@ -4,14 +4,16 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import repeat
+from struct import Struct
 from typing import Final, Literal
 
 import numpy as np
+from numpy import frombuffer
 
 from .._spec.curves import Curve
-from .._spec.layout import FIELDS, NUMBER_BITS, NUMBER_WORDS, REQUEST, RESPONSE
+from .._spec.layout import FIELDS, NUMBER_BITS, NUMBER_WORDS, REQUEST, RESPONSE, VERIFY
 from .bus import indices_of
-from .messages import Request, from_bytes
+from .messages import Request, from_bytes, new_tuple
 
 Packer = Callable[..., Request]
 
@@ -27,28 +29,33 @@ def packer(command: int, curve: Curve, names: tuple[str, ...], brief: bool) -> P
     """Return what makes a request of the fields `names`. It draws the random ones, which are last.
 
     A `brief` request leaves out the words beyond the curve's size. It is for a buffer that the core
-    has just zeroed: send `whole(request)` to any other.
+    has just zeroed: send `whole(request)` to any other. A verification has no secret to hide, so a
+    brief one also has a randomiser of one word.
     """
     randomised, blinded = (name in names for name in RANDOM_FIELDS)
     words = curve.bits // 32 if brief and not blinded else NUMBER_WORDS
     sum_words = min(words + 1, NUMBER_WORDS)
+    is_thin = brief and command == VERIFY.command(curve)
+    widths = dict.fromkeys(names, words) | ({"randomiser": 1} if is_thin else {})
     indices = indices_of(
         FIELDS["command"],
         FIELDS["tag"],
         replace(FIELDS["request_sum"], words=sum_words),
-        *(replace(FIELDS[name], words=words) for name in names),
+        *(replace(FIELDS[name], words=width) for name, width in widths.items()),
     )
     size, sum_size = 4 * words, 4 * sum_words
-    p, random_size = curve.p, curve.bits // 8
-    first_word, padding = command.to_bytes(4, "little"), bytes(size - random_size)
+    p, random_size = curve.p, 4 if is_thin else curve.bits // 8
+    padding = bytes(0 if is_thin else size - random_size)
+    draw, header = Struct(f"<I{random_size}s"), Struct(f"<II{sum_size}s")
+    draw_size = draw.size
     sizes = repeat(size)
     orders: Iterator[Literal["little"]] = repeat(_ORDER)
 
     def pack(*operands: int) -> Request:
         tag = randomiser = 0
         while not (tag and 0 < randomiser < p):
-            tag_word, drawn = os.urandom(4), os.urandom(random_size)
-            tag, randomiser = from_bytes(tag_word, _ORDER), from_bytes(drawn, _ORDER)
+            tag, drawn = draw.unpack(os.urandom(draw_size))
+            randomiser = from_bytes(drawn, _ORDER)
         total = sum(operands, randomiser if randomised else 0)
         random = drawn + padding if randomised else b""
         if blinded:
@@ -56,8 +63,8 @@ def packer(command: int, curve: Curve, names: tuple[str, ...], brief: bool) -> P
             total, random = total + from_bytes(blinding, _ORDER), random + blinding
         checksum = (total & _SUM_MASK).to_bytes(sum_size, _ORDER)
         numbers = map(int.to_bytes, operands, sizes, orders)
-        data = b"".join((first_word, tag_word, checksum, *numbers, random))
-        return Request(command, tag, indices, np.frombuffer(data, _WORD), _RESPONSE)
+        data = b"".join([header.pack(command, tag, checksum), *numbers, random])
+        return new_tuple(Request, (command, tag, indices, frombuffer(data, _WORD), _RESPONSE))
 
     return pack
 

@@ -99,8 +99,11 @@ class BatchCalls(CurveCalls):
         def signature(response: Response, _: None) -> tuple[int, int] | None:
             return ecdsa.signature_in(response, domain)
 
-        signatures = self._run_many(jobs(), len(hashes), signature, [Status.ZERO_RESULT], progress)
-        return self._completed(signatures, lambda index: self.sign(private, hashes[index], curve))
+        def singly(index: int) -> tuple[int, int]:
+            return self.sign(private, hashes[index], curve)
+
+        refusals = [Status.ZERO_RESULT]
+        return self._run_many(jobs(), len(hashes), signature, refusals, progress, singly)
 
     def verify_many(
         self,
@@ -130,10 +133,11 @@ class BatchCalls(CurveCalls):
 
         def jobs() -> Iterator[tuple[Request, tuple[int, Point, int, int]]]:
             pack = self._core.packer(layout.VERIFY, domain, ecdsa.VERIFY_FIELDS, brief=True)
+            previous = object()
             for index, point in enumerate(given):
                 try:
-                    if index == 0 or point is not given[index - 1]:  # one key may sign them all
-                        key = keys.point(point, "the public key", domain)
+                    if point is not previous:  # one key may sign them all
+                        previous, key = point, keys.point(point, "the public key", domain)
                     hashed = leftmost_bits(plain.digest_bytes(hashes[index]), domain)
                     readings = keys.signatures(claims[index], domain)
                 except InvalidInput as error:
@@ -148,47 +152,44 @@ class BatchCalls(CurveCalls):
             valid = ecdsa.verdict_in(response, r)
             return valid if valid or readings == 1 else None
 
+        def singly(index: int) -> bool:
+            return self.verify(given[index], hashes[index], claims[index], curve)
+
         refusals = (Status.NOT_ON_CURVE, Status.SIGNATURE_RANGE)
-        verdicts = self._run_many(jobs(), len(given), verdict, refusals, progress)
-        return self._completed(
-            verdicts, lambda index: self.verify(given[index], hashes[index], claims[index], curve)
-        )
+        return self._run_many(jobs(), len(given), verdict, refusals, progress, singly)
 
     def _run_many(
         self,
         jobs: Iterator[tuple[Request, Note]],
         count: int,
-        judge: Callable[[Response, Note], Answer],
+        judge: Callable[[Response, Note], Answer | None],
         refusals: Collection[Status],
         progress: bool,
+        singly: Callable[[int], Answer] | None = None,
     ) -> list[Answer]:
-        answers: list[Answer] = []
+        """Return what `judge` makes of each response. Its rare None is left to `singly`, if any."""
+        answers: list[Any] = []
+        undecided: list[int] = []
         cycles = 0
 
         def accept(request: Request, response: Response, note: Note) -> None:
             nonlocal cycles
             if response.corruption or response.status != _OK:
                 self._core.check(request, response, refusals, RANGES)
-            answers.append(judge(response, note))
+            if (answer := judge(response, note)) is None:
+                undecided.append(len(answers))
+            answers.append(answer)
             cycles += response.cycles
 
         with progress_bar(progress, answers, count) as advance:
             if count:
                 Batch(self._core.window, jobs, accept).run(advance)
+        if singly:
+            for index in undecided:
+                answers[index] = singly(index)
+                cycles += self.last_cycles or 0
         self.last_cycles = cycles
         return answers
-
-    def _completed(
-        self, answers: list[Answer | None], single_call: Callable[[int], Answer]
-    ) -> list[Answer]:
-        """Return the answers, with a single call's for the rare items that need a second try."""
-
-        def again(index: int) -> Answer:
-            cycles, answer = self.last_cycles or 0, single_call(index)
-            self.last_cycles = cycles + (self.last_cycles or 0)
-            return answer
-
-        return [again(index) if each is None else each for index, each in enumerate(answers)]
 
 
 def _in_item(index: int, error: Exception) -> Exception:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
+from .._device.messages import new_tuple
 from .._errors import InvalidInput
 from .._point import Point
 from .._spec.curve_names import curve_called
@@ -192,7 +193,7 @@ def point(value: object, name: str, curve: Curve) -> Point:
     if value is None:
         raise InvalidInput(f"{name} is None, the point at infinity, which cannot be an input")
     if is_plain_pair(value):
-        result = value if type(value) is Point else Point(*value)
+        result = value if type(value) is Point else new_tuple(Point, value)
     else:
         x, y = _coordinates(value, name, curve)
         result = Point(integer(x, f"x of {name}"), integer(y, f"y of {name}"))

@@ -4,6 +4,7 @@ import hashlib
 import hmac
 from collections.abc import Iterator
 
+from .._device.messages import from_bytes
 from .._spec.curves import Curve
 
 _HASH_OF_LENGTH = {20: "sha1", 28: "sha224", 32: "sha256", 48: "sha384", 64: "sha512"}
@@ -11,7 +12,7 @@ _HASH_OF_LENGTH = {20: "sha1", 28: "sha224", 32: "sha256", 48: "sha384", 64: "sh
 
 def leftmost_bits(data: bytes, curve: Curve) -> int:
     """Return at most as many leading bits as the curve has, as an integer."""
-    return int.from_bytes(data[: curve.bits // 8], "big")
+    return from_bytes(data[: curve.bits // 8], "big")
 
 
 def nonces(key: int, digest: bytes, curve: Curve) -> Iterator[int]:

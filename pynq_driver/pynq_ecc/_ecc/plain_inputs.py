@@ -81,6 +81,8 @@ def as_bytes(value: object, name: str = "an argument", most: int = sys.maxsize) 
 
 def digest_bytes(value: object) -> bytes:
     """Return a hash's output. Warn the caller's caller if it looks like something else."""
+    if type(value) is bytes and len(value) in (32, 48):  # the usual ones, which are beyond doubt
+        return value
     data = as_bytes(value, "digest", _LONGEST_DIGEST)
     if data is None:
         raise wrong_type("digest", "bytes, such as hashlib.sha384(message).digest()", value)
@@ -133,6 +135,8 @@ def each_item(value: object, name: str) -> Iterable[Any]:
 
 
 def _first_items(value: object, name: str, count: int) -> list[Any]:
+    if type(value) is list or type(value) is tuple:
+        return list(value[:count])  # a third of the cost, while the core waits
     return list(islice(each_item(value, name), count))
 
 
