@@ -5,6 +5,7 @@ from itertools import product
 
 from pynq_ecc._bench.results import MODELLED, PUBLISHED, SIMULATED, Figure, Results
 from pynq_ecc._server.client import ITEMS_A_REQUEST
+from pynq_ecc._spec.curves import CURVE25519
 
 from . import python_driver
 from .arm.service import VERSION, count_requests
@@ -12,7 +13,7 @@ from .model import seconds
 from .software import OPENSSL
 from .tables import Table, number
 
-CURVES = ("P-384", "P-256")
+CURVES = ("P-384", "P-256", CURVE25519.name)
 REQUESTS = tuple(product(CURVES, (1, ITEMS_A_REQUEST)))
 _REPEATS = 7
 
@@ -42,17 +43,21 @@ def modelled(results: Results) -> Iterator[Figure]:
     """A request takes the service's time and then the driver's, as Python runs one thread at once.
 
     A batch pays for one single call more, which stands for its lock and its first item's wait.
+    One of Ed25519 is a row of single calls.
     """
     driver = Results({}, tuple(python_driver.modelled(results)))
     for counted in results.select("service_instructions"):
         of = {key: counted.of[key] for key in ("curve", "items")}
         items = int(of["items"])
-        single, in_batch = (
-            1 / driver.value("python_throughput", call=call, curve=of["curve"])
-            for call in ("verify", "verify_many")
-        )
+        rates = driver.select("python_throughput", curve=of["curve"])
+        time = {rate.of["call"]: 1 / rate.value for rate in rates}
+        if not time:
+            continue
         own = seconds(counted.value)
-        whole = own + single + (items * in_batch if items > 1 else 0)
+        if of["curve"] == CURVE25519.name:
+            whole = own + items * time["verify_ed25519"]
+        else:
+            whole = own + time["verify"] + (items * time["verify_many"] if items > 1 else 0)
         yield Figure("service_throughput", items / whole, "1/s", MODELLED, of)
         yield Figure("service_overhead", 100 * own / whole, "%", MODELLED, of)
 
@@ -60,17 +65,20 @@ def modelled(results: Results) -> Iterator[Figure]:
 def table(results: Results) -> Table:
     own = ["The service's instructions (simulated)", "Its share of the time, %"]
     rows = [["Curve", "Verifier", "Verifications a second", "Label", *own]]
-    for curve in CURVES if results.select("service_throughput") else ():
-        library = 1 / results.value("arm_time", system=OPENSSL, curve=curve, operation="verify")
-        rows.append(
-            [curve, "OpenSSL on one ARM core, locally", number(library), MODELLED, "-", "-"]
-        )
-        for rate in results.select("service_throughput", curve=curve):
+    for curve in CURVES:
+        rates, ways = results.select("service_throughput", curve=curve), []
+        library = results.select("arm_time", system=OPENSSL, curve=curve, operation="verify")
+        for time in library if rates else ():
+            way = "OpenSSL on one ARM core, locally"
+            ways.append([way, number(1 / time.value), MODELLED, "-", "-"])
+        for rate in rates:
             shares = (
                 results.value(f"service_{q}", **rate.of) for q in ("instructions", "overhead")
             )
             way = f"The service, {rate.of['items']} a request"
-            rows.append(["", way, number(rate.value), rate.label, *map(number, shares)])
+            ways.append([way, number(rate.value), rate.label, *map(number, shares)])
+        name = "Ed25519" if curve == CURVE25519.name else curve
+        rows += [["" if at else name, *cells] for at, cells in enumerate(ways)]
     for peer in results.select(PEER.quantity):
         who = f"{peer.of['system']}, {peer.of['area']}"
         rows.append([peer.of["curve"], who, number(peer.value), peer.label, "-", "-"])

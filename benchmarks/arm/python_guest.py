@@ -19,6 +19,8 @@ from pynq_ecc._connect import Connection
 from pynq_ecc._device import batch, board, queue
 from pynq_ecc._device.window import Window
 from pynq_ecc._spec.curve_names import nist_curve
+from pynq_ecc._spec.curves import CURVE25519
+from pynq_ecc._spec.known_answers import ED25519_EXAMPLE
 from pynq_ecc._spec.layout import WINDOW_BYTES, Register
 
 # A read of this word, which the driver never touches, begins or ends a call in the trace.
@@ -44,6 +46,9 @@ class _BoardWindow(Window):
 
 def _calls(ecc: Connection, curve: str, count: int) -> dict[str, Callable[[int], bool]]:
     """Return each call on the first so many items. It says whether its answers were right."""
+    if curve == CURVE25519.name:
+        verify = ecc.verify_ed25519
+        return {"verify_ed25519": lambda n: all(verify(*ED25519_EXAMPLE) for _ in range(n))}
     bits = nist_curve(curve).bits
     digests = [hashlib.new(f"sha{bits}", bytes([index])).digest() for index in range(_KEYS)]
     pairs = [ecc.generate_key(curve) for _ in digests]

@@ -1,5 +1,6 @@
 """Count what a request costs the service on the ARM, from TLS to the driver's door and back."""
 
+import json
 import os
 import secrets
 import statistics
@@ -14,8 +15,10 @@ import tornado
 import pynq_ecc
 from flow.support import running
 from pynq_ecc._server.client import Remote
+from pynq_ecc._server.protocol import ED25519
 from pynq_ecc._spec.curve_names import nist_curve
-from pynq_ecc._spec.known_answers import EXAMPLES
+from pynq_ecc._spec.curves import CURVE25519
+from pynq_ecc._spec.known_answers import ED25519_EXAMPLE, EXAMPLES
 
 from .instructions import CountError, counted
 from .python_calls import arm_python
@@ -51,7 +54,8 @@ def count_requests(requests: Sequence[tuple[str, int]], repeats: int) -> Iterato
                     for curve, items in requests:
                         totals = [run.so_far()]
                         for _ in range(_WARM_UPS + repeats):
-                            _request(board, curve, items)
+                            if not _arrives(board, curve, items):
+                                raise CountError("the driver was not handed what was sent")
                             totals.append(run.so_far())
                         counts = [b - a for a, b in pairwise(totals)][_WARM_UPS:]
                         yield statistics.median_low(counts)
@@ -59,13 +63,14 @@ def count_requests(requests: Sequence[tuple[str, int]], repeats: int) -> Iterato
                 guest.kill()
 
 
-def _request(board: Remote, curve: str, items: int) -> None:
+def _arrives(board: Remote, curve: str, items: int) -> bool:
+    if curve == CURVE25519.name:
+        if items == 1:
+            return board.verify_ed25519(*ED25519_EXAMPLE)
+        item = dict(zip(ED25519.fields, map(bytes.hex, ED25519_EXAMPLE), strict=True))
+        body = json.dumps({"items": [item] * items}).encode()  # the client has no call for this
+        return list(board._batches(ED25519.batch_route, [(body, items)])) == [[True] * items]
     _, key, digest, signature = EXAMPLES[nist_curve(curve)]
     if items == 1:
-        arrived = board.verify(key, digest, signature, curve)
-    else:
-        arrived = all(
-            board.verify_many([key] * items, [digest] * items, [signature] * items, curve)
-        )
-    if not arrived:
-        raise CountError("the service did not hand the driver what was sent")
+        return board.verify(key, digest, signature, curve)
+    return all(board.verify_many([key] * items, [digest] * items, [signature] * items, curve))

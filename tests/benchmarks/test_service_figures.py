@@ -22,6 +22,19 @@ def test_a_request_pays_for_the_service_and_then_the_driver(monkeypatch):
     assert [f.value for f in modelled.select("service_overhead")] == pytest.approx([75, 47.5])
 
 
+def test_a_batch_of_ed25519_is_a_row_of_single_calls():
+    of = {"call": "verify_ed25519", "curve": "Curve25519"}
+    given = counts(
+        ("service_instructions", 13_000_000, {"curve": "Curve25519", "items": "100"}),
+        ("program_cycles", 20_000, of),
+        ("python_instructions", 390_000, {**of, "part": "gap"}),
+        ("python_instructions", 0, {**of, "part": "overlapped"}),
+        *(("python_words", 0, {**of, "part": part}) for part in service.python_driver.PARTS),
+    )
+    _, row = service.table(Results({}, (*given.figures, *service.modelled(given))))
+    assert row[:4] == ["Ed25519", "The service, 100 a request", "1,000", "modelled"]
+
+
 def test_a_run_without_the_counts_has_an_empty_table():
     assert len(service.table(counts())) == 1
 
