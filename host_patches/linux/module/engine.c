@@ -140,7 +140,24 @@ static const struct kernel_param_ops enabled_operations = {
 
 module_param_cb(enabled, &enabled_operations, &wanted, 0644);
 MODULE_PARM_DESC(enabled, "Test the engine and use it. Set this only while the overlay is loaded");
-module_param_named(timeout_ms, pecc.timeout_ms, uint, 0644);
+
+/* To the kernel's polling, 0 means for ever: a stalled engine would keep our lock. */
+static int set_timeout(const char *text, const struct kernel_param *parameter)
+{
+	unsigned int milliseconds;
+
+	if (!kstrtouint(text, 0, &milliseconds) && milliseconds)
+		return param_set_uint(text, parameter);
+	pr_err("timeout_ms must be a whole number from 1\n");
+	return -EINVAL;
+}
+
+static const struct kernel_param_ops timeout_operations = {
+	.set = set_timeout,
+	.get = param_get_uint,
+};
+
+module_param_cb(timeout_ms, &timeout_operations, &pecc.timeout_ms, 0644);
 MODULE_PARM_DESC(timeout_ms, "How long to wait for the engine");
 
 /* The images' trees have a node for the core alone. The engine has the next window and line. */

@@ -260,6 +260,14 @@ def test_a_stalled_engine_loses_no_packet_and_keeps_its_memory(guest):
     assert counters(guest)["packets"] == before + 10
 
 
+def test_a_time_out_that_would_never_end_is_refused(guest):
+    load(guest, f"insmod {network.MODULE} timeout_ms=7")
+    with pytest.raises(GuestError):
+        guest.run(f"echo 0 >{PARAMETERS}/timeout_ms")
+    assert "timeout_ms must be" in guest.run("dmesg")
+    assert guest.run(f"cat {PARAMETERS}/timeout_ms") == "7"
+
+
 def test_the_module_keeps_off_the_fabric_until_it_is_enabled(guest):
     with stalled(guest.engine):
         load(guest, f"insmod {network.MODULE}")
