@@ -88,7 +88,7 @@ class BatchCalls(CurveCalls):
             for index, digest in enumerate(hashes):
                 hashes[index] = plain.digest_bytes(digest)
         except InvalidInput as error:
-            raise _in_item(index, error) from None
+            raise plain.in_item(index, error) from None
 
         def jobs() -> Iterator[tuple[Request, None]]:
             pack = self._core.packer(layout.SIGN, domain, ecdsa.SIGN_FIELDS, brief=True)
@@ -127,9 +127,7 @@ class BatchCalls(CurveCalls):
             Show a bar.
         """
         domain = nist_curve(curve)
-        given = plain.items(points, "points")
-        hashes = plain.matching_items(digests, "digests", len(given), "points")
-        claims = plain.matching_items(signatures, "signatures", len(given), "points")
+        given, hashes, claims = plain.signed_items(points, digests, signatures)
 
         def jobs() -> Iterator[tuple[Request, tuple[int, Point, int, int]]]:
             pack = self._core.packer(layout.VERIFY, domain, ecdsa.VERIFY_FIELDS, brief=True)
@@ -141,14 +139,14 @@ class BatchCalls(CurveCalls):
                     hashed = leftmost_bits(plain.digest_bytes(hashes[index]), domain)
                     readings = keys.signatures(claims[index], domain)
                 except InvalidInput as error:
-                    raise _in_item(index, error) from None
+                    raise plain.in_item(index, error) from None
                 r, s = ecdsa.sendable(readings[0], domain)
                 yield pack(key.x, key.y, r, s, hashed), (index, key, r, len(readings))
 
         def verdict(response: Response, note: tuple[int, Point, int, int]) -> bool | None:
             index, key, r, readings = note
             if response.status == _NOT_ON_CURVE:
-                raise _in_item(index, refusal_of({"the public key": key}, domain))
+                raise plain.in_item(index, refusal_of({"the public key": key}, domain))
             valid = ecdsa.verdict_in(response, r)
             return valid if valid or readings == 1 else None
 
@@ -190,7 +188,3 @@ class BatchCalls(CurveCalls):
                 cycles += self.last_cycles or 0
         self.last_cycles = cycles
         return answers
-
-
-def _in_item(index: int, error: Exception) -> Exception:
-    return type(error)(f"item {index}: {error}")

@@ -155,3 +155,17 @@ def matching_items(value: object, name: str, count: int, others: str) -> list[An
         number = "more" if len(found) > count else len(found)
         raise InvalidInput(f"there are {count} {others} but {number} {name}")
     return found
+
+
+def signed_items(
+    points: object, digests: object, signatures: object
+) -> tuple[list[Any], list[Any], list[Any]]:
+    """Return the arguments of a `verify_many` as lists of one length."""
+    given = items(points, "points")
+    hashes = matching_items(digests, "digests", len(given), "points")
+    return given, hashes, matching_items(signatures, "signatures", len(given), "points")
+
+
+def in_item(index: int, error: Exception) -> Exception:
+    """Return an error as that of one item of a batch."""
+    return type(error)(f"item {index}: {error}")

@@ -16,7 +16,7 @@ from .generator import generated
 from .graph import Op, graph_of
 from .image import Image
 from .linking import clocks_of, linked
-from .values import Condition, Element, traced
+from .values import as_argument, is_tracing, traced
 
 # What the command takes around a program: its inputs, its results and the wipes.
 FRAME_CYCLES = 1930
@@ -92,11 +92,13 @@ class Program:
         return self._compiled[curve]
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        if not any(
-            isinstance(each, Element | Condition) for each in (*arguments, *keywords.values())
-        ):
+        if not is_tracing():
             raise InvalidInput(f"a program runs on the core: use ecc.run({self.__name__}, ...)")
-        return self._function(*arguments, **keywords)
+        count = len(self._arguments)  # those with defaults follow, and stay what they are
+        keywords |= {
+            name: as_argument(keywords[name]) for name in keywords.keys() & self._arguments
+        }
+        return self._function(*map(as_argument, arguments[:count]), *arguments[count:], **keywords)
 
     def __repr__(self) -> str:
         return f"<program {self.__name__}({', '.join(self._arguments)})>"

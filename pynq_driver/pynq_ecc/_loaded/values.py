@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from numbers import Integral
 from typing import Any, NoReturn
 
 from .._errors import InvalidInput
@@ -15,13 +17,16 @@ from .._spec.curves import Curve
 from .graph import Node, Op
 from .tracing import Choice, Trace, slip
 
+_running: ContextVar[Trace | None] = ContextVar("trace", default=None)
+
 
 def _integer(value: Any, expected: str) -> int:
     if isinstance(value, _Number):
         raise slip(f"expected {expected}, not a value of the program")
-    if not hasattr(type(value), "__index__"):
-        raise slip(f"expected {expected}, not {type(value).__name__}")
-    return operator.index(value)
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise slip(f"expected {expected}, not {type(value).__name__}") from None
 
 
 def _node(trace: Trace, value: object) -> Node:
@@ -119,6 +124,9 @@ class _Number:
     def __ge__(self, other: object) -> Condition:
         return ~(self < other)
 
+    def __deepcopy__(self, memo: object) -> _Number:
+        return self  # a copy would belong to a copy of the trace
+
     __array_ufunc__ = None  # makes numpy's integers hand over to the reflected operators
 
     __bool__ = _refused(
@@ -202,20 +210,35 @@ def _condition(value: object) -> Condition:
     return value
 
 
+def is_tracing() -> bool:
+    """Say whether the caller is inside a program's function."""
+    return _running.get() is not None
+
+
+def as_argument(value: object) -> object:
+    """Return an integer as a value of the program that is being traced, or else what was given."""
+    trace = _running.get()
+    return Element(trace, _node(trace, value)) if trace and isinstance(value, Integral) else value
+
+
 def traced(
     function: Callable[..., object], arguments: int, curve: Curve
 ) -> tuple[list[Node], list[Node], bool]:
     """Return a function's inputs, its operations, and whether it gives several results."""
     trace = Trace(curve)
     inputs = [Node(Op.INPUT, number=position) for position in range(arguments)]
-    returned = function(*(Element(trace, node) for node in inputs))
+    outer = _running.set(trace)
+    try:
+        returned = function(*(Element(trace, node) for node in inputs))
+    finally:
+        _running.reset(outer)
     results = returned if isinstance(returned, tuple | list) else [returned]
     if not 1 <= len(results) <= len(programs.RESULT_ROWS):
         raise InvalidInput(
             f"it returns {len(results)} values, and may return 1 to {len(programs.RESULT_ROWS)}"
         )
     for result in results:
-        if not (isinstance(result, _Number) or hasattr(type(result), "__index__")):
+        if not isinstance(result, _Number | Integral):
             found = "None" if result is None else type(result).__name__
             raise InvalidInput(f"it must return a value or a flat tuple of values, not {found}")
     for node, row in zip(

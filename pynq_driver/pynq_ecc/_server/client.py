@@ -75,16 +75,14 @@ class Remote:
     ) -> list[bool]:
         """Return `verify(point, digest, signature)` for each three items, of at most 1,000,000."""
         domain = nist_curve(curve)
-        given = plain.items(points, "points")
-        hashes = plain.matching_items(digests, "digests", len(given), "points")
-        claims = plain.matching_items(signatures, "signatures", len(given), "points")
+        given, hashes, claims = plain.signed_items(points, digests, signatures)
 
         def item(index: int) -> _Item:
             try:
                 digest = plain.digest_bytes(hashes[index])
                 return _ecdsa_item(given[index], digest, claims[index], domain)
             except InvalidInput as error:
-                raise InvalidInput(f"item {index}: {error}") from None
+                raise plain.in_item(index, error) from None
 
         def requests() -> Iterator[tuple[bytes, int]]:
             for first in range(0, len(given), ITEMS_A_REQUEST):

@@ -8,6 +8,7 @@ from typing import Any
 from .._device.core import fault
 from .._ecc import ed25519_inputs, key_inputs
 from .._ecc.accelerator import Accelerator
+from .._ecc.plain_inputs import in_item
 from .._errors import InvalidInput
 from .._spec.curve_names import nist_curve
 from .._spec.curves import P384
@@ -79,7 +80,7 @@ def _each(document: dict[str, Any], scheme: Scheme, take: Callable[[Any], Any]) 
         try:
             results.append(take(_object(item, scheme.fields, "it")))
         except InvalidInput as error:
-            raise InvalidInput(f"item {index}: {error}") from None
+            raise in_item(index, error) from None
     return results
 
 

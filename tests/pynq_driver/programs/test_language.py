@@ -1,5 +1,6 @@
 """A program gives what Python's integers give, in the cycles that it said, or is refused."""
 
+import copy
 import json
 import re
 
@@ -162,6 +163,16 @@ def test_programs_call_each_other_and_take_defaults(ecc):
     assert ecc.run(outer, 3) == 117 + 35
 
 
+def test_a_program_that_another_calls_takes_integers_as_values(ecc):
+    low_bit = program(lambda k, power=1: next(k.bits(1)) * k**power)
+    outer = program(lambda x: (*cubic(5, y=7), low_bit(3, 2) * x, low_bit(k=gmpy2.mpz(4))))
+    assert ecc.run(outer, 2) == (117, 35, 18, 0)
+
+
+def test_a_value_may_be_copied(ecc):
+    assert ecc.run(program(lambda x, y: copy.deepcopy([x + y, x < y])), 2, 3) == (5, 1)
+
+
 def test_the_hardened_mode_runs_twice(hardened):
     assert hardened.run(cubic, 5, 7) == (117, 35)
     assert hardened.last_cycles == 2 * cubic.cycles()
@@ -169,7 +180,7 @@ def test_the_hardened_mode_runs_twice(hardened):
 
 def compiled(line):
     """Compile a program whose second line is this."""
-    names = {"P384": P384, "stranger": stranger}
+    names = {"P384": P384, "np": np, "stranger": stranger}
     exec(compile(f"def mine(x, y):\n    {line}\n    return x", "cell.py", "exec"), names)
     program(names["mine"]).cycles()
 
@@ -195,6 +206,7 @@ SLIPS = {
     "one number": ["a, b = x", "x[0]"],
     "key or a member": ["{x}"],
     "or an integer, not": ["x * 1.5", "x + None", "(x < y).select((x, y), x)", "x < 1.5"],
+    "or an integer, not ndarray": ["np.array([1, 2]) * x"],
     "as many values": ["(x < y).select((x, y), (x,))"],
     r"numbers in 0\.\.p-1": ["x < -1", "x >= P384.p"],
     "1 to 384 bits": ["x.bits(385)", "x.bits(0)"],
@@ -221,6 +233,7 @@ TOO_LARGE = {
     "return (x,) * 12": "returns 12 values, and may return 1 to 11",
     "return": "must return a value or a flat tuple of values, not None",
     "return x, (x, y)": "not tuple",
+    "return np.array([1, 2])": "not ndarray",
 }
 
 
