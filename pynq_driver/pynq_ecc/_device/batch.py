@@ -93,6 +93,7 @@ class Batch(Generic[Note]):
         end, sure_until = now + TURN_SECONDS, bus.lock.queue.sure_until()
         # Locals are quicker to load than globals.
         control, start, idle, start_or_idle = _CONTROL, _START, _IDLE, _START | _IDLE
+        status_word, clock = _STATUS, monotonic
         for job in self._jobs:
             pending.append(job)
             if now >= end or is_wanted():
@@ -103,7 +104,7 @@ class Batch(Generic[Note]):
             if is_memory:
                 window._check_size()
             # For the writes below. The quick polls in between are far shorter than a lease.
-            if monotonic() >= sure_until or window._closed_in_mid_call:
+            if clock() >= sure_until or window._closed_in_mid_call:
                 window._check_turn()
 
             polls = _QUICK_POLLS
@@ -114,11 +115,11 @@ class Batch(Generic[Note]):
                     polls = _QUICK_POLLS
             if is_memory:
                 fence()
-            status = bus.cells[_STATUS]  # which the start withdraws
+            status = bus.cells[status_word]  # which the start withdraws
             bus.words[indices] = words
             if is_memory:
                 fence()
-            if monotonic() >= sure_until or window._closed_in_mid_call:
+            if clock() >= sure_until or window._closed_in_mid_call:
                 window._check_turn()
             bus.cells[control] = start
 
@@ -126,7 +127,7 @@ class Batch(Generic[Note]):
             if is_memory:
                 fence()
             overwritten = bus.cells[_TAG_ECHO] == following.tag
-            if (now := monotonic()) >= sure_until or window._closed_in_mid_call:
+            if (now := clock()) >= sure_until or window._closed_in_mid_call:
                 window._check_turn()
             if overwritten:
                 return False
