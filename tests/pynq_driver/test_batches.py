@@ -100,6 +100,8 @@ def test_what_is_refused_before_any_work(ecc):
         (lambda: ecc.sign_many(1, [*DIGESTS, b""]), "item 6: digest is empty"),
         (lambda: ecc.sign_many(0, DIGESTS), "private key d is out of range"),
         (lambda: ecc.sign_many(1, DIGESTS[0]), "digests must be a list"),
+        (lambda: ecc.sign_many(1, np.array(DIGESTS)), "lose their trailing zero bytes"),
+        (lambda: ecc.verify_many([G], np.array(DIGESTS[:1]), [GOOD]), "trailing zero bytes"),
         (lambda: ecc.sign_many(1, DIGESTS, progress="no"), "progress must be True or False"),
         (lambda: ecc.verify_many([G], DIGESTS[:1], []), "1 points but 0 signatures"),
     ):

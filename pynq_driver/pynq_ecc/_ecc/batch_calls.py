@@ -83,7 +83,7 @@ class BatchCalls(CurveCalls):
         """
         domain = nist_curve(curve)
         private = keys.private_key(d, "d", domain)
-        hashes = plain.items(digests, "digests")
+        hashes = plain.items(plain.untrimmed(digests), "digests")
         try:
             for index, digest in enumerate(hashes):
                 hashes[index] = plain.digest_bytes(digest)

@@ -157,12 +157,22 @@ def matching_items(value: object, name: str, count: int, others: str) -> list[An
     return found
 
 
+def untrimmed(digests: object) -> object:
+    """Return digests, unless numpy would drop their last zeros and so change them."""
+    if isinstance(digests, np.ndarray) and digests.dtype.kind == "S":
+        raise InvalidInput(
+            "digests is a numpy array of strings, which lose their trailing zero bytes: "
+            "pass a list, or rows of uint8"
+        )
+    return digests
+
+
 def signed_items(
     points: object, digests: object, signatures: object
 ) -> tuple[list[Any], list[Any], list[Any]]:
     """Return the arguments of a `verify_many` as lists of one length."""
     given = items(points, "points")
-    hashes = matching_items(digests, "digests", len(given), "points")
+    hashes = matching_items(untrimmed(digests), "digests", len(given), "points")
     return given, hashes, matching_items(signatures, "signatures", len(given), "points")
 
 
