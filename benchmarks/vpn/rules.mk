@@ -3,8 +3,9 @@ STORM := $(PY) -m benchmarks.vpn.storm_command
 
 .PHONY: demo storm storm-configs openvpn-test-setup
 
-demo: $(VENV) $(NATIVE_OPENVPN) emulator-rtl ## Run a real OpenVPN handshake and packets on the simulated Verilog
-	$(if $(filter full,$(CONFIG)),@$(MAKE) --no-print-directory emulator-rtl CONFIG=cipher)
+# It runs only the Verilog. The C simulation is for the README's example, which comes next.
+demo: $(VENV) $(NATIVE_OPENVPN) emulators ## Run a real OpenVPN handshake and packets on the simulated Verilog
+	$(if $(filter full,$(CONFIG)),@$(MAKE) --silent emulators CONFIG=cipher)
 	@$(PY) -m benchmarks.vpn.demo $(CONFIG)
 
 # Exported as typed, so that neither make nor the shell expands anything in them.

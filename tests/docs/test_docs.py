@@ -22,6 +22,12 @@ OPERATIONS = {
     "sign": "sign",
     "verify": "verify",
 }
+TESTED_WITH_THEIR_FEATURES = ("keys.md", "service.md")
+PRINTED = {
+    ("README.md", 0): r"verified in \d+ cycles on csim",
+    ("python.md", 0): r"multiplied in \d+ cycles on csim",
+    ("contributing.md", 0): r"\d+ clocks",
+}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -42,25 +48,26 @@ def rows(page):
     return found
 
 
-@pytest.mark.parametrize(
-    ("page", "printed"),
-    [
-        (README, r"verified in \d+ cycles on csim"),
-        (ROOT / "docs" / "contributing.md", r"\d+ clocks"),
-        (ROOT / "docs" / "programs.md", ""),
-    ],
-    ids=["README", "contributing", "programs"],
-)
-def test_the_example_runs(page, printed, tmp_path):
-    example = re.search(r"```python\n(.*?)```", page.read_text(), re.S)[1]
+def examples():
+    for page in PAGES:
+        if page.name not in TESTED_WITH_THEIR_FEATURES:
+            for number, code in enumerate(
+                re.findall(r"```python\n(.*?)```", page.read_text(), re.S)
+            ):
+                yield pytest.param(
+                    code, PRINTED.get((page.name, number), ""), id=f"{page.stem}-{number}"
+                )
+
+
+@pytest.mark.parametrize(("example", "printed"), list(examples()))
+def test_the_example_runs(example, printed, tmp_path):
     output = subprocess.check_output([sys.executable, "-c", example], cwd=tmp_path, text=True)
     assert re.fullmatch(printed, output.strip())
 
 
-def test_the_rsa_example_runs(tmp_path):
-    page = (ROOT / "docs" / "python.md").read_text()
-    example = re.search(r"### RSA\n.*?```python\n(.*?)```", page, re.S)[1]
-    subprocess.run([sys.executable, "-c", example], cwd=tmp_path, check=True)
+def test_the_demo_builds_what_the_readmes_example_needs():
+    dry_run = ["make", "-n", "--always-make", "MAKE=true", "CONFIG=full", "demo"]
+    assert "flow.build emulator-csim full" in subprocess.check_output(dry_run, cwd=ROOT, text=True)
 
 
 def test_the_hardened_modes_cost_is_current():
