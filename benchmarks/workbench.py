@@ -1,4 +1,4 @@
-"""What the design-flow notebook calls: try a ladder step of your own, and plot the saved sweep."""
+"""What the seventh notebook calls: try a ladder step of your own, and plot the saved sweep."""
 
 import secrets
 import tempfile

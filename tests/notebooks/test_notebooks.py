@@ -157,7 +157,8 @@ def test_built_in_formulas(tmp_path):
     trials = re.findall(r"(\w+)_step: k·P in ([\d,]+) cycles \(simulated\); (.*)", done.text)
     cycles = {name: int(count.replace(",", "")) for name, count, _ in trials}
     verdicts = {name: verdict for name, _, verdict in trials}
-    assert cycles["faster"] < cycles["textbook"]
+    assert max(cycles["ladder"], cycles["faster"]) < cycles["textbook"]
+    assert "agrees with gmpy2" in verdicts["ladder"]
     assert "agrees with gmpy2" in verdicts["textbook"]
     assert "agrees with gmpy2" in verdicts["faster"]
     assert "WRONG" in verdicts["wrong"] and "RESULT_FAULT" in verdicts["wrong"]
