@@ -4,7 +4,7 @@ build/ladder_step.json: build/full/program.json flow/engines/ecc/timetable.py
 	@$(PY) -m flow.engines.ecc.timetable $@
 
 notebook-setup: $(VENV) build/ladder_step.json build/full/emulator/pynq-ecc-csim build/openvpn/native/sbin/openvpn
-	@$(MAKE) --no-print-directory emulator-csim CONFIG=cipher
+	@$(MAKE) --silent emulator-csim CONFIG=cipher
 
 # Jupyter finds its `python3` kernel through PATH.
 notebooks: notebook-setup ## Open the notebooks in JupyterLab

@@ -4,7 +4,7 @@ linux-guest: $(VENV) build/full/emulator/pynq-ecc-csim build/cipher/emulator/pyn
 	@$(NEED) qemu-system-arm device-tree-compiler cpio kmod xz-utils perl make $(OPENVPN_PACKAGES_armhf)
 
 demo-linux: linux-guest wheel-board ## Boot ARM Linux on the emulated overlay, and run IPsec and OpenVPN through it
-	@$(MAKE) --no-print-directory openvpn provider TARGET=armhf
+	@$(MAKE) --silent openvpn provider TARGET=armhf
 	@$(PY) -m benchmarks.linux.demo
 
 test-setup bench: linux-guest

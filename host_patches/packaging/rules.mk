@@ -5,7 +5,7 @@ BUNDLE := $(PY) -m host_patches.packaging.bundle
 bundle: export BUNDLE_BOARD := $(or $(value BOARD),pynq-z2)
 bundle: wheel-board ## Pack OpenVPN, the provider, the driver, the overlay and an install script for a board [BOARD=pynq-z2]
 	@target=$$($(BUNDLE) --print-target -- "$$BUNDLE_BOARD") && \
-	  $(MAKE) --no-print-directory openvpn provider TARGET="$$target"
+	  $(MAKE) --silent openvpn provider TARGET="$$target"
 	@$(BUNDLE) -- "$$BUNDLE_BOARD"
 
 test-setup: wheel-board
