@@ -117,6 +117,20 @@ def test_every_bucket_alone(core, curve):
 
 
 @each_nist_curve
+def test_every_paired_bucket_alone(core, curve):
+    """A verification adds 7 to each window of r / s, so these leave most buckets empty."""
+    n, (x, y) = curve.n, reference.multiply(3, curve=curve)
+    ones = int("1" * (curve.bits // 4), 16)
+    weights = [ones * d for d in range(-7, 9) if d]
+    for u2 in (*weights, 1, -1, 8, 16 - 1, 7 - 16 * 7, -7 * ones - 1):
+        for u1 in (0, 5):
+            r = reference.muladd(u1, reference.generator(curve), u2 % n, (x, y), curve)[0] % n
+            s = r * pow(u2, -1, n) % n
+            signed = {"scalar": r, "scalar2": s, "digest": u1 * s % n}
+            assert core.result(layout.VERIFY, curve, x=x, y=y, **signed) == (r, 1)
+
+
+@each_nist_curve
 @each_mode
 def test_muladd_when_the_parts_meet_or_vanish(core, curve, hardened):
     n, (x, y) = curve.n, named_points(curve)[1]

@@ -4,7 +4,12 @@ P is doubled over and over. Before every fourth doubling it is added to one of 1
 that k's next four bits name. No doubling waits for an addition, so the additions fill the clocks in
 which the doublings wait for each other. Bucket d counts d + 1 times, so none is a dummy whose
 faults would go unseen. The buckets' addresses are secret, so the hardened mode keeps the ladder.
+
+A public scalar can afford a dummy. Its buckets are `paired`: bucket d counts d - 7 times, so those
+of opposite weights are merged as one, which saves 9 of 31 additions.
 """
+
+from itertools import chain
 
 from flow.engines.ecc.formulas.order import reduced
 from flow.engines.ecc.formulas.points import Point, complete_sum, triple
@@ -12,6 +17,7 @@ from pynq_ecc._compiler.language import (
     Plan,
     State,
     Value,
+    add,
     equal,
     forbid,
     formula,
@@ -27,8 +33,7 @@ from pynq_ecc._spec.layout import NUMBER_BITS, Status
 
 _BUCKETS = 1 << WINDOW_BITS
 _ROWS = (0, _BUCKETS, 2 * _BUCKETS)  # of the first bucket's X, Y and Z
-# A scalar whose windows name each bucket below the heaviest once, downwards.
-_LIGHTER_BUCKETS = sum(d << WINDOW_BITS * i for i, d in enumerate(reversed(range(_BUCKETS - 1))))
+_WEIGHTLESS = _BUCKETS // 2 - 1  # of the paired buckets
 # From flow/engines/ecc/solve_loop.py.
 _STEP_STARTS = (
     16, 10, 24, 18, 23, 19, 11, 9, 14, 12, 18, 20, 22, 24, 30, 26, 35, 31, 34, 0, 28, 36, 44, 38,
@@ -50,9 +55,24 @@ def _bucket(s: State) -> Point:
     return x, y, z
 
 
-def _less_ones(s: State, scalar: str) -> Value:
-    """Return the scalar less 1 in each window, mod n."""
+def _recoded(s: State, scalar: str, paired: bool) -> Value:
+    """Return the scalar less the first bucket's weight in each window, mod n."""
+    if paired:
+        return add(reduced(s[scalar]), s.constant("sevens"), Modulus.ORDER)
     return subtract(reduced(s[scalar]), s.constant("ones"), Modulus.ORDER)
+
+
+def _lighter_buckets(paired: bool) -> list[tuple[int, ...]]:
+    """Return the bucket of each weight below the heaviest, downwards, with its opposite if any."""
+    if paired:
+        return [(_WEIGHTLESS + d, _WEIGHTLESS - d) for d in range(_WEIGHTLESS, 0, -1)]
+    return [(d,) for d in reversed(range(_BUCKETS - 1))]
+
+
+def _merging_order(s: State, paired: bool) -> tuple[Value, int]:
+    """Return a scalar whose windows name those buckets in turn, and how many it has."""
+    order = list(chain(*_lighter_buckets(paired)))
+    return s.constant(sum(d << WINDOW_BITS * i for i, d in enumerate(order))), len(order)
 
 
 def _double(s: State) -> None:
@@ -71,19 +91,27 @@ def _double(s: State) -> None:
     s.runner_U = t * (mx2 - t) - m * s.constant("2/3") * mm
 
 
+def _running_point(s: State) -> Point:
+    xz, zzz = s.runner_X * s.runner_Z, s.runner_ZZ * s.runner_Z
+    return xz + xz, triple(s.runner_U), zzz + zzz
+
+
 def _advance_runner(s: State) -> Point:
     """Return the running point as (X : Y : Z), and double it once for each bit of a window."""
-    xz, zzz = s.runner_X * s.runner_Z, s.runner_ZZ * s.runner_Z
-    point = (xz + xz, triple(s.runner_U), zzz + zzz)
+    point = _running_point(s)
     for _ in range(WINDOW_BITS):
         _double(s)
     return point
 
 
-def _add_to_bucket(s: State, point: Point) -> None:
-    for row, value in zip(_ROWS, complete_sum(_bucket(s), point), strict=True):
+def _set_bucket(s: State, point: Point) -> None:
+    for row, value in zip(_ROWS, point, strict=True):
         put(value, row, at_window=True)
     s.advance(Ladder.DROP_WINDOW)
+
+
+def _add_to_bucket(s: State, point: Point) -> None:
+    _set_bucket(s, complete_sum(_bucket(s), point))
 
 
 @formula("buckets", overlap=True, aim=116, hint=_STEP_STARTS)
@@ -98,6 +126,11 @@ def _run_ahead(s: State) -> None:
 
 
 @formula("buckets")
+def _stop_runner(s: State) -> None:
+    s.early_X, s.early_Y, s.early_Z = _running_point(s)
+
+
+@formula("buckets")
 def _set_aside(s: State, window: int) -> None:
     for row, value in zip(_early_rows(window), (s.early_X, s.early_Y, s.early_Z), strict=True):
         put(value, row)
@@ -106,13 +139,18 @@ def _set_aside(s: State, window: int) -> None:
 @formula("buckets")
 def _take_back(s: State, window: int) -> None:
     s.early_X, s.early_Y, s.early_Z = (fetch(s, row) for row in _early_rows(window))
-    for row in _early_rows(window):
-        put(s.constant(0), row)
 
 
 @formula("buckets")
-def _catch_up(s: State) -> None:
-    _add_to_bucket(s, (s.early_X, s.early_Y, s.early_Z))
+def _wipe_early_rows(s: State, windows: int) -> None:
+    zero = s.constant(0)
+    for row in range(_early_rows(0).start, _early_rows(windows).start):
+        put(zero, row)
+
+
+@formula("buckets")
+def _catch_up(s: State, all_empty: bool) -> None:
+    (_set_bucket if all_empty else _add_to_bucket)(s, (s.early_X, s.early_Y, s.early_Z))
 
 
 @formula("buckets")
@@ -124,8 +162,8 @@ def _start_runner(s: State, x: str, y: str) -> None:
 
 
 @formula("buckets")
-def _enter(s: State, scalar: str) -> None:
-    s.load_scalar(_less_ones(s, scalar))
+def _enter(s: State, scalar: str, paired: bool) -> None:
+    s.load_scalar(_recoded(s, scalar, paired))
 
 
 @formula("buckets")
@@ -144,18 +182,18 @@ def _check_scan(scalar: Value, windows: int) -> None:
 
 
 @formula("buckets")
-def _leave(s: State, scalar: str, windows: int) -> None:
-    _check_scan(_less_ones(s, scalar), windows)
+def _leave(s: State, scalar: str, windows: int, paired: bool) -> None:
+    _check_scan(_recoded(s, scalar, paired), windows)
     # A fault that zeroes Z makes the running point infinite, which is on the curve.
     forbid(is_zero(s.runner_Z), Status.RESULT_FAULT)
 
 
 @formula("merging buckets")
-def _start_merging(s: State, adds: bool) -> None:
+def _start_merging(s: State, adds: bool, paired: bool) -> None:
     if not adds:
         s.X = s.Z = s.constant(0)
         s.Y = s.randomiser * s.constant(1)
-    s.load_scalar(s.constant(_LIGHTER_BUCKETS))
+    s.load_scalar(_merging_order(s, paired)[0])
     s.heavier_X, s.heavier_Y, s.heavier_Z = (fetch(s, row + _BUCKETS - 1) for row in _ROWS)
 
 
@@ -163,19 +201,37 @@ def _add_heavier(s: State) -> None:
     s.X, s.Y, s.Z = complete_sum((s.X, s.Y, s.Z), (s.heavier_X, s.heavier_Y, s.heavier_Z))
 
 
+def _next_bucket(s: State) -> Point:
+    bucket = _bucket(s)
+    s.advance(Ladder.DROP_WINDOW)
+    return bucket
+
+
+def _grow_heavier(s: State, point: Point) -> None:
+    """`heavier` is the sum of the buckets so far, and each of its values is added to the total."""
+    heavier = complete_sum((s.heavier_X, s.heavier_Y, s.heavier_Z), point)
+    s.heavier_X, s.heavier_Y, s.heavier_Z = heavier
+
+
 @formula("merging buckets", overlap=True, aim=62)
 def _merge(s: State) -> None:
-    """`heavier` is the sum of the buckets so far, and each of its values is added to the total."""
     _add_heavier(s)
-    heavier = complete_sum((s.heavier_X, s.heavier_Y, s.heavier_Z), _bucket(s))
-    s.heavier_X, s.heavier_Y, s.heavier_Z = heavier
+    _grow_heavier(s, _bucket(s))
     s.advance(Ladder.DROP_WINDOW)
 
 
 @formula("merging buckets")
-def _end_merging(s: State) -> None:
+def _merge_pair(s: State) -> None:
+    bucket, (x, y, z) = _next_bucket(s), _next_bucket(s)
+    difference = complete_sum(bucket, (x, s.constant(0) - y, z))
     _add_heavier(s)
-    _check_scan(s.constant(_LIGHTER_BUCKETS), _BUCKETS - 1)
+    _grow_heavier(s, difference)
+
+
+@formula("merging buckets")
+def _end_merging(s: State, paired: bool) -> None:
+    _add_heavier(s)
+    _check_scan(*_merging_order(s, paired))
 
 
 def prepare_buckets(x: str, y: str, ahead: int = 0) -> Plan:
@@ -186,19 +242,23 @@ def prepare_buckets(x: str, y: str, ahead: int = 0) -> Plan:
     return plan
 
 
-def bucket_multiple(curve: Curve, scalar: str, ahead: int = 0, adds: bool = False) -> Plan:
+def bucket_multiple(
+    curve: Curve, scalar: str, ahead: int = 0, adds: bool = False, paired: bool = False
+) -> Plan:
     """Set (X : Y : Z) to scalar times the prepared point, or add that to it.
 
     `wipe_buckets` must follow some time later.
     """
     windows = curve.bits // WINDOW_BITS
-    plan: Plan = [_enter(scalar)]
+    plan: Plan = [_enter(scalar, paired)]
     for window in range(ahead):
-        plan += [_take_back(window), _catch_up()]
-    plan += [bucket_step() * (windows - ahead), _leave(scalar, windows)]
-    return [*plan, _start_merging(adds), _merge() * (_BUCKETS - 1), _end_merging()]
+        plan += [_take_back(window), _catch_up(all_empty=window == 0)]
+    plan += [bucket_step() * (windows - ahead - 1), _stop_runner(), _catch_up(all_empty=False)]
+    plan.append(_leave(scalar, windows, paired))
+    merging = (_merge_pair() if paired else _merge()) * len(_lighter_buckets(paired))
+    return [*plan, _start_merging(adds, paired), merging, _end_merging(paired)]
 
 
-def wipe_buckets() -> Plan:
-    """Zero their rows of the limb memory."""
-    return [_fill(with_infinity=False)]
+def wipe_buckets(ahead: int = 0) -> Plan:
+    """Zero their rows of the limb memory, and those of the windows that ran ahead."""
+    return [_fill(with_infinity=False), *([_wipe_early_rows(ahead)] if ahead else [])]

@@ -161,7 +161,7 @@ def _verify(v: Variant) -> Body:
         exchange.check_unit("scalar2", Status.SIGNATURE_RANGE),
         exchange.check_size("digest", Status.OPERAND_RANGE),
         ecdsa.check_verification_scalars(),
-        *after_point_multiple(public),
+        *after_point_multiple(public, ran_ahead=True),
     ]
     work = [
         *early,

@@ -92,6 +92,7 @@ def named_constants(curve: Curve) -> dict[str, int]:
         "gy": curve.gy,
         **_table_starts(curve),
         "ones": sum(1 << i for i in range(0, curve.bits, WINDOW_BITS)),
+        "sevens": sum(7 << i for i in range(0, curve.bits, WINDOW_BITS)),
         "n": curve.n,
         "n-1": curve.n - 1,
         "1/n mod R": pow(curve.n, -1, _R),

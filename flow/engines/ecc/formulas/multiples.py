@@ -56,9 +56,10 @@ def point_multiple(
     return ladder_multiple(v.curve, scalar, x, y, v.blinding(half))
 
 
-def after_point_multiple(v: Variant) -> Plan:
+def after_point_multiple(v: Variant, ran_ahead: bool = False) -> Plan:
     """Check the point (x, y), and wipe what its multiple left."""
-    wipe = wipe_buckets() if v.may_use(Feature.BUCKETS) else []
+    ahead = _WINDOWS_AHEAD[v.curve.bits] if ran_ahead else 0
+    wipe = wipe_buckets(ahead) if v.may_use(Feature.BUCKETS) else []
     return [exchange.check_point("x", "y"), *wipe]
 
 
@@ -73,5 +74,5 @@ def verification_sum(v: Variant) -> tuple[Plan, Plan]:
             points.add_saved_point(),
         ]
     ahead = _WINDOWS_AHEAD[v.curve.bits]
-    second = bucket_multiple(v.curve, "u2", ahead, adds=True)
+    second = bucket_multiple(v.curve, "u2", ahead, adds=True, paired=True)
     return prepare_buckets("x", "y", ahead), [*first, *second]
