@@ -62,7 +62,7 @@ def _handshake(certificates: str) -> Target:
 
 
 _ECDSA = {"certificates": "P-384"}
-_VERIFY_MANY = {"call": "verify_many", "curve": "P-384"}
+_VERIFY_MANY = {"call": "verify_many"}
 _K_P = {"curve": "P-384", "operation": "multiply"}
 _ESP = {"system": ENGINE}
 
@@ -99,7 +99,9 @@ TARGETS = (
     ),
     Target("ARM instructions that ESP adds to such a packet", "esp_instructions", _ESP, 16_000),
     Target("A packet of any size, times faster than in mbedTLS", "tunnel_speedup", {}, 1, True),
-    Target("The core busy in a P-384 verify_many, in %", "core_busy", _VERIFY_MANY, 80, True),
+    Target(
+        "The core busy in verify_many on either curve, in %", "core_busy", _VERIFY_MANY, 80, True
+    ),
     # Linear growth gives 10, and a tenth more allows for the noise of a timing.
     Target("A batch's time for ten times the items", "batch_time_ratio", {}, 11),
     Target("A batch's peak memory in MB", "batch_memory", {}, 200),

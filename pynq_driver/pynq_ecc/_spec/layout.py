@@ -89,7 +89,11 @@ REQUEST = _section(
     ("request_sum", NUMBER_WORDS, "The sum of the command's inputs mod 2^384"),
     ("x", NUMBER_WORDS, "A coordinate or operand"),
     ("y", NUMBER_WORDS, "A coordinate or operand"),
-    ("randomiser", NUMBER_WORDS, "Fresh random bits, as many as the curve has; not 0 mod p"),
+    (
+        "randomiser",
+        NUMBER_WORDS,
+        "Fresh random bits, as many as the curve has; not 0 mod p. For `verify`, 32 will do",
+    ),
     ("scalar", NUMBER_WORDS, "A scalar"),
     ("blinding", NUMBER_WORDS, "384 fresh random bits: 192 to blind each secret scalar"),
     ("scalar2", NUMBER_WORDS, "A second scalar"),
