@@ -11,6 +11,7 @@ from flow.support.running import run
 
 _SHELL = f"{calls.BENCH.stem}.shell"
 _SAVED = "wave.fst"
+_DEEPEST_RAM = 512  # the words of a deeper one make Icarus several times slower
 
 
 def _named_in_the_source(verilog: str) -> list[str]:
@@ -18,7 +19,7 @@ def _named_in_the_source(verilog: str) -> list[str]:
     names = re.findall(r"^\s*(?:input wire|output wire|reg) (?:\[\S+ )?(\w+)[,;]?$", verilog, re.M)
     written = set(re.findall(r"(\w+)\[[^;]*\] <= ", verilog))
     for name, last in re.findall(r"^reg \S+ (\w+) \[0:(\d+)\];$", verilog, re.M):
-        if name in written:
+        if name in written and int(last) < _DEEPEST_RAM:
             names += [f"{name}[{row}]" for row in range(int(last) + 1)]
     return names
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 from pywellen import Waveform
 
-from flow.engines.ecc.config import COMPACT
-from flow.simulation.waveform import save_waveform
+from flow.engines.ecc.config import COMPACT, FULL
+from flow.simulation.waveform import _recorder, save_waveform
 from flow.support.errors import BuildError
 from flow.support.paths import BUILD, ROOT
 from flow.wave import calls_of, chosen, wave
@@ -50,6 +50,11 @@ def test_the_waveform_has_the_commands_cycles_and_the_sources_names():
     assert {"s_axi_control_WDATA", "kernel.r_sequencer_address", "kernel.r_adder_result"} <= names
     assert len([name for name in names if "m_products" in name]) == 32
     assert not [name for name in names if "mux" in name or "Microcode" in name]
+
+
+def test_the_program_ram_is_not_recorded():
+    recorder = _recorder(FULL.engine)
+    assert "m_limbs[255]" in recorder and "m_program_lowers" not in recorder
 
 
 def test_a_packets_waveform_shows_its_status_on_the_bus(tmp_path):
