@@ -138,7 +138,8 @@ class Config:
         name = f"the file of `{option.name}` ({option.place})"
         try:
             if not path.exists():
-                raise MissingFile(f"{name} is missing; relative names start at {self.folder}")
+                start = self.folder.absolute()
+                raise MissingFile(f"{name} is missing; relative names start at {start}")
             if not path.is_file():  # a pipe would never end
                 raise MissingFile(f"{name} is a folder, a device or a pipe")
         except OSError as error:

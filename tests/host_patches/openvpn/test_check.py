@@ -112,6 +112,13 @@ def test_a_config_that_points_at_another_folder(check, tmp_path):
     assert check(tmp_path / "new.conf") == check(config)
 
 
+def test_a_missing_file_is_told_with_the_whole_folder(check, tmp_path, monkeypatch):
+    config = Case().lay_out(tmp_path)
+    (tmp_path / "server.key").unlink()
+    monkeypatch.chdir(tmp_path)
+    assert f"relative names start at {tmp_path}" in check(config.name)[1]
+
+
 @pytest.mark.parametrize(
     ("lines", "cause"),
     [
