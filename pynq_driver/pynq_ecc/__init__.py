@@ -1,4 +1,4 @@
-"""Elliptic curves and RSA on a Zynq's FPGA, or on a simulation of it."""
+"""Elliptic curves, RSA and ciphers on a Zynq's FPGA, or on a simulation of it."""
 
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING

@@ -19,7 +19,7 @@ COMMANDS = (info, check, selftest, bench, load, keygen, sign, verify, serve, emu
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="pynq-ecc", description="Test, measure, load or emulate the elliptic-curve core."
+        prog="pynq-ecc", description="Use, test, measure, load or emulate the crypto accelerator."
     )
     parser.add_argument("--version", action="version", version=f"pynq-ecc {VERSION}")
     subcommands = parser.add_subparsers(required=True, dest="subcommand")
