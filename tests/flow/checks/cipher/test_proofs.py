@@ -49,7 +49,7 @@ def test_poly1305_is_proved():
         ("ap_uint<38> high_low", "ap_uint<37> high_low", "product"),
         ("ap_uint<36> digit;", "ap_uint<35> digit;", "adds a block"),
         ("ap_uint<29> factors[", "ap_uint<28> factors[", "factors"),
-        ("quotient + !estimated", "quotient", "tag"),
+        ("five_times(quotient, 1)", "five_times(quotient, 0)", "tag"),
     ],
 )
 def test_a_lost_bit_or_a_lost_reduction_is_not_proved(tmp_path, right, wrong, claim):
