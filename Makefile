@@ -19,7 +19,8 @@ $(VENV): requirements.txt flow/support/python-environment.sh
 	@flow/support/python-environment.sh
 	@touch $@
 
-test: lint test-setup ## Set up, lint, build and run the tests
+test: ## Set up, lint, build and run the tests
+	@$(MAKE) --no-print-directory --jobs=2 lint test-setup
 	$(PY) -m pytest -n 2 --dist loadfile -q
 
 test-slow: test-setup ## Run the tests that are too long for `make test`

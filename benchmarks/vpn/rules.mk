@@ -20,6 +20,5 @@ storm-configs: $(VENV) ## Write the server's and clients' configs for `make stor
 	@$(STORM) --write-configs
 
 test-setup: openvpn-test-setup
-openvpn-test-setup: emulators
-	@$(MAKE) --no-print-directory emulator-csim CONFIG=compact
+openvpn-test-setup: emulators build/compact/emulator/pynq-ecc-csim
 	@$(NEED) openvpn qemu-user iproute2 iputils-ping iperf3

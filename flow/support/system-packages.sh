@@ -7,6 +7,10 @@ if ! command -v dpkg-query >/dev/null; then
   exit 0
 fi
 
+# Under `make -j`, one at a time: a second apt-get would fail, and a half-installed tool is no use.
+exec 9<"$0"
+flock 9
+
 missing=()
 for package in "$@"; do
   state=$(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null || true)
