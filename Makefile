@@ -5,6 +5,9 @@ VENV := .venv/.installed
 PY := .venv/bin/python
 NEED := flow/support/system-packages.sh
 
+# Containers often set this. Each of the tests' processes would then compile its imports again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
 .PHONY: help test test-slow test-setup lint requirements clean
