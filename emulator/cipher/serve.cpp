@@ -4,8 +4,6 @@
 // which begins at RAM_ADDRESS on the bus, and each change of the interrupt is printed. It prints
 // `ready` once the window is usable, and ends when its standard input does, so it never outlives
 // its owner. This is for development: it does nothing to protect keys.
-#include <poll.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "../waiting.hpp"
 #include "registers.hpp"
 
 namespace {
@@ -20,32 +19,16 @@ namespace {
 // Longer than the engine works in silence, and than it takes to wipe itself. It is silent for
 // longer over associated data, which it reads ahead and never writes.
 constexpr uint64_t kQuietClocks = 640, kQuietClocksPerBeat = 8;
-// Look often just after a packet, when the next is likely, and seldom when nobody is calling.
-constexpr long kBusyLooks = 200;
-constexpr long kLongestNapNs = 2000000;
 constexpr uint64_t kClocksBetweenOwnerChecks = 1 << 14;
 
 Memory* memory;
 Registers* registers;
 bool prints_interrupts;
 
-bool owner_left(long wait_ns) {
-  pollfd input = {STDIN_FILENO, POLLIN, 0};
-  const timespec wait = {0, wait_ns};
-  char byte;
-  return ppoll(&input, 1, &wait, nullptr) > 0 && read(STDIN_FILENO, &byte, 1) <= 0;
-}
-
 // The clock stands still meanwhile. Returns false if the owner leaves first.
 bool wait_for_host() {
-  long nap_ns = 0;
-  for (long looks = 0; !registers->look(); ++looks) {
-    if (owner_left(nap_ns)) return false;
-    if (looks < kBusyLooks) {
-      sched_yield();
-    } else if (nap_ns < kLongestNapNs) {
-      nap_ns += nap_ns / 16 + 10000;
-    }
+  for (Idleness idleness; !registers->look(); idleness.grow()) {
+    if (owner_left(idleness.nap_ns)) return false;
   }
   return true;
 }

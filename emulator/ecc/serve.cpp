@@ -4,8 +4,6 @@
 // may be a guest's RAM: then each change of the interrupt is printed. It prints `ready` once the
 // window is usable, and ends when its standard input does, so it never outlives its owner. This is
 // for development: it does nothing to protect keys.
-#include <poll.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,13 +11,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "../waiting.hpp"
 #include "simulation.hpp"
 
 namespace {
-
-// Look often just after a call, when the next is likely, and seldom when nobody is calling.
-constexpr long kBusyLooks = 200;
-constexpr long kLongestNapNs = 2000000;
 
 uint32_t load(const uint32_t& word) {
   return __atomic_load_n(&word, __ATOMIC_ACQUIRE);
@@ -67,13 +62,6 @@ class Interrupt {
   uint32_t status_ = 0, level_ = 0;
 };
 
-bool owner_left(long wait_ns) {
-  pollfd input = {STDIN_FILENO, POLLIN, 0};
-  const timespec wait = {0, wait_ns};
-  char byte;
-  return ppoll(&input, 1, &wait, nullptr) > 0 && read(STDIN_FILENO, &byte, 1) <= 0;
-}
-
 uint32_t* map_window(const char* argument, off_t at) {
   char* end = nullptr;
   const int descriptor = int(strtol(argument, &end, 10));
@@ -109,21 +97,18 @@ int main(int argc, char** argv) {
   puts("ready");
   fflush(stdout);
 
-  long looks = 0;
-  long nap_ns = 0;
+  Idleness idleness;
   const bool in_guest = argc == 3;
   Interrupt interrupt(window);
-  while (!owner_left(nap_ns)) {
+  while (!owner_left(idleness.nap_ns)) {
     const bool started = load(window[PYNQ_ECC_REGISTER_CONTROL / 4]) & PYNQ_ECC_CONTROL_START;
     if (in_guest) interrupt.update(false);
     if (started) {
       serve_call(window);
       if (in_guest) interrupt.update(true);
-      looks = nap_ns = 0;
-    } else if (++looks < kBusyLooks) {
-      sched_yield();
-    } else if (nap_ns < kLongestNapNs) {
-      nap_ns += nap_ns / 16 + 10000;
+      idleness = {};
+    } else {
+      idleness.grow();
     }
   }
   return 0;

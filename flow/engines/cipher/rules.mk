@@ -4,7 +4,7 @@
 CIPHER_VERILOG := build/cipher/rtl/pynq_ecc_cipher.v
 CIPHER_KERNELS := $(wildcard hls/cipher/*.hpp hls/common/*.hpp hls/open/*.h) hls/cipher/pynq_ecc_cipher.cpp \
 	pynq_driver/pynq_ecc/_spec/cipher_layout.py $(addprefix flow/engines/cipher/,config.py layout_header.py) flow/support/clang.py
-CIPHER_EMULATOR_SOURCES := $(wildcard emulator/cipher/* emulator/streams/* flow/simulation/*.py)
+CIPHER_EMULATOR_SOURCES := $(wildcard emulator/cipher/* emulator/streams/* emulator/waiting.hpp flow/simulation/*.py)
 
 $(CIPHER_VERILOG): $(CIPHER_KERNELS) $(wildcard flow/lowering/*.py) flow/support/engine.py | $(VENV)
 	@echo "==> Lowering the C++ to Verilog (cipher)"
