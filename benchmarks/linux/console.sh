@@ -3,8 +3,9 @@
 # Run each line from the serial port, and then print its status.
 /bin/busybox stty -echo -onlcr
 echo "@@ 0"
-# Not `read`, which drops half a line if a child ends meanwhile.
+# A child that ends interrupts this shell's own reads and writes, and half a line is lost. So other
+# processes do both.
 while line=$(head -n 1); do
   eval "$line" </dev/null
-  printf '\n@@ %d\n' $?
+  (printf '\n@@ %d\n' $?)
 done

@@ -151,6 +151,14 @@ def test_the_kernel_s_fuzzing(guest):
     assert counters(guest)["packets"] > FUZZED_PACKETS and counters(guest)["failures"] == 0
 
 
+def test_the_console_loses_no_status_while_children_end(booted):
+    booted.run("(while :; do kill -CHLD $$; done) & noise=$!")
+    for status in range(1, 40):
+        with pytest.raises(GuestError, match=f"ended with status {status}:"):
+            booted.run(f"(exit {status})")
+    booted.run("kill $noise; wait $noise; true")
+
+
 def test_planted_defects_are_found(guest):
     load(guest, LOAD.replace(network.MODULE, "/planted.ko"))
     assert "passed" not in selftests(guest).values()
