@@ -51,8 +51,6 @@ def modelled(results: Results) -> Iterator[Figure]:
         items = int(of["items"])
         rates = driver.select("python_throughput", curve=of["curve"])
         time = {rate.of["call"]: 1 / rate.value for rate in rates}
-        if not time:
-            continue
         own = seconds(counted.value)
         if of["curve"] == CURVE25519.name:
             whole = own + items * time["verify_ed25519"]
