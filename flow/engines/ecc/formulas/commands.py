@@ -154,14 +154,13 @@ def _sign(v: Variant) -> Body:
 
 
 def _verify(v: Variant) -> Body:
-    public = replace(v, hardened=False)
-    early, multiples = verification_sum(public)
+    early, multiples, afterwards = verification_sum(replace(v, hardened=False))
     checks: Plan = [
         exchange.check_unit("scalar", Status.SIGNATURE_RANGE),
         exchange.check_unit("scalar2", Status.SIGNATURE_RANGE),
         exchange.check_size("digest", Status.OPERAND_RANGE),
         ecdsa.check_verification_scalars(),
-        *after_point_multiple(public, ran_ahead=True),
+        *afterwards,
     ]
     work = [
         *early,

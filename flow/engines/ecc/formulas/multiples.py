@@ -56,23 +56,18 @@ def point_multiple(
     return ladder_multiple(v.curve, scalar, x, y, v.blinding(half))
 
 
-def after_point_multiple(v: Variant, ran_ahead: bool = False) -> Plan:
+def after_point_multiple(v: Variant, ahead: int = 0) -> Plan:
     """Check the point (x, y), and wipe what its multiple left."""
-    ahead = _WINDOWS_AHEAD[v.curve.bits] if ran_ahead else 0
     wipe = wipe_buckets(ahead) if v.may_use(Feature.BUCKETS) else []
     return [exchange.check_point("x", "y"), *wipe]
 
 
-def verification_sum(v: Variant) -> tuple[Plan, Plan]:
-    """Return what can be done of u1 G + u2 (x, y) while s is being inverted, and the rest."""
+def verification_sum(v: Variant) -> tuple[Plan, Plan, Plan]:
+    """Return u1 G + u2 (x, y): what can be done while s is inverted, the rest, and what follows."""
     first = base_multiple(v, "u1")
     if not v.may_use(Feature.BUCKETS):
-        return [], [
-            *first,
-            points.save_point(),
-            *point_multiple(v, "u2"),
-            points.add_saved_point(),
-        ]
+        second = [points.save_point(), *point_multiple(v, "u2"), points.add_saved_point()]
+        return [], [*first, *second], after_point_multiple(v)
     ahead = _WINDOWS_AHEAD[v.curve.bits]
     second = bucket_multiple(v.curve, "u2", ahead, adds=True, paired=True)
-    return prepare_buckets("x", "y", ahead), [*first, *second]
+    return prepare_buckets("x", "y", ahead), [*first, *second], after_point_multiple(v, ahead)
