@@ -21,6 +21,7 @@ from pynq_ecc._device.waiting import Patience, wait_until
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import P256
 from pynq_ecc._spec.isa import INSTRUCTION, STEP, Port
+from pynq_ecc._spec.locks import FIRST_TICKET
 from tests.conformance.relay import CONTROL, Relay, get, is_wiped, map_words, put, put_results
 from tests.conformance.sleepers import IN_MID_CALL, asleep_with, stop
 from tests.conformance.test_stopped_clients import SHORT_LEASE, stop_at_random
@@ -156,7 +157,7 @@ def test_a_core_that_hangs_in_mid_batch(relayed):
 
 @pytest.mark.parametrize("rival", ["thread", "driver", "process", "released", "closer"])
 def test_a_waiting_client_gets_in_before_the_next_item(emulator, victim, rival):
-    """The rival arrives during the second item."""
+    """The rival arrives during the second item, or the third if a turn has ended by then."""
     lock, (log, note), rivals = window_of(victim).bus.lock, os.pipe(), []
     announce = partial(os.write, note, b"R")
     other = byte_locks.DriverLock(os.open(emulator.device, os.O_RDWR))
@@ -171,9 +172,17 @@ def test_a_waiting_client_gets_in_before_the_next_item(emulator, victim, rival):
             fcntl.lockf(descriptor, fcntl.LOCK_EX, 1, byte)
         announce()
 
+    def has_queued():
+        if rival != "process":
+            return lock.is_wanted()
+        # Until its ticket says that it waits, it may still draw one behind the batch's next.
+        ticket = lock.queue.file.find(fcntl.F_WRLCK, FIRST_TICKET, 0)
+        return ticket and ticket.kind == fcntl.F_RDLCK
+
     def on_packing(index):
-        os.write(note, b"b")
-        if index == 2:
+        if rivals:
+            os.write(note, b"b")
+        elif index >= 2 and lock.is_mine():
             work = {
                 "driver": as_a_driver,
                 "released": as_released,
@@ -181,12 +190,12 @@ def test_a_waiting_client_gets_in_before_the_next_item(emulator, victim, rival):
             }.get(rival, partial(under_lock, victim, announce))
             forks = rival in ("process", "released")
             rivals.append(partial(succeeds, fork(work)) if forks else pool.submit(work).result)
-            assert wait_until(lock.is_wanted, PATIENCE)
+            assert wait_until(has_queued, PATIENCE)
 
     with ThreadPoolExecutor(1) as pool:
         assert times(victim, range(5), on_packing=on_packing) == [0, 7, 14, 21, 28]
     rivals[0]()
-    assert os.read(log, 100) == b"bbbRbb"
+    assert os.read(log, 100) in (b"Rbb", b"Rb")
     for descriptor in (log, note, other.file.descriptor):
         os.close(descriptor)
 
