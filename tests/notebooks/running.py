@@ -22,7 +22,8 @@ class Run:
         # No kernel of the user's own, which might be another Python.
         specs = KernelSpecManager(kernel_dirs=[])
         kernel = AsyncKernelManager(kernel_spec_manager=specs)
-        client = NotebookClient(notebook, km=kernel, timeout=240)
+        # The kernel sends what is printed by a timer, which may cut a line in two.
+        client = NotebookClient(notebook, km=kernel, timeout=240, coalesce_streams=True)
         environment = {**os.environ, **variables}
         environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         client.execute(cwd=folder, env=environment, cleanup_kc=True)
