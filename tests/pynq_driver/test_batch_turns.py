@@ -158,7 +158,7 @@ def test_a_core_that_hangs_in_mid_batch(relayed):
 @pytest.mark.parametrize("rival", ["thread", "driver", "process", "released", "closer"])
 def test_a_waiting_client_gets_in_before_the_next_item(emulator, victim, rival):
     """The rival arrives during the second item, or the third if a turn has ended by then."""
-    lock, (log, note), rivals = window_of(victim).bus.lock, os.pipe(), []
+    lock, (log, note), rivals = window_of(victim).bus.lock, os.pipe(), {}
     announce = partial(os.write, note, b"R")
     other = byte_locks.DriverLock(os.open(emulator.device, os.O_RDWR))
 
@@ -180,22 +180,22 @@ def test_a_waiting_client_gets_in_before_the_next_item(emulator, victim, rival):
         return ticket and ticket.kind == fcntl.F_RDLCK
 
     def on_packing(index):
-        if rivals:
-            os.write(note, b"b")
-        elif index >= 2 and lock.is_mine():
+        os.write(note, b"b")
+        if index >= 2 and not rivals and lock.is_mine():
             work = {
                 "driver": as_a_driver,
                 "released": as_released,
                 "closer": partial(lock.between_calls, announce, PATIENCE),
             }.get(rival, partial(under_lock, victim, announce))
             forks = rival in ("process", "released")
-            rivals.append(partial(succeeds, fork(work)) if forks else pool.submit(work).result)
+            rivals[index] = partial(succeeds, fork(work)) if forks else pool.submit(work).result
             assert wait_until(has_queued, PATIENCE)
 
     with ThreadPoolExecutor(1) as pool:
         assert times(victim, range(5), on_packing=on_packing) == [0, 7, 14, 21, 28]
-    rivals[0]()
-    assert os.read(log, 100) in (b"Rbb", b"Rb")
+    ((arrival, wait_for_rival),) = rivals.items()
+    wait_for_rival()
+    assert os.read(log, 100) == {2: b"bbbRbb", 3: b"bbbbRb"}[arrival]
     for descriptor in (log, note, other.file.descriptor):
         os.close(descriptor)
 
