@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import Literal
 
 from ._cipher.calls import BothEngines
 from ._device import board
@@ -13,6 +14,7 @@ from ._ecc.plain_inputs import wrong_type
 from ._errors import DeviceError, InvalidInput
 from ._spec.backends import SIMULATIONS
 
+Backend = Literal["board", "csim", "rtl"]
 BACKENDS = ("board", *SIMULATIONS)
 
 
@@ -84,7 +86,7 @@ def open_device(device: str, hardened: bool = False) -> Connection:
     return Connection(Window(device), hardened)
 
 
-def connect(backend: str | None = None, hardened: bool = False) -> Connection:
+def connect(backend: Backend | None = None, hardened: bool = False) -> Connection:
     """Open the core and run a known-answer test on it.
 
     Parameters

@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 import pynq
 
 from ._cipher.calls import BothEngines
-from ._connect import checked_mode, open_core, open_window
+from ._connect import Backend, checked_mode, open_core, open_window
 from ._device import board, emulated_device, loading
 from ._device.bitstreams import designed_clock_mhz, find_bitstream
 from ._device.emulator import DEVICE_VARIABLE, Emulator
@@ -84,7 +84,7 @@ class EccOverlay(pynq.Overlay):  # type: ignore[misc]
         self,
         bitfile_name: str | os.PathLike[str] | None = None,
         *,
-        backend: str | None = None,
+        backend: Backend | None = None,
         hardened: bool = False,
         download: bool = True,
         **options: Any,

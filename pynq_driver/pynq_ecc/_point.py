@@ -1,7 +1,17 @@
-"""The type of a curve point."""
+"""The types of a curve point, and of the `curve` argument."""
 
 from enum import Enum
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
+
+
+class NamedCurve(Protocol):
+    """A curve of `cryptography`, such as `ec.SECP256R1()`."""
+
+    @property
+    def name(self) -> str: ...
+
+
+CurveName = str | NamedCurve
 
 
 class Point(NamedTuple):

@@ -6,7 +6,7 @@ infinity.
 
 from gmpy2 import invert, mpz
 
-from ._point import Omitted, Point
+from ._point import CurveName, Omitted, Point
 from ._spec.curve_names import field_curve, nist_curve
 from ._spec.curves import CURVE25519
 
@@ -32,48 +32,48 @@ __all__ = [
 _Pair = tuple[int, int]
 
 
-def prime(curve: str = "P-384") -> int:
+def prime(curve: CurveName = "P-384") -> int:
     """Return the field prime p."""
     return field_curve(curve).p
 
 
-def order(curve: str = "P-384") -> int:
+def order(curve: CurveName = "P-384") -> int:
     """Return the generator's order n."""
     return field_curve(curve).n
 
 
-def generator(curve: str = "P-384") -> Point:
+def generator(curve: CurveName = "P-384") -> Point:
     """Return the generator G."""
     domain = nist_curve(curve)
     return Point(domain.gx, domain.gy)
 
 
-def mod_mul(a: int, b: int, curve: str = "P-384") -> int:
+def mod_mul(a: int, b: int, curve: CurveName = "P-384") -> int:
     """Return a * b mod p."""
     return int(mpz(a) * b % prime(curve))
 
 
-def mod_add(a: int, b: int, curve: str = "P-384") -> int:
+def mod_add(a: int, b: int, curve: CurveName = "P-384") -> int:
     """Return a + b mod p."""
     return int((mpz(a) + b) % prime(curve))
 
 
-def mod_sub(a: int, b: int, curve: str = "P-384") -> int:
+def mod_sub(a: int, b: int, curve: CurveName = "P-384") -> int:
     """Return a - b mod p."""
     return int((mpz(a) - b) % prime(curve))
 
 
-def mod_halve(a: int, curve: str = "P-384") -> int:
+def mod_halve(a: int, curve: CurveName = "P-384") -> int:
     """Return a / 2 mod p."""
     return mod_mul(a, mod_inv(2, curve), curve)
 
 
-def mod_inv(a: int, curve: str = "P-384") -> int:
+def mod_inv(a: int, curve: CurveName = "P-384") -> int:
     """Return 1 / a mod p."""
     return int(invert(a, prime(curve)))
 
 
-def is_on_curve(point: _Pair, curve: str = "P-384") -> bool:
+def is_on_curve(point: _Pair, curve: CurveName = "P-384") -> bool:
     """Say whether both coordinates are in 0..p-1 and satisfy the curve's equation."""
     domain = nist_curve(curve)
     x, y = point
@@ -99,13 +99,13 @@ def _plain(point: _Pair | None) -> Point | None:
     return None if point is None else Point(int(point[0]), int(point[1]))
 
 
-def add(first: _Pair | None, second: _Pair | None, curve: str = "P-384") -> Point | None:
+def add(first: _Pair | None, second: _Pair | None, curve: CurveName = "P-384") -> Point | None:
     """Return the sum of two points."""
     return _plain(_add(first, second, mpz(nist_curve(curve).p)))
 
 
 def multiply(
-    k: int, point: _Pair | Omitted | None = Omitted.GENERATOR, curve: str = "P-384"
+    k: int, point: _Pair | Omitted | None = Omitted.GENERATOR, curve: CurveName = "P-384"
 ) -> Point | None:
     """Return k * point by double-and-add. With no point, multiply the generator."""
     p = mpz(nist_curve(curve).p)
@@ -118,12 +118,12 @@ def multiply(
     return _plain(total)
 
 
-def muladd(u: int, P: _Pair, v: int, Q: _Pair, curve: str = "P-384") -> Point | None:
+def muladd(u: int, P: _Pair, v: int, Q: _Pair, curve: CurveName = "P-384") -> Point | None:
     """Return u * P + v * Q."""
     return add(multiply(u, P, curve), multiply(v, Q, curve), curve)
 
 
-def ecdh(d: int, point: _Pair, curve: str = "P-384") -> bytes:
+def ecdh(d: int, point: _Pair, curve: CurveName = "P-384") -> bytes:
     """Return the x of d * point as big-endian bytes."""
     shared = multiply(d, point, curve)
     if shared is None:
@@ -131,11 +131,11 @@ def ecdh(d: int, point: _Pair, curve: str = "P-384") -> bytes:
     return shared.x.to_bytes(nist_curve(curve).bits // 8, "big")
 
 
-def _leftmost_bits(digest: bytes, curve: str) -> int:
+def _leftmost_bits(digest: bytes, curve: CurveName) -> int:
     return int.from_bytes(digest, "big") >> max(0, 8 * len(digest) - order(curve).bit_length())
 
 
-def sign(d: int, digest: bytes, nonce: int, curve: str = "P-384") -> _Pair:
+def sign(d: int, digest: bytes, nonce: int, curve: CurveName = "P-384") -> _Pair:
     """Return ECDSA's (r, s) for the given nonce. If either is 0 the nonce is unusable."""
     n = order(curve)
     commitment = multiply(nonce, curve=curve)
@@ -145,7 +145,7 @@ def sign(d: int, digest: bytes, nonce: int, curve: str = "P-384") -> _Pair:
     return r, int(invert(nonce, n) * (_leftmost_bits(digest, curve) + r * d) % n)
 
 
-def verify(point: _Pair, digest: bytes, signature: _Pair, curve: str = "P-384") -> bool:
+def verify(point: _Pair, digest: bytes, signature: _Pair, curve: CurveName = "P-384") -> bool:
     """Say whether (r, s) is an ECDSA signature of the digest under the public key `point`."""
     n = order(curve)
     r, s = signature

@@ -87,8 +87,8 @@ def test_the_layout_needs_only_the_standard_library():
 
 def test_the_public_surface(ecc):
     assert dir(pynq_ecc) == [
-        *("DeviceError", "EccOverlay", "InvalidInput", "InvalidTag", "Point"),
-        *("connect", "program", "reference", "remote"),
+        *("Connection", "DeviceError", "EccOverlay", "InvalidInput", "InvalidTag", "Point"),
+        *("__version__", "connect", "program", "reference", "remote"),
     ]
     assert {name for name in dir(ecc) if not name.startswith("_")} == {
         *("backend", "last_cycles", "close", "multiply", "multiply_many", "muladd"),

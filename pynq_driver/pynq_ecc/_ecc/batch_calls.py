@@ -6,7 +6,7 @@ from typing import Any, SupportsIndex, TypeVar
 from .._device.batch import Batch, Note
 from .._device.messages import Request, Response
 from .._errors import InvalidInput
-from .._point import Omitted, Point
+from .._point import CurveName, Omitted, Point
 from .._spec import layout
 from .._spec.curve_names import nist_curve
 from .._spec.layout import Status
@@ -29,7 +29,7 @@ class BatchCalls(CurveCalls):
         self,
         scalars: Iterable[SupportsIndex],
         points: Iterable[Any] | None = None,
-        curve: str = "P-384",
+        curve: CurveName = "P-384",
         *,
         progress: bool = False,
     ) -> list[Point | None]:
@@ -69,7 +69,12 @@ class BatchCalls(CurveCalls):
         return self._run_many(jobs(), len(factors), product, [Status.NOT_ON_CURVE], progress)
 
     def sign_many(
-        self, d: Any, digests: Iterable[bytes], curve: str = "P-384", *, progress: bool = False
+        self,
+        d: Any,
+        digests: Iterable[bytes],
+        curve: CurveName = "P-384",
+        *,
+        progress: bool = False,
     ) -> list[tuple[int, int]]:
         """Return `sign(d, digest)` for each digest. They are all checked first.
 
@@ -110,7 +115,7 @@ class BatchCalls(CurveCalls):
         points: Iterable[Any],
         digests: Iterable[bytes],
         signatures: Iterable[Any],
-        curve: str = "P-384",
+        curve: CurveName = "P-384",
         *,
         progress: bool = False,
     ) -> list[bool]:

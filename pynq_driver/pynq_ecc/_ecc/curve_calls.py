@@ -8,7 +8,7 @@ from typing import Any, SupportsIndex
 from .._device.core import fault
 from .._device.messages import Request, Response
 from .._errors import InvalidInput
-from .._point import Omitted, Point
+from .._point import CurveName, Omitted, Point
 from .._spec import layout
 from .._spec.curve_names import nist_curve
 from .._spec.curves import CURVE25519, Curve
@@ -27,7 +27,7 @@ RANGES = (Status.OPERAND_RANGE, Status.SCALAR_RANGE, Status.COORDINATE_RANGE, St
 
 class CurveCalls(Calls):
     def multiply(
-        self, k: SupportsIndex, point: Any = Omitted.GENERATOR, curve: str = "P-384"
+        self, k: SupportsIndex, point: Any = Omitted.GENERATOR, curve: CurveName = "P-384"
     ) -> Point | None:
         """Return k * point.
 
@@ -51,7 +51,7 @@ class CurveCalls(Calls):
         return point_in(self._run_on_points(request, points, domain), domain)
 
     def muladd(
-        self, u: SupportsIndex, P: Any, v: SupportsIndex, Q: Any, curve: str = "P-384"
+        self, u: SupportsIndex, P: Any, v: SupportsIndex, Q: Any, curve: CurveName = "P-384"
     ) -> Point | None:
         """Return u * P + v * Q, or None for infinity. The scalars are as for `multiply`."""
         domain = nist_curve(curve)
@@ -69,7 +69,7 @@ class CurveCalls(Calls):
         points = {"the point P": first, "the point Q": second}
         return point_in(self._run_on_points(request, points, domain), domain)
 
-    def generate_key(self, curve: str = "P-384") -> tuple[int, Point]:
+    def generate_key(self, curve: CurveName = "P-384") -> tuple[int, Point]:
         """Return a private key from the system's random source, and its public point."""
         private = 1 + secrets.randbelow(nist_curve(curve).n - 1)
         public = self.multiply(private, curve=curve)
@@ -77,7 +77,7 @@ class CurveCalls(Calls):
             raise fault("the public key came out as infinity")
         return private, public
 
-    def ecdh(self, d: Any, point: Any, curve: str = "P-384") -> bytes:
+    def ecdh(self, d: Any, point: Any, curve: CurveName = "P-384") -> bytes:
         """Return the secret that the private key `d` shares with the owner of `point`.
 
         Returns
@@ -92,7 +92,7 @@ class CurveCalls(Calls):
         response = self._run_on_points(request, {"the point": peer}, domain)
         return reduced(response.x, domain.p).to_bytes(domain.bits // 8, "big")
 
-    def sign(self, d: Any, digest: bytes, curve: str = "P-384") -> tuple[int, int]:
+    def sign(self, d: Any, digest: bytes, curve: CurveName = "P-384") -> tuple[int, int]:
         """Return the ECDSA signature (r, s), with the deterministic nonce of RFC 6979.
 
         Parameters
@@ -113,7 +113,7 @@ class CurveCalls(Calls):
                 return signature
         raise fault("the core refuses every nonce")
 
-    def verify(self, point: Any, digest: bytes, signature: Any, curve: str = "P-384") -> bool:
+    def verify(self, point: Any, digest: bytes, signature: Any, curve: CurveName = "P-384") -> bool:
         """Say whether an ECDSA signature is valid.
 
         Parameters

@@ -9,7 +9,7 @@ from .._loaded.decompression import DECOMPRESS
 from .._loaded.ed25519 import ed25519
 from .._loaded.program import Program
 from .._loaded.running import run_once
-from .._point import Point
+from .._point import CurveName, Point
 from .._spec.curve_names import field_curve, nist_curve
 from .._spec.curves import CURVE25519, Curve
 from . import ed25519_inputs, key_inputs
@@ -20,7 +20,7 @@ _Results = tuple[int, ...] | None
 
 
 class ProgramCalls(Calls):
-    def run(self, program: Program, *arguments: SupportsIndex, curve: str = "P-384") -> Any:
+    def run(self, program: Program, *arguments: SupportsIndex, curve: CurveName = "P-384") -> Any:
         """Return what a `@pynq_ecc.program` gives: an integer or a tuple of them.
 
         The arguments are in 0..p-1. One that is only scanned, with `bits`, may have as many bits as
@@ -55,7 +55,7 @@ class ProgramCalls(Calls):
         arguments, expected = inputs
         return self._confirmed(ed25519, CURVE25519, arguments, lambda r: r == expected) == expected
 
-    def decompress(self, point: object, curve: str = "P-384") -> Point:
+    def decompress(self, point: object, curve: CurveName = "P-384") -> Point:
         """Return the point that has this compressed SEC1 form: 02 or 03, and x."""
         domain = nist_curve(curve)
         size = 1 + domain.bits // 8

@@ -9,6 +9,7 @@ from typing import Any
 from .._compiler.emit import Segment
 from .._compiler.hazards import check_hazards
 from .._errors import InvalidInput
+from .._point import CurveName
 from .._spec import programs
 from .._spec.curve_names import field_curve
 from .._spec.curves import Curve
@@ -78,7 +79,7 @@ class Program:
         self.__name__: str = type(function).__name__
         functools.update_wrapper(self, function, updated=())
 
-    def cycles(self, curve: str = "P-384") -> int:
+    def cycles(self, curve: CurveName = "P-384") -> int:
         """Return the cycles that a run will take, whatever its arguments. It needs no core."""
         return self._on(field_curve(curve)).cycles
 

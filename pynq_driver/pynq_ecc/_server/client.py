@@ -13,6 +13,7 @@ from .._ecc import plain_inputs as plain
 from .._ecc.progress import progress_bar
 from .._errors import DeviceError, InvalidInput
 from .._files import FilePath
+from .._point import CurveName
 from .._spec.curve_names import nist_curve
 from .._spec.curves import P384, Curve
 from .protocol import ECDSA, ED25519, MOST_MESSAGE_BYTES
@@ -58,7 +59,7 @@ class Remote:
             transport.close()
             raise
 
-    def verify(self, point: Any, digest: bytes, signature: Any, curve: str = "P-384") -> bool:
+    def verify(self, point: Any, digest: bytes, signature: Any, curve: CurveName = "P-384") -> bool:
         """Say whether an ECDSA signature is valid. The arguments are those of a local `verify`."""
         domain = nist_curve(curve)
         item = _ecdsa_item(point, plain.digest_bytes(digest), signature, domain)
@@ -69,7 +70,7 @@ class Remote:
         points: Iterable[Any],
         digests: Iterable[bytes],
         signatures: Iterable[Any],
-        curve: str = "P-384",
+        curve: CurveName = "P-384",
         *,
         progress: bool = False,
     ) -> list[bool]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from .._bench.chart import BLUE, GREEN, ORANGE, PINK, SKY, Chart, legend_below, new_chart
 from .._ecc.plain_inputs import wrong_type
 from .._loaded.program import FRAME_CYCLES, Program
+from .._point import CurveName
 from .._spec.curve_names import field_curve
 from .._spec.isa import INSTRUCTION, Add, Mul
 from .._spec.programs import PASSES
@@ -20,7 +21,7 @@ _OF_THE_ADDER = {
 _LOOP = "#eeeeee"
 
 
-def plot_program(program: Program, curve: str = "P-384") -> Chart:
+def plot_program(program: Program, curve: CurveName = "P-384") -> Chart:
     """Chart what each unit does in each clock of a program. A loop is drawn once, and shaded."""
     if not isinstance(program, Program):
         raise wrong_type("program", "a function with @pynq_ecc.program", program)

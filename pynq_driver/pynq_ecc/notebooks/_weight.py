@@ -4,6 +4,7 @@ import random
 
 from .._bench.chart import BLUE, RED, Chart, legend_below, new_chart
 from .._ecc.accelerator import Accelerator
+from .._point import CurveName
 from .._spec.curve_names import nist_curve
 from .._spec.layout import NUMBER_BITS
 from ._platform import checked_core
@@ -14,7 +15,7 @@ _ADDITION_PRODUCTS = 11
 _SAMPLES = 17
 
 
-def plot_cycles_by_weight(ecc: Accelerator, curve: str = "P-384") -> Chart:
+def plot_cycles_by_weight(ecc: Accelerator, curve: CurveName = "P-384") -> Chart:
     """Multiply a point by full-length scalars with ever more one bits, and plot the cycles."""
     domain = nist_curve(curve)
     bits = domain.bits
