@@ -6,8 +6,6 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-static const int write_signals[] = {SIGXFSZ, SIGPIPE};
-
 /* Reading or writing a placeholder fails just as it would on a closed stream. */
 pynq_ecc_placeholders pynq_ecc_reserve_streams(void) {
   pynq_ecc_placeholders taken;
@@ -24,22 +22,29 @@ void pynq_ecc_release_streams(const pynq_ecc_placeholders* placeholders) {
 }
 
 pynq_ecc_signal_state pynq_ecc_mute_write_signals(void) {
+  static const int write_signals[] = {SIGXFSZ, SIGPIPE};
   pynq_ecc_signal_state before;
   sigset_t muted;
   sigemptyset(&muted);
   for (size_t i = 0; i < COUNT(write_signals); i++) sigaddset(&muted, write_signals[i]);
   pthread_sigmask(SIG_BLOCK, &muted, &before.mask);
-  sigpending(&before.pending);
+  errno = 0;
   return before;
 }
 
+static int signal_for(int error) {
+  if (error == EFBIG) return SIGXFSZ;
+  return error == EPIPE ? SIGPIPE : 0;
+}
+
+/* Sandboxes such as sshd's kill a process for sigpending() or sigtimedwait(). So errno tells
+ * whether there is a signal to discard. One that the program had blocked may be its own. */
 void pynq_ecc_restore_write_signals(const pynq_ecc_signal_state* before) {
-  const int error = errno;
-  for (size_t i = 0; i < COUNT(write_signals); i++) {
-    if (sigismember(&before->pending, write_signals[i])) continue; /* the program's own */
+  const int error = errno, raised = signal_for(error);
+  if (raised != 0 && !sigismember(&before->mask, raised)) {
     sigset_t ours;
     sigemptyset(&ours);
-    sigaddset(&ours, write_signals[i]);
+    sigaddset(&ours, raised);
     sigtimedwait(&ours, NULL, &(struct timespec){0});
   }
   pthread_sigmask(SIG_SETMASK, &before->mask, NULL);

@@ -14,10 +14,11 @@ pynq_ecc_placeholders pynq_ecc_reserve_streams(void);
 void pynq_ecc_release_streams(const pynq_ecc_placeholders* placeholders);
 
 typedef struct {
-  sigset_t mask, pending;
+  sigset_t mask;
 } pynq_ecc_signal_state;
 
-/* Between these two, a write that would raise SIGXFSZ or SIGPIPE only fails. Both keep errno. */
+/* Between these two, a write that would raise SIGXFSZ or SIGPIPE only fails. The first clears
+ * errno, and the second needs it as that write left it. */
 pynq_ecc_signal_state pynq_ecc_mute_write_signals(void);
 void pynq_ecc_restore_write_signals(const pynq_ecc_signal_state* before);
 
