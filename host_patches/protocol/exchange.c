@@ -246,6 +246,7 @@ static pynq_ecc_outcome repeat(const pynq_ecc_host* host, pynq_ecc_call* call) {
 }
 
 pynq_ecc_outcome pynq_ecc_exchange(const pynq_ecc_host* host, pynq_ecc_call* call) {
+  if (call->rsa) call->hardened = true; /* a private operation is blinded in either mode */
   pynq_ecc_outcome outcome = exchange_once(host, call);
   for (unsigned i = 0; i < host->suspects && is_answer(outcome); i++) outcome = repeat(host, call);
   if (outcome != PYNQ_ECC_DONE) forget_results(call);

@@ -30,7 +30,8 @@ def scheduled_cycles(config):
 def command_of(name, subject):
     if name.startswith("rsa_"):
         size = rsa.size_for(int(subject.removeprefix("RSA-")))
-        return rsa.Command(name == "rsa_private", size).word
+        private = name == "rsa_private"
+        return rsa.Command(private, size, hardened=private).word
     (operation,) = (operation for operation in OPERATIONS if operation.name == name)
     return operation.command(field_curve(subject))
 

@@ -37,7 +37,7 @@ def test_a_command_is_sent_as_specified(relay, open_driver, private, hardened, s
     assert result == (root if private else power)(key, value)
 
     request = relay.requests[-1]
-    command = rsa.Command(private, rsa.SIZES[size], e != 65537, hardened and private)
+    command = rsa.Command(private, rsa.SIZES[size], e != 65537, hardened=private)
     assert get(request, "command") == command.word
     written = {f.name for f in (*layout.REQUEST, *layout.RSA_REQUEST) if get(request, f.name)}
     assert written - {"command", "tag", "request_sum"} == set(command.limbs)

@@ -59,11 +59,11 @@ def test_the_cycles_do_not_depend_on_the_value_or_the_key(ecc):
     assert len(cycles) == 1
 
 
-def test_the_hardened_mode_costs_only_the_private_operation(ecc, hardened):
-    for call, answer, dearer in (("rsa_private", root, True), ("rsa_public", power, False)):
+def test_the_hardened_mode_adds_nothing_to_rsa(ecc, hardened):
+    for call, answer in (("rsa_private", root), ("rsa_public", power)):
         for connection in (ecc, hardened):
             assert getattr(connection, call)(numbers_of(KEY), 5) == answer(KEY, 5)
-        assert (hardened.last_cycles > ecc.last_cycles) == dearer
+        assert hardened.last_cycles == ecc.last_cycles
 
 
 def with_public(**changes):

@@ -31,7 +31,7 @@ TODAY, LATER = datetime.datetime(2026, 1, 1), datetime.datetime(2036, 1, 1)
 SIGNING = {
     "P-384": layout.SIGN.command(P384),
     "P-256": layout.SIGN.command(P256),
-    2048: rsa_commands.Command(True, rsa_commands.SIZES[0]).word,
+    2048: rsa_commands.Command(True, rsa_commands.SIZES[0], hardened=True).word,
 }
 
 

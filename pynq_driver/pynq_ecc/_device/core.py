@@ -45,8 +45,8 @@ class Core:
         return self.hardened and operation.hardens
 
     def has_rsa(self) -> bool:
-        """Say whether the core has RSA in this mode."""
-        return self.description.offers(rsa.Command(True, rsa.SIZES[0], hardened=self.hardened))
+        """Say whether the core has RSA."""
+        return self.description.offers(rsa.Command(True, rsa.SIZES[0], hardened=True))
 
     def request(self, operation: Operation, curve: Curve, **operands: int) -> Request:
         """Return a request for checked operands, with fresh randomness."""
@@ -75,7 +75,8 @@ class Core:
         size = rsa.size_for(key.n.bit_length(), max(parts.values(), default=0).bit_length())
         assert size
         private = bool(parts)
-        command = rsa.Command(private, size, key.e != rsa.USUAL_EXPONENT, private and self.hardened)
+        # A private operation is blinded in either mode, as it is in OpenSSL and mbedTLS.
+        command = rsa.Command(private, size, key.e != rsa.USUAL_EXPONENT, hardened=private)
         if not self.description.offers(command):
             self._look_again_for(command.operation, lambda: self.description.offers(command))
         parts |= {"rsa_modulus": key.n, "rsa_constant": size.constant(key.n), "rsa_value": value}

@@ -27,7 +27,8 @@ class RsaCalls(Calls):
     def rsa_private(self, key: Any, value: SupportsIndex) -> int:
         """Return value^d mod n, with no padding: the heart of signing and of decrypting.
 
-        The core checks the result with the public exponent before it releases it.
+        The core blinds the base and the exponents, and checks the result with the public exponent
+        before it releases it.
 
         Parameters
         ----------

@@ -75,8 +75,9 @@ def test_a_build_without_rsa_leaves_it_to_software_even_under_require():
         assert client.stats.faults == 0 and "RSA" not in client.log
 
 
-def test_the_hardened_mode_reaches_the_private_operation(relay):
-    with RsaClient(relay.device, hardened=1) as client:
+@pytest.mark.parametrize("hardened", [None, 0, 1])
+def test_the_private_operation_is_blinded_in_every_mode(relay, hardened):
+    with RsaClient(relay.device, hardened=hardened) as client:
         assert both(client) is True
     assert [word >> layout.HARDENED_SHIFT for word in relay.commands()[1:]] == [1, 0]
 
