@@ -18,7 +18,6 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa,
 
 from flow.support.paths import BUILD, ROOT
 from pynq_ecc import DeviceError, InvalidInput
-from pynq_ecc._keys.signing import masked
 from pynq_ecc._spec import layout
 from pynq_ecc._spec import rsa as rsa_commands
 from pynq_ecc._spec.curves import CURVE25519, P256, P384
@@ -143,53 +142,20 @@ def test_key_exchange(ecc):
 @pytest.mark.parametrize(
     ("scheme", "longest"), [(V15, 117), (oaep(), 62), (oaep(hashes.SHA1(), SHA256, b"label"), 86)]
 )
-def test_decryption(ecc, scheme, longest):
-    key = ecc.wrap(key_of(1024))
-    for message in (b"", b"\0\1\0", os.urandom(longest)):
-        with sends(ecc, SIGNING[2048]):
+def test_decryption_is_left_to_the_original_key(ecc, scheme, longest):
+    def outcome(key, ciphertext):
+        try:
+            return key.decrypt(ciphertext, scheme)
+        except ValueError as error:
+            return type(error), str(error)
+
+    original = key_of(1024)
+    key = ecc.wrap(original)
+    with sends(ecc):
+        for message in (b"", b"\0\1\0", os.urandom(longest)):
             assert key.decrypt(key.public_key().encrypt(message, scheme), scheme) == message
-
-
-def encrypted(block):
-    numbers = key_of(1024).public_key().public_numbers()
-    return pow(int.from_bytes(block, "big"), numbers.e, numbers.n).to_bytes(128, "big")
-
-
-def test_every_fault_of_oaep_gives_the_same_error(ecc):
-    def decrypt(first, data):
-        hidden = masked(data.rjust(95, b"?"), bytes(32), padding.MGF1(SHA256))
-        block = first + masked(bytes(32), hidden, padding.MGF1(SHA256)) + hidden
-        return ecc.wrap(key_of(1024)).decrypt(encrypted(block), oaep())
-
-    label = hashlib.sha256().digest()
-    assert decrypt(b"\0", label + bytes(61) + b"\1m") == b"m"
-    for fault in (
-        (b"\1", label + bytes(61) + b"\1m"),
-        (b"\0", label[::-1] + bytes(61) + b"\1m"),
-        (b"\0", label + bytes(61) + b"\2m"),
-        (b"\0", label + bytes(60) + b"\2\1m"),
-        (b"\0", label + bytes(63)),
-    ):
-        with pytest.raises(InvalidInput, match=r"^decryption failed$") as error:
-            decrypt(*fault)
-        assert error.value.__context__ is None
-
-
-@pytest.mark.skipif(IS_OLD, reason="its OpenSSL reports wrong padding")
-def test_wrong_pkcs1_padding_gives_the_message_that_openssl_makes_up(ecc):
-    key, lengths = key_of(1024), set()
-    for block in (
-        b"\1\2" + b"r" * 124 + b"\0m",
-        b"\0\1" + b"r" * 124 + b"\0m",
-        b"\0\2" + b"r" * 126,
-        b"\0\2" + b"r" * 7 + b"\0" + b"m" * 118,
-        b"\0\2\0" + b"r" * 123 + b"\0m",
-        bytes(128),
-    ):
-        message = ecc.wrap(key).decrypt(encrypted(block), V15)
-        assert message == key.decrypt(encrypted(block), V15)
-        lengths.add(len(message))
-    assert len(lengths) > 1
+        for wrong in (bytes(127), b"\1" * 128, b"\xff" * 128):
+            assert outcome(key, wrong) == outcome(original, wrong)
 
 
 @pytest.mark.parametrize("kind", ["P-256", 1024, "X25519"])
@@ -223,9 +189,6 @@ def test_refusals_come_before_the_core(ecc):
         (lambda: of_rsa.sign(b"", oaep(), SHA256), "must be a PKCS1v15 or a PSS"),
         (lambda: of_rsa.sign(b"", V15, hashes.MD5()), "not md5"),
         (lambda: of_rsa.sign(b"", V15, "sha256"), "must be a hash algorithm"),
-        (lambda: of_rsa.decrypt(bytes(127), V15), "128 bytes"),
-        (lambda: of_rsa.decrypt(b"\xff" * 128, V15), "out of range"),
-        (lambda: of_rsa.decrypt(bytes(128), None), "must be an OAEP or a PKCS1v15"),
     ):
         with sends(ecc), pytest.raises(InvalidInput, match=cause):
             call()
@@ -253,4 +216,4 @@ def test_all_this_on_the_boards_version():
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__]
     environment = os.environ | {"PYTHONPATH": str(kit)}
     done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0 and "2 skipped" in done.stdout, done.stdout + done.stderr
+    assert done.returncode == 0 and "1 skipped" in done.stdout, done.stdout + done.stderr

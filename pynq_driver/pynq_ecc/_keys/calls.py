@@ -9,7 +9,7 @@ Key = TypeVar("Key")
 
 class KeyCalls(Accelerator):
     def wrap(self, private_key: Key) -> Key:
-        """Return a `cryptography` private key whose `sign`, `exchange` and `decrypt` use the core.
+        """Return a `cryptography` private key whose `sign` and `exchange` use the core.
 
         Parameters
         ----------

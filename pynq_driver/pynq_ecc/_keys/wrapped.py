@@ -10,7 +10,7 @@ from .._ecc.accelerator import Accelerator
 from .._ecc.plain_inputs import wrong_type
 from .._errors import InvalidInput
 from .._spec.curve_names import nist_curve
-from . import decryption, signing
+from . import signing
 
 Key = TypeVar("Key", ec.EllipticCurvePrivateKey, rsa.RSAPrivateKey, x25519.X25519PrivateKey)
 _Self = TypeVar("_Self")
@@ -86,7 +86,6 @@ class WrappedRsaKey(Wrapped[rsa.RSAPrivateKey], rsa.RSAPrivateKey):
         super().__init__(ecc, key)
         self._parts = rsa_inputs.private_key(key)
         self._size = (key.key_size + 7) // 8
-        self._exponent = key.private_numbers().d.to_bytes(self._size, "big")
 
     @property
     def key_size(self) -> int:
@@ -96,17 +95,13 @@ class WrappedRsaKey(Wrapped[rsa.RSAPrivateKey], rsa.RSAPrivateKey):
         return self._key.private_numbers()
 
     def sign(self, data: Any, padding: Any, algorithm: hashes.HashAlgorithm | Any) -> bytes:
-        return self._raised(signing.padded(data, padding, algorithm, self.key_size))
-
-    def decrypt(self, ciphertext: bytes, padding: Any) -> bytes:
-        if len(ciphertext) != self._size:
-            raise InvalidInput(f"the ciphertext must be as long as the key: {self._size} bytes")
-        unpad = decryption.unpadder(padding, self._exponent, ciphertext)
-        return unpad(self._raised(ciphertext))
-
-    def _raised(self, block: bytes) -> bytes:
+        block = signing.padded(data, padding, algorithm, self.key_size)
         power = self._ecc.rsa_private(self._parts, int.from_bytes(block, "big"))
         return power.to_bytes(self._size, "big")
+
+    def decrypt(self, ciphertext: bytes, padding: Any) -> bytes:
+        """Leave this to OpenSSL: Python cannot remove padding in constant time."""
+        return self._key.decrypt(ciphertext, padding)
 
 
 def wrap(ecc: Accelerator, key: object) -> Wrapped[Any]:
