@@ -144,22 +144,26 @@ def test_a_batch_with_a_bad_last_item_never_reaches_the_core(ecc, k, point):
 @pytest.mark.parametrize(
     ("digest", "mistake"),
     [
-        (bytes(range(65)), "hash the message first"),
-        (b"a message of 77 bytes".ljust(77), "hash the message first"),
-        *((bytes(range(size)).hex().encode(), "not hexdigest") for size in (20, 32, 48, 64)),
+        *((bytes(range(size)), "hash the message first") for size in (1, 31, 33, 40, 49, 65)),
+        (b"Pay Bob 10 euros from my account, Alice.", "hash the message first"),
+        *((bytes(range(size)).hex().encode(), "not hexdigest") for size in (16, 20, 32, 48, 64)),
+        (bytearray(bytes(range(200, 232)).hex().upper().encode()), "not hexdigest"),
     ],
 )
-def test_what_is_no_digest_brings_a_warning_at_the_callers_line(ecc, digest, mistake):
-    with pytest.warns(UserWarning, match=mistake) as caught:
-        signature = ecc.sign(1, digest)
-        assert ecc.verify(G, digest, signature)
-    assert [warning.filename for warning in caught] == [__file__] * 2
-    assert reference.verify(G, digest, signature)
+def test_what_is_no_digest_is_refused_by_every_call(ecc, digest, mistake):
+    signature = reference.sign(1, digest, 99)
+    for call in (
+        lambda: ecc.sign(1, digest),
+        lambda: ecc.verify(G, digest, signature),
+        lambda: ecc.sign_many(1, [DIGEST, digest]),
+        lambda: ecc.verify_many([G, G], [DIGEST, digest], [signature] * 2),
+    ):
+        with pytest.raises(InvalidInput, match=mistake):
+            call()
 
 
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("size", [20, 28, 32, 48, 64])
-def test_a_digest_brings_none(ecc, size):
+@pytest.mark.parametrize("size", [16, 20, 28, 32, 48, 64])
+def test_a_digest_of_any_hash_is_taken(ecc, size):
     assert ecc.verify(G, bytes(range(size)), ecc.sign(1, bytes(range(size))))
 
 

@@ -83,7 +83,7 @@ def test_r_or_s_out_of_range_is_false(ecc, curve):
         assert ecc.verify(public, DIGEST, alias, curve) is False
 
 
-@pytest.mark.parametrize("length", [1, 20, 31, 33, 47, 49, 64, 100])
+@pytest.mark.parametrize("length", [16, 20, 28, 32, 48, 64])
 def test_digests_shorter_and_longer_than_the_order(ecc, curve, length):
     public = reference.multiply(KEY, curve=curve)
     digest = b"\xff" * min(length, 40) + bytes(range(length))[40:]  # at full width, above n

@@ -19,16 +19,16 @@ REFUSALS = {
     "ecc.multiply_many(range(10**30))": "more than 1,000,000 items",
     "ecc.multiply_many(endless)": "more than 1,000,000 items",
     "ecc.multiply_many([1] * 100_000 + [-1], [G] * 100_001)": "scalars[100000] is out of range",
-    "ecc.sign_many(1, repeat(b'digest'))": "more than 1,000,000 items",
-    "ecc.sign_many(1, [b'digest'] * 999_999 + [None])": "item 999999: digest must be bytes",
+    "ecc.sign_many(1, repeat(bytes(32)))": "more than 1,000,000 items",
+    "ecc.sign_many(1, [bytes(32)] * 999_999 + [None])": "item 999999: digest must be bytes",
     "ecc.sign_many(1, [endless] * 1000)": "longer than any hash",
-    "ecc.verify_many(repeat(G), repeat(b'digest'), repeat((1, 1)))": "more than 1,000,000 items",
-    "ecc.verify_many([G] * 3, repeat(b'digest'), [(1, 1)] * 3)": "3 points but more digests",
-    "ecc.verify_many([G] * 3, [b'digest'] * 3, repeat((1, 1)))": "3 points but more signatures",
-    "ecc.verify_many([G], [b'digest'], [endless])": "item 0: signature is longer than the limit",
+    "ecc.verify_many(repeat(G), repeat(bytes(32)), repeat((1, 1)))": "more than 1,000,000 items",
+    "ecc.verify_many([G] * 3, repeat(bytes(32)), [(1, 1)] * 3)": "3 points but more digests",
+    "ecc.verify_many([G] * 3, [bytes(32)] * 3, repeat((1, 1)))": "3 points but more signatures",
+    "ecc.verify_many([G], [bytes(32)], [endless])": "item 0: signature is longer than the limit",
     "ecc.multiply(1, endless)": "limit of 65,536 bytes",
     "ecc.multiply(1, np.broadcast_to(1, (2, 10**12)))": "must be a pair",
-    "ecc.verify(G, b'digest', endless)": "limit of 65,536 bytes",
+    "ecc.verify(G, bytes(32), endless)": "limit of 65,536 bytes",
     "ecc.x25519(bytes(32), endless)": "limit of 65,536 bytes",
     "ecc.sign(1, endless)": "longer than any hash",
     "aead.encrypt(bytes(12), endless)": "65,536 bytes",
@@ -52,7 +52,7 @@ REFUSALS = {
     "read_slack(Path('/dev/zero'))": "limit of 64 MiB",
 }
 TRY_EACH = """
-    import sys, warnings
+    import sys
     from itertools import repeat
     from pathlib import Path
     import numpy as np
@@ -70,11 +70,10 @@ TRY_EACH = """
 
     ecc, G, endless = connect(), reference.generator(), np.broadcast_to(np.uint8(1), 10**12)
     aead = ecc.cipher("AES-GCM", bytes(32))
-    warnings.simplefilter("error", UserWarning)
     for call in sys.argv[1:]:
         try:
             print("accepted", eval(call))
-        except (InvalidInput, BuildError, UserWarning) as refusal:
+        except (InvalidInput, BuildError) as refusal:
             print(repr(refusal))
 """
 

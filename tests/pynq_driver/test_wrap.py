@@ -17,7 +17,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa, utils, x25519
 
 from flow.support.paths import BUILD, ROOT
-from pynq_ecc import DeviceError, InvalidInput
+from pynq_ecc import DeviceError, InvalidInput, reference
 from pynq_ecc._spec import layout
 from pynq_ecc._spec import rsa as rsa_commands
 from pynq_ecc._spec.curves import CURVE25519, P256, P384
@@ -110,6 +110,15 @@ def test_every_hash_and_a_digest_made_beforehand(ecc, kind):
     digest = hashlib.sha256(b"text").digest()
     signature = key.sign(digest, *method_of(kind, utils.Prehashed(SHA256)))
     assert signature == key.sign(b"text", *method_of(kind, SHA256))
+
+
+@pytest.mark.parametrize("size", [24, 40, 100])
+def test_a_hash_of_any_length_can_be_signed(ecc, size):
+    key, function = ecc.wrap(key_of("P-256")), hashes.SHAKE256(size)
+    signature = utils.decode_dss_signature(key.sign(b"text", ec.ECDSA(function)))
+    public = key.public_key().public_numbers()
+    digest = hashlib.shake_256(b"text").digest(size)
+    assert reference.verify((public.x, public.y), digest, signature, "P-256")
 
 
 @pytest.mark.parametrize("bits", [1024, 1025, 1031])

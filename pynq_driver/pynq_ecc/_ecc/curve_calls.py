@@ -99,8 +99,8 @@ class CurveCalls(Calls):
         ----------
         d : private key
         digest : bytes
-            The hash of the message. Bytes beyond the curve's size do not count. More than 64 bytes,
-            or hexadecimal text, bring a warning.
+            The hash of the message. Bytes beyond the curve's size do not count. A length that no
+            hash has, and hexadecimal text, raise `InvalidInput`.
         """
         domain = nist_curve(curve)
         private = keys.private_key(d, "d", domain)
@@ -121,7 +121,7 @@ class CurveCalls(Calls):
         point : point
             The public key. An invalid one raises `InvalidInput`.
         digest : bytes
-            The hash of the message.
+            The hash of the message, as for `sign`.
         signature : (r, s), DER bytes, or r and s in a row
             A wrong signature gives False, and so does r or s out of range.
         """

@@ -3,7 +3,6 @@
 import operator
 import re
 import sys
-import warnings
 from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import islice
 from typing import Any, TypeGuard
@@ -14,10 +13,11 @@ from .._errors import InvalidInput
 from .._spec.curves import Curve
 
 MOST_ITEMS = 1_000_000  # of any batch
-_LONGEST_DIGEST = 64
-# Of SHA-1, SHA-224 and SHA-256 as text. A longer hash's is cut to one byte past the limit.
-_HEX_LENGTHS = (40, 56, 64, _LONGEST_DIGEST + 1)
-_HEX_DIGITS = re.compile(rb"[0-9a-fA-F]+")
+# Of MD5, SHA-1 and the sizes of SHA-2, which SHA-3, BLAKE2 and the others share.
+DIGEST_LENGTHS = (16, 20, 28, 32, 48, 64)
+_LONGEST_DIGEST = max(DIGEST_LENGTHS)
+# A real digest matches this with a chance below 2^-100.
+_HEX_TEXT = re.compile(rb"[0-9a-fA-F]{32,}")
 
 
 def wrong_type(name: str, expected: str, value: object) -> InvalidInput:
@@ -80,24 +80,27 @@ def as_bytes(value: object, name: str = "an argument", most: int = sys.maxsize) 
 
 
 def digest_bytes(value: object) -> bytes:
-    """Return a hash's output. Warn the caller's caller if it looks like something else."""
-    if type(value) is bytes and len(value) in (32, 48):  # the usual ones, which are beyond doubt
-        return value
+    """Return a hash's output.
+
+    ECDSA reads only as many bytes as the curve has, so a signature of anything else would also be
+    valid for other data with the same beginning.
+    """
+    if type(value) is bytes and len(value) in DIGEST_LENGTHS and not value.isalnum():
+        return value  # the usual case, which a batch pays for with each item
     data = as_bytes(value, "digest", _LONGEST_DIGEST)
     if data is None:
         raise wrong_type("digest", "bytes, such as hashlib.sha384(message).digest()", value)
-    if not data:
-        raise InvalidInput("digest is empty")
-    if len(data) in _HEX_LENGTHS and _HEX_DIGITS.fullmatch(data):
-        mistake = "digest is hexadecimal text: pass digest(), not hexdigest()"
-    elif len(data) > _LONGEST_DIGEST:
-        mistake = (
-            f"digest is longer than any hash ({_LONGEST_DIGEST} bytes): hash the message first"
-        )
-    else:
+    if _HEX_TEXT.fullmatch(data):
+        raise InvalidInput("digest is hexadecimal text: pass digest(), not hexdigest()")
+    if len(data) in DIGEST_LENGTHS:
         return data
-    warnings.warn(f"{mistake}. Only its first 48 bytes count, or 32 on P-256", stacklevel=3)
-    return data
+    if len(data) > _LONGEST_DIGEST:
+        fault = f"is longer than any hash ({_LONGEST_DIGEST} bytes)"
+    else:
+        fault = f"has a length that no hash has ({len(data)} bytes)" if data else "is empty"
+    raise InvalidInput(
+        f"digest {fault}: hash the message first, as with hashlib.sha384(message).digest()"
+    )
 
 
 def is_plain_pair(value: object) -> TypeGuard[tuple[int, int]]:

@@ -7,7 +7,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa, utils, x25519
 
 from .._ecc import key_inputs, rsa_inputs
 from .._ecc.accelerator import Accelerator
-from .._ecc.plain_inputs import wrong_type
+from .._ecc.plain_inputs import DIGEST_LENGTHS, wrong_type
 from .._errors import InvalidInput
 from .._spec.curve_names import nist_curve
 from . import signing
@@ -61,6 +61,9 @@ class WrappedEcKey(Wrapped[ec.EllipticCurvePrivateKey], ec.EllipticCurvePrivateK
         if not isinstance(signature_algorithm, ec.ECDSA):
             raise wrong_type("signature_algorithm", "an ECDSA", signature_algorithm)
         digest, _ = signing.digest_of(data, signature_algorithm.algorithm)
+        if len(digest) not in DIGEST_LENGTHS:  # SHAKE's, say: pass the same number at full width
+            size = self.key_size // 8
+            digest = digest[:size].rjust(size, b"\0")
         return utils.encode_dss_signature(*self._ecc.sign(self._d, digest, self._curve))
 
     def exchange(self, algorithm: ec.ECDH, peer_public_key: ec.EllipticCurvePublicKey) -> bytes:

@@ -73,6 +73,8 @@ def test_a_body_as_windows_saves_it(shared, encoding):
         ({"digest": "3q2+7w=="}, "digest must be a string of bytes in hexadecimal"),
         ({"digest": None}, "digest must be"),
         ({"digest": ""}, "digest is empty"),
+        ({"digest": "00" * 40}, "a length that no hash has"),
+        ({"digest": (b"0f" * 32).hex()}, "hexadecimal text"),
         ({"digest": "00" * 65}, "longer than any hash"),
         ({"signature": "3006"}, "not a DER sequence"),
     ],
