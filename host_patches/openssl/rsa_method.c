@@ -1,8 +1,8 @@
 /* The default provider adds and checks PSS, OAEP and TLS's padding itself, and asks the method for
  * the bare operation. So the only padding here is that of PKCS #1 v1.5 signatures.
  *
- * The method's `mod_exp` would catch every padding, but comes after a blinding that the ARM would pay
- * for, and that the core does itself. */
+ * The method's `mod_exp` would catch every padding, but comes after a blinding that the ARM would
+ * pay for, and that the core does itself. */
 #include "rsa_method.h"
 
 #include <openssl/err.h>
