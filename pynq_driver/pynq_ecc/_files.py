@@ -19,7 +19,8 @@ MOST_JSON_BYTES = 8 * MIB
 def check_size(size: int, most: int, name: FilePath) -> None:
     """Raise `InvalidInput` if a file is past its limit."""
     if size > most:
-        raise InvalidInput(f"{name} is larger than the limit of {most / MIB:g} MiB for such a file")
+        limit = f"{most / MIB:g} MiB" if most >= MIB else f"{most:,} bytes"
+        raise InvalidInput(f"{name} is larger than the limit of {limit} for such a file")
 
 
 def failure(action: str, path: FilePath, error: Exception) -> InvalidInput:

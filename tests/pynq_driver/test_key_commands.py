@@ -10,9 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from flow.support.paths import BUILD, ROOT
 from pynq_ecc.__main__ import main
 from pynq_ecc._device.core import Core
 from pynq_ecc._device.emulator import DEVICE_VARIABLE
+from pynq_ecc._ecc import asn1
 from tests.pynq_driver.processes import python
 from tests.pynq_driver.test_limits import capped
 
@@ -187,3 +189,126 @@ def test_the_manuals_commands():
     for line in page.split("```sh\n")[1].partition("```")[0].splitlines():
         program, _, arguments = line.partition(" ")
         {"pynq-ecc": ours, "openssl": openssl}[program](arguments)
+
+
+PSS_KEYS = {
+    "unrestricted": "",
+    "1,025 bits": "rsa_keygen_bits:1025",
+    "a hash": "rsa_pss_keygen_md:sha384",
+    "the defaults": "rsa_pss_keygen_md:sha1",
+    "no salt": "rsa_pss_keygen_md:sha512-256 rsa_pss_keygen_saltlen:0",
+    "all three": "rsa_pss_keygen_md:sha256 rsa_pss_keygen_mgf1_md:sha512 rsa_pss_keygen_saltlen:40",
+}
+
+
+def pss_key(options):
+    settings = "".join(f" -pkeyopt {each}" for each in f"rsa_keygen_bits:1024 {options}".split())
+    openssl(f"genpkey -algorithm RSA-PSS {settings} -out key")
+    openssl("pkey -in key -pubout -out public")
+
+
+@pytest.mark.parametrize("kind", PSS_KEYS)
+def test_rsa_pss_both_ways_with_openssl(kind, refused):
+    pss_key(PSS_KEYS[kind])
+    openssl("req -new -x509 -key key -subj /CN=example -out certificate")
+    ours("sign words --key key")
+    openssl("dgst -verify public -signature words.sig words")
+    openssl("dgst -sign key -out words.sig words")
+    for key in ("public", "certificate", "key"):
+        ours(f"verify words --key {key}")
+    refused("verify text --key public --signature words.sig", "the signature is wrong")
+    if "_md" in PSS_KEYS[kind]:
+        refused("sign words --key key --hash sha512", "is restricted to")
+    else:
+        ours("sign words --key key --hash sha512")
+        openssl("dgst -sha512 -verify public -signature words.sig words")
+
+
+@pytest.mark.parametrize("kind", ["unrestricted", "all three"])
+def test_rsa_pss_gives_openssls_verdict_on_any_padding(kind):
+    pss_key(PSS_KEYS[kind])
+    der = openssl("pkey -in key -outform DER")
+    Path("plain").write_bytes(asn1.parse(der).fields()[2].contents)  # the same numbers, as RSA
+    pss, verdicts = "-sigopt rsa_padding_mode:pss -sigopt rsa_pss_saltlen:", []
+    masks = ("", "-sigopt rsa_mgf1_md:sha512")
+    for options in ("", *(f"{pss}{salt} {mask}" for salt in (0, 39, 40, 41) for mask in masks)):
+        openssl(f"dgst -sign plain -keyform DER {options} -out words.sig words")
+        check = "openssl dgst -verify public -signature words.sig words"
+        verdicts.append(subprocess.run(check.split(), capture_output=True).returncode)
+        assert main(["verify", "words", "--key", "public"]) == verdicts[-1], options
+    assert set(verdicts) == {0, 1}
+
+
+CIPHERS = [f"{name}{bits}" for name in ("aes", "camellia") for bits in (128, 192, 256)] + ["des3"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(f"{tool} -{cipher}" for tool in ("pkey", "ec") for cipher in CIPHERS),
+        "pkcs8 -topk8 -scrypt",
+        "pkcs8 -topk8 -v2prf hmacWithSHA1 -outform DER",
+        "pkcs8 -topk8 -v2prf hmacWithSHA512",
+        "pkcs8 -topk8 -v1 PBE-SHA1-3DES",
+    ],
+)
+def test_each_encryption_of_openssl(command, refused):
+    Path("words").write_text("open sesame, s\N{LATIN SMALL LETTER E WITH ACUTE}same" * 2, "utf-8")
+    openssl("ecparam -genkey -name prime256v1 -noout -out plain")
+    openssl(f"{command} -in plain -passout file:words -out key")
+    ours("sign words --key key --passphrase-file words")
+    openssl("dgst -prverify plain -signature words.sig words")
+    refused("sign words --key key --passphrase-file plain", "the passphrase is wrong")
+
+
+@pytest.mark.parametrize("command", ["pkey -aria128", "ec -aes-128-ofb"])
+def test_another_cipher_is_not_blamed_on_the_passphrase(command, refused):
+    openssl("ecparam -genkey -name prime256v1 -noout -out plain")
+    openssl(f"{command} -in plain -passout file:words -out key")
+    refused("sign words --key key --passphrase-file words", "a cipher other than AES")
+
+
+def test_a_signature_replaces_one_of_any_other_key(refused):
+    openssl("genrsa -out small 1024")
+    openssl("genrsa -out large 1536")
+    openssl("ecparam -genkey -name secp384r1 -out curve")
+    for key in ("large", "curve", "small", "large", "small", "curve"):
+        ours(f"sign words --key {key}")
+        openssl(f"dgst -prverify {key} -signature words.sig words")
+    openssl("rand -out disk.key 256")
+    openssl("pkey -in small -pubout -outform DER -out der.sig")
+    Path("mail.sig").write_text("\N{EM DASH} Yours\n" * 20, "utf-8")
+    for output in ("disk.key", "der.sig", "mail.sig"):
+        refused(f"sign words --key curve -o {output}", "is not a signature")
+
+
+def test_rarer_forms_of_a_key(refused):
+    openssl("ecparam -genkey -name secp384r1 -param_enc explicit -noout -out explicit")
+    openssl("ec -in explicit -conv_form compressed -pubout -out compressed")
+    openssl("ec -in explicit -no_public -out bare")
+    openssl("req -new -x509 -key explicit -subj /CN=example -out certificate")
+    openssl("x509 -in certificate -addtrust serverAuth -out trusted")
+    ours("sign words --key explicit")
+    for key in ("compressed", "bare", "trusted"):
+        ours(f"verify words --key {key}")
+    openssl("genrsa -traditional -out rsa 1024")
+    openssl("rsa -in rsa -RSAPublicKey_out -out public")
+    ours("sign words --key rsa")
+    ours("verify words --key public")
+    openssl("genrsa -primes 3 -out three 1024")
+    refused("sign words --key three", "more than two primes")
+    openssl("ecparam -genkey -name brainpoolP384r1 -param_enc explicit -out other")
+    refused("sign words --key other", "a curve without a name")
+    der = bytearray(openssl("ec -in explicit -param_enc named_curve -outform DER"))
+    der[20] ^= 1
+    Path("damaged").write_bytes(der)
+    refused("sign words --key damaged", "do not belong together")
+
+
+def test_encrypted_and_rsa_pss_keys_on_the_boards_cryptography():
+    kit = BUILD / "old-cryptography"
+    assert (kit / "cryptography-3.4.8.dist-info").is_dir(), "run `make test-setup`"
+    chosen = "each_encryption or (pss_both_ways and three) or rarer_forms"
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__]
+    environment = os.environ | {"PYTHONPATH": str(kit)}
+    subprocess.run([*command, "-k", chosen], cwd=ROOT, env=environment, check=True)

@@ -23,7 +23,10 @@ def add_signature_options(parser: argparse.ArgumentParser, key: str, *flags: str
     parser.add_argument("--key", required=True, help=f"{key}, in PEM or DER")
     parser.add_argument(*flags, dest="signature", help="the signature's file; default: FILE.sig")
     parser.add_argument(
-        "--hash", type=str.lower, choices=HASHES, default=HASHES[0], help="default: %(default)s"
+        "--hash",
+        type=str.lower,
+        choices=HASHES,
+        help="default: sha256, unless an RSA-PSS key names another",
     )
     add_passphrase_option(parser)
     add_backend_option(parser)

@@ -15,14 +15,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     with needing_cryptography():
         from .._keys import files
-        from .._keys.file_signatures import sign_file
+        from .._keys.file_signatures import chosen_hash, sign_file
     from .._connect import connect
 
     output, source = Path(signature_path(arguments)), Path(arguments.file)
     if output.is_file() and source.exists() and output.samefile(source):
         raise InvalidInput(f"the signature of {source} cannot take its place: name another file")
     key = files.read_private_key(arguments.key, arguments.passphrase_file)
-    files.refuse_to_replace(str(output), key)
+    hash_name = chosen_hash(key, arguments.hash)
+    files.refuse_to_replace(output, key)
     with connect(arguments.backend) as ecc:
-        replace_file(output, sign_file(ecc, key, arguments.file, arguments.hash))
+        replace_file(output, sign_file(ecc, key, arguments.file, hash_name))
     return 0

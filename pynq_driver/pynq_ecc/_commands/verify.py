@@ -14,15 +14,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     with needing_cryptography():
         from .._keys import files
-        from .._keys.file_signatures import verify_file
+        from .._keys.file_signatures import chosen_hash, verify_file
     from .._connect import connect
 
     signature = read_file(signature_path(arguments), files.MOST_BYTES)
     key = files.read_public_key(arguments.key, arguments.passphrase_file)
+    hash_name = chosen_hash(key, arguments.hash)
     with connect(arguments.backend) as ecc:
-        if not verify_file(ecc, key, arguments.file, arguments.hash, signature):
+        if not verify_file(ecc, key, arguments.file, hash_name, signature):
             raise InvalidInput(
-                f"the signature is wrong for this file, this key and --hash {arguments.hash}"
+                f"the signature is wrong for this file, this key and --hash {hash_name}"
             )
     print("the signature is valid")
     return 0

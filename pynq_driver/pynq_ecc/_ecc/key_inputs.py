@@ -13,11 +13,12 @@ from .._errors import InvalidInput
 from .._point import Point
 from .._spec.curve_names import curve_called
 from .._spec.curves import CURVE25519, NIST_CURVES, Curve
+from . import asn1, encoded_keys
+from .encoded_keys import EncodedKey
 from .plain_inputs import as_bytes, as_pair, integer, is_plain_pair, wrong_type
 
 MOST_ENCODED_BYTES = 1 << 16  # of a key or a signature
 _X25519_BYTES = CURVE25519.bits // 8
-_PEM = b"-----BEGIN "
 _DER_SEQUENCE = b"\x30"
 
 
@@ -26,7 +27,7 @@ def _cryptography(module: str) -> Any:
         return import_module(f"cryptography.{module}")
     except ImportError as error:
         raise ImportError(
-            "compressed points, PEM and DER need the `cryptography` package: "
+            "compressed points and signatures in DER need the `cryptography` package: "
             "install it, or pass (x, y) and (r, s)"
         ) from error
 
@@ -37,7 +38,7 @@ def _asymmetric(module: str) -> Any:
 
 def _encoded(value: object, name: str) -> bytes | None:
     """Return bytes or PEM text as bytes, or None if the value is neither."""
-    if isinstance(value, str) and _PEM.decode() in value[:MOST_ENCODED_BYTES]:
+    if isinstance(value, str) and asn1.is_pem(value[:MOST_ENCODED_BYTES]):
         value = value[: MOST_ENCODED_BYTES + 1].encode(errors="replace")
     data = as_bytes(value, name, MOST_ENCODED_BYTES)
     if data is not None and len(data) > MOST_ENCODED_BYTES:
@@ -46,20 +47,34 @@ def _encoded(value: object, name: str) -> bytes | None:
 
 
 def _has_key_info(data: bytes) -> bool:
-    return _PEM in data or data.startswith(_DER_SEQUENCE)
+    return asn1.is_pem(data) or data.startswith(_DER_SEQUENCE)
 
 
-def _public_key(data: bytes, name: str) -> Any:
+def _public_key(data: bytes, name: str) -> EncodedKey:
     """Return the key in a SubjectPublicKeyInfo."""
-    loaders = _cryptography("hazmat.primitives.serialization")
-    form = "PEM" if _PEM in data else "DER"
     try:
-        return getattr(loaders, f"load_{form.lower()}_public_key")(data)
-    except (ValueError, _cryptography("exceptions").UnsupportedAlgorithm):
+        return encoded_keys.public_key(data)
+    except ValueError:
+        form = "PEM" if asn1.is_pem(data) else "DER"
         raise InvalidInput(
             f"{name} is not a valid public key (SubjectPublicKeyInfo) in {form}. "
             "Load a private key or a certificate with `cryptography` first"
         ) from None
+
+
+def _other_kind(name: str, key: EncodedKey, wanted: str) -> InvalidInput:
+    return InvalidInput(f"{name} is a key of {key.kind}, but the call needs one of {wanted}")
+
+
+def _point_in(data: bytes, name: str, curve: Curve) -> tuple[int, int]:
+    key = _public_key(data, name)
+    if not key.is_ec and key.kind != encoded_keys.X25519:
+        raise _other_kind(name, key, curve.name)
+    if curve_called(key.kind) is not curve:
+        raise _other_curve(name, key.kind, curve)
+    if len(key.public) != _sec1_length(key.public[:1], curve):
+        raise InvalidInput(f"{name} is not a valid public key: it holds no point of {curve.name}")
+    return _decode_sec1(key.public, name, curve)
 
 
 def is_a(value: object, module: str, *classes: str) -> bool:
@@ -141,15 +156,15 @@ def _is_bare_point(data: bytes, curve: Curve) -> bool:
     return len(data) in (curve.bits // 4, _sec1_length(data[:1], curve))
 
 
-def _decode_point(data: bytes, name: str, curve: Curve) -> Any:
-    """Return (x, y) or a key. No two forms have the same length, on either curve."""
+def _decode_point(data: bytes, name: str, curve: Curve) -> tuple[int, int]:
+    """Return (x, y). No two forms have the same length, on either curve."""
     if _is_bare_point(data, curve):
         return _halves(data) if len(data) % 2 == 0 else _decode_sec1(data, name, curve)
     for other in NIST_CURVES:
         if _is_bare_point(data, other):
             raise _other_curve(name, other.name, curve)
     if _has_key_info(data):
-        return _public_key(data, name)
+        return _point_in(data, name, curve)
     if data == b"\0":
         raise InvalidInput(f"{name} is the point at infinity")
     size = curve.bits // 8
@@ -177,9 +192,7 @@ def _coordinates(value: Any, name: str, curve: Curve) -> tuple[object, object]:
     if (pair := as_pair(value)) is not None:
         return pair
     if (data := _encoded(value, name)) is not None:
-        value = _decode_point(data, name, curve)
-        if isinstance(value, tuple):
-            return value
+        return _decode_point(data, name, curve)
     _refuse_key_on_other_curve(value, name, curve)
     if is_a(value, "ec", "EllipticCurvePublicKey"):
         value = value.public_numbers()
@@ -243,7 +256,12 @@ def x25519_operand(value: Any, name: str, secret: bool) -> int:
     """Return RFC 7748's scalar or u as a little-endian integer, neither clamped nor masked."""
     data = _encoded(value, name)
     if not secret and data and len(data) > _X25519_BYTES and _has_key_info(data):
-        value, data = _public_key(data, name), None
+        key = _public_key(data, name)
+        if key.is_ec:
+            raise _other_curve(name, key.kind, CURVE25519)
+        if key.kind != encoded_keys.X25519:
+            raise _other_kind(name, key, encoded_keys.X25519)
+        data = key.public
     if data is None:
         _refuse_key_on_other_curve(value, name, CURVE25519)
         kind = "X25519PrivateKey" if secret else "X25519PublicKey"
@@ -259,7 +277,10 @@ def ed25519_public(value: Any, name: str) -> bytes:
     """Return RFC 8032's encoding of a public key, whether or not it is a point's."""
     data = _encoded(value, name)
     if data and len(data) > _X25519_BYTES and _has_key_info(data):
-        value, data = _public_key(data, name), None
+        key = _public_key(data, name)
+        if key.kind != encoded_keys.ED25519:
+            raise _other_kind(name, key, encoded_keys.ED25519)
+        data = key.public
     if data is None:
         if not is_a(value, "ed25519", "Ed25519PublicKey"):
             raise wrong_type(name, f"{_X25519_BYTES} bytes or an Ed25519PublicKey", value)

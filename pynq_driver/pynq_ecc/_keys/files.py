@@ -3,28 +3,59 @@
 import codecs
 import getpass
 import sys
-from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from cryptography import x509
-from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization as forms
-from cryptography.hazmat.primitives.asymmetric import ec, rsa, utils
+from cryptography.hazmat.primitives.asymmetric import ec, utils
 
+from .._ecc import asn1, encoded_keys, key_inputs, rsa_inputs
+from .._ecc.encoded_keys import EncodedKey, PssParameters
 from .._errors import InvalidInput
 from .._files import MIB, create_file, read_file
+from .._point import Point
+from .._spec import rsa_keys
+from .._spec.curve_names import curve_called
+from .._spec.curves import NIST_CURVES, Curve
+from .encrypted import Unsupported, encrypted_key
 
 MOST_BYTES = MIB  # of any of these files
 
-PrivateKey = ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey
-PublicKey = ec.EllipticCurvePublicKey | rsa.RSAPublicKey
-
-_PEM = b"-----BEGIN "
-_LONG_SEQUENCES = (b"\x30\x81", b"\x30\x82")  # how a key as long as an RSA signature begins in DER
 _LONGEST_PASSPHRASE = 1023  # OpenSSL's
-_UNREADABLE = (ValueError, UnsupportedAlgorithm, x509.InvalidVersion)
+_ECDSA_SIGNATURE_BYTES = range(8, 140)  # up to P-521
+_RSA_SIGNATURE_BYTES = range(128, 2049)  # of 1,024 to 16,384 bits
+
+
+@dataclass(frozen=True, repr=False)
+class EcKey:
+    """A key that the core takes. A public one has no `d`."""
+
+    curve: Curve
+    point: Point
+    d: int | None
+
+
+class RsaKey(NamedTuple):
+    """A key that the core takes. One of RSA-PSS signs only with that padding."""
+
+    public: rsa_keys.PublicKey
+    private: rsa_keys.PrivateKey | None
+    is_pss: bool
+    restriction: PssParameters | None
+
+    @property
+    def bits(self) -> int:
+        return self.public.n.bit_length()
+
+    @property
+    def size(self) -> int:
+        """The bytes of a signature."""
+        return (self.bits + 7) // 8
+
+
+Key = EcKey | RsaKey
 
 
 def read_passphrase(path: str | None, key_path: str, is_new: bool = False) -> bytes:
@@ -54,72 +85,96 @@ def _typed(prompt: str) -> bytes:
         raise InvalidInput("no passphrase could be read from the terminal") from None
 
 
-def _private_key(data: bytes, path: str, passphrase_file: str | None) -> object:
-    load = forms.load_pem_private_key if _PEM in data else forms.load_der_private_key
+def _private_key(data: bytes, path: str, passphrase_file: str | None) -> EncodedKey | None:
     try:
-        return load(data, None)
-    except TypeError:  # which is how it says "encrypted"
-        passphrase = read_passphrase(passphrase_file, path)
-    except _UNREADABLE:
+        block = encoded_keys.private_block(data)
+        if (encrypted := encrypted_key(block)) is None:
+            return encoded_keys.private_key(block.der)
+    except Unsupported as cause:
+        raise InvalidInput(
+            f"cannot decrypt {path}: it has {cause}. Save a copy with `openssl pkey -aes256`"
+        ) from None
+    except ValueError:
         return None
+    passphrase = read_passphrase(passphrase_file, path)
     try:
-        return load(data, passphrase)
-    except _UNREADABLE:
-        raise InvalidInput(f"cannot decrypt {path}: the passphrase is wrong") from None
+        return encoded_keys.private_key(encrypted.decrypt(passphrase))
+    except ValueError:
+        raise InvalidInput(
+            f"cannot decrypt {path}: the passphrase is wrong, or the file is damaged"
+        ) from None
 
 
-def _public_key(data: bytes) -> object:
-    is_pem = _PEM in data
-    certificate: Callable[[bytes], Any]
-    certificate = x509.load_pem_x509_certificate if is_pem else x509.load_der_x509_certificate
-    with suppress(*_UNREADABLE):
-        return forms.load_pem_public_key(data) if is_pem else forms.load_der_public_key(data)
-    with suppress(*_UNREADABLE):
-        return certificate(data).public_key()
+def _public_key(data: bytes) -> EncodedKey | None:
+    for read in (encoded_keys.public_key, encoded_keys.certificate_key):
+        with suppress(ValueError):
+            return read(data)
     return None
 
 
 def _read(path: str) -> bytes:
-    if _PEM.decode() in path:
+    if asn1.is_pem(path):
         raise InvalidInput("--key takes the name of a file, not the key itself")
     if not (data := read_file(path, MOST_BYTES)):
         raise InvalidInput(f"{path} is empty")
-    return data.removeprefix(codecs.BOM_UTF8)
+    return data
 
 
-def _unusable(key: object, path: str) -> InvalidInput:
+def _rsa_key(key: EncodedKey) -> RsaKey:
+    n, e, *secrets = key.numbers
+    public, private = rsa_inputs.public_key(rsa_keys.PublicKey(n, e)), None
+    if secrets:
+        if key.has_more_primes:
+            raise InvalidInput("the key has more than two primes, and the core takes two")
+        private = rsa_inputs.private_key(rsa_keys.PrivateKey(public, *secrets[1:]))
+    return RsaKey(public, private, key.is_pss, key.restriction)
+
+
+def _ec_key(key: EncodedKey, curve: Curve) -> EcKey:
+    if not key.numbers:
+        return EcKey(curve, key_inputs.point_on_curve(key.public, "the key", curve), None)
+    d = key_inputs.private_key(key.numbers[0], "d", curve)
+    whole = ec.derive_private_key(d, getattr(ec, key.kind.upper())())
+    point = key_inputs.point(whole.public_key(), "the key", curve)
+    if key.public and key_inputs.point(key.public, "its public half", curve) != point:
+        raise InvalidInput("the key is damaged: its two halves do not belong together")
+    return EcKey(curve, point, d)
+
+
+def _usable(key: EncodedKey | None, path: str) -> Key:
     if key is None:
-        return InvalidInput(
+        raise InvalidInput(
             f"{path} holds no key that can be read: it must be DER, or PEM saved as ASCII or "
             "UTF-8 with its lines as they were"
         )
-    kind = type(key).__name__.strip("_").removesuffix("PrivateKey").removesuffix("PublicKey")
-    return InvalidInput(f"{path} holds a key of {kind}, but this needs P-384, P-256 or RSA")
+    try:
+        if key.kind == encoded_keys.RSA:
+            return _rsa_key(key)
+        if (curve := curve_called(key.kind)) and curve in NIST_CURVES:
+            return _ec_key(key, curve)
+    except InvalidInput as error:
+        raise InvalidInput(f"{path}: {error}") from None
+    raise InvalidInput(f"{path} holds a key of {key.kind}, but this needs P-384, P-256 or RSA")
 
 
-def read_private_key(path: str, passphrase_file: str | None) -> PrivateKey:
+def read_private_key(path: str, passphrase_file: str | None) -> Key:
     """Return the key in a file. An encrypted one asks for its passphrase."""
     data = _read(path)
     key = _private_key(data, path, passphrase_file)
     if key is None and _public_key(data):
         raise InvalidInput(f"{path} holds only a public key, and signing needs the private one")
-    if not isinstance(key, PrivateKey):
-        raise _unusable(key, path)
-    return key
+    return _usable(key, path)
 
 
-def read_public_key(path: str, passphrase_file: str | None) -> PublicKey:
-    """Return a public key, or that of a certificate or a private key."""
+def read_public_key(path: str, passphrase_file: str | None) -> Key:
+    """Return a public key, or that of a certificate, or else a private key."""
     data = _read(path)
-    key = _public_key(data) or _private_key(data, path, passphrase_file)
-    if isinstance(key, PrivateKey):
-        return key.public_key()
-    if not isinstance(key, PublicKey):
-        raise _unusable(key, path)
-    return key
+    return _usable(_public_key(data) or _private_key(data, path, passphrase_file), path)
 
 
-def save_pair(key: PrivateKey, path: str, public_path: str, passphrase: bytes | None) -> None:
+def save_pair(
+    key: ec.EllipticCurvePrivateKey, path: str, public_path: str, passphrase: bytes | None
+) -> None:
     """Make both files or neither. Only its owner can read the private one."""
     cipher = forms.BestAvailableEncryption(passphrase) if passphrase else forms.NoEncryption()
     private = key.private_bytes(forms.Encoding.PEM, forms.PrivateFormat.PKCS8, cipher)
@@ -134,15 +189,28 @@ def save_pair(key: PrivateKey, path: str, public_path: str, passphrase: bytes | 
         raise
 
 
-def refuse_to_replace(path: str, key: PrivateKey) -> None:
-    """Let a signature take the place of nothing but an earlier one, and so never of a key."""
-    if not Path(path).is_file() or not (size := Path(path).stat().st_size):
-        return
-    data = read_file(path, MOST_BYTES) if size <= MOST_BYTES else b""
+def _is_signature(data: bytes, path: Path, key: Key) -> bool:
     with suppress(ValueError):
         utils.decode_dss_signature(data)
-        if size < 128:  # or else it is an RSA public key, which is two integers as well
-            return
-    is_of_this_key = isinstance(key, rsa.RSAPrivateKey) and size == (key.key_size + 7) // 8
-    if not is_of_this_key or data.isascii() or data.startswith(_LONG_SEQUENCES):
-        raise InvalidInput(f"{path} exists and is not a signature: remove it, or name another")
+        if len(data) in _ECDSA_SIGNATURE_BYTES:  # an RSA public key is two integers as well
+            return True
+    with suppress(ValueError):
+        asn1.parse(data).fields()
+        return False
+    with suppress(UnicodeDecodeError):
+        data.decode()
+        return False
+    # RSA's look like any random bytes, a disk's key among them. So the size or the name must fit.
+    is_of_this_key = isinstance(key, RsaKey) and len(data) == key.size
+    return is_of_this_key or (path.suffix.startswith(".sig") and len(data) in _RSA_SIGNATURE_BYTES)
+
+
+def refuse_to_replace(path: Path, key: Key) -> None:
+    """Let a signature take the place of nothing but an earlier one, and so never of a key."""
+    if not path.is_file() or not (size := path.stat().st_size):
+        return
+    if size > _RSA_SIGNATURE_BYTES[-1] or not _is_signature(read_file(path, MOST_BYTES), path, key):
+        raise InvalidInput(
+            f"{path} exists and is not a signature, as far as can be told: "
+            "remove it, or name another"
+        )

@@ -13,14 +13,14 @@ from cryptography.hazmat.primitives.asymmetric import padding, utils
 from .._ecc.plain_inputs import as_bytes, wrong_type
 from .._errors import InvalidInput
 
-_NIST_HASHES = (
+NIST_HASHES = (
     *("sha256", "sha384", "sha512", "sha224", "sha512-224", "sha512-256"),
     *("sha3-224", "sha3-256", "sha3-384", "sha3-512"),
 )
 # In DER: 2.16.840.1.101.3.4.2 and a number, or 1.3.14.3.2.26.
 _IDENTIFIERS = {
     name: bytes.fromhex("6086480165030402") + bytes([number])
-    for number, name in enumerate(_NIST_HASHES, 1)
+    for number, name in enumerate(NIST_HASHES, 1)
 } | {"sha1": bytes.fromhex("2b0e03021a")}
 SEQUENCE, BIT_STRING, _OCTETS, _NULL, _IDENTIFIER = 0x30, 3, 4, 5, 6
 

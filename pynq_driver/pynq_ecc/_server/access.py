@@ -7,9 +7,14 @@ import ssl
 from dataclasses import dataclass, field
 from typing import NoReturn
 
+from .._ecc import encoded_keys
 from .._errors import InvalidInput
 from .._files import MIB, read_file
 from .protocol import checked_token, is_loopback
+
+MOST_KEY_BITS = 4096
+MOST_PEM_BYTES = 64 << 10  # every connection holds a copy of the chain during its handshake
+_NO_PAIR = "--cert and --key must be a certificate and its private key, as PEM in ASCII"
 
 
 @dataclass(frozen=True)
@@ -49,18 +54,29 @@ def _no_passphrase() -> NoReturn:
     raise InvalidInput("--key has a passphrase: save a copy without, with `openssl pkey`")
 
 
+def _check_key(data: bytes) -> None:
+    """Refuse a key that would stall OpenSSL's loader, or every client at each handshake."""
+    try:
+        key = encoded_keys.private_key(encoded_keys.private_block(data).der)
+    except ValueError:
+        if b"ENCRYPTED" in data:
+            _no_passphrase()
+        raise InvalidInput(_NO_PAIR) from None
+    if key.kind in (encoded_keys.DH, encoded_keys.DSA, encoded_keys.UNNAMED_CURVE):
+        raise InvalidInput(f"--key is a key of {key.kind}: use one of P-256 or RSA")
+    if (bits := max(key.numbers, default=0).bit_length()) > MOST_KEY_BITS:
+        raise InvalidInput(f"--key has {bits:,} bits, past the limit of {MOST_KEY_BITS:,}")
+
+
 def _tls(certificate: str, key: str | None) -> ssl.SSLContext:
-    for path in (certificate, certificate if key is None else key):
-        read_file(path, MIB)  # OpenSSL would not say which one is missing
+    chain = read_file(certificate, MOST_PEM_BYTES)
+    _check_key(chain if key is None else read_file(key, MOST_PEM_BYTES))
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     try:
         context.load_cert_chain(certificate, key, _no_passphrase)
     except ssl.SSLError as error:
         cause = (error.reason or "").lower().replace("_", " ")
-        raise InvalidInput(
-            "--cert and --key must be a certificate and its private key, as PEM in ASCII"
-            + f" ({cause})" * bool(cause)
-        ) from None
+        raise InvalidInput(f"{_NO_PAIR} ({cause})" if cause else _NO_PAIR) from None
     return context
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from .._device.core import fault
 from .._ecc import ed25519_inputs, key_inputs
 from .._ecc.accelerator import Accelerator
+from .._ecc.asn1 import is_pem
 from .._ecc.plain_inputs import in_item
 from .._errors import InvalidInput
 from .._spec.curve_names import nist_curve
@@ -44,20 +45,16 @@ def _bytes_or_pair(value: Any, name: str) -> bytes | tuple[int, int]:
         raise InvalidInput(f"{name} as a list must be two strings in hexadecimal") from None
 
 
-def _is_pem(value: object) -> bool:
-    return isinstance(value, str) and "-----BEGIN " in value
-
-
 def _ecdsa_arguments(item: dict[str, Any]) -> tuple[Any, bytes, Any]:
     key, digest = item["key"], _bytes(item["digest"], "digest")
     if len(digest) > MOST_DIGEST_BYTES:
         raise InvalidInput(f"digest is longer than any hash ({MOST_DIGEST_BYTES} bytes)")
     signature = _bytes_or_pair(item["signature"], "signature")
-    return key if _is_pem(key) else _bytes_or_pair(key, "key"), digest, signature
+    return key if is_pem(key) else _bytes_or_pair(key, "key"), digest, signature
 
 
 def _ed25519_arguments(item: dict[str, Any]) -> tuple[bytes, bytes, bytes]:
-    key = item["key"] if _is_pem(item["key"]) else _bytes(item["key"], "key")
+    key = item["key"] if is_pem(item["key"]) else _bytes(item["key"], "key")
     signature = ed25519_inputs.signature_bytes(_bytes(item["signature"], "signature"))
     return key_inputs.ed25519_public(key, "key"), _bytes(item["message"], "message"), signature
 
