@@ -32,7 +32,7 @@ def der(kind: int, contents: bytes) -> bytes:
     return bytes([kind, *length_of_length]) + length + contents
 
 
-def _hashed(algorithm: hashes.HashAlgorithm, data: bytes) -> bytes:
+def hashed(algorithm: hashes.HashAlgorithm, data: bytes) -> bytes:
     """Return a digest."""
     state = hashes.Hash(algorithm)
     state.update(data)
@@ -42,7 +42,7 @@ def _hashed(algorithm: hashes.HashAlgorithm, data: bytes) -> bytes:
 def digest_of(data: Any, algorithm: object) -> tuple[bytes, hashes.HashAlgorithm]:
     """Return the digest that `sign` is to sign, and the function that made it."""
     if isinstance(algorithm, hashes.HashAlgorithm):
-        return _hashed(algorithm, data), algorithm
+        return hashed(algorithm, data), algorithm
     if not isinstance(algorithm, utils.Prehashed):
         raise wrong_type("algorithm", "a hash algorithm or a Prehashed", algorithm)
     function = algorithm._algorithm
@@ -52,13 +52,13 @@ def digest_of(data: Any, algorithm: object) -> tuple[bytes, hashes.HashAlgorithm
     return digest, function
 
 
-def _masked(data: bytes, seed: bytes, generator: Any) -> bytes:
+def masked(data: bytes, seed: bytes, generator: Any) -> bytes:
     """Return data XOR the output of an `MGF1`."""
     if not isinstance(generator, padding.MGF1):
         raise wrong_type("mgf", "an MGF1", generator)
     function = generator._algorithm
     counts = range(len(data) // function.digest_size + 1)
-    mask = b"".join(_hashed(function, seed + count.to_bytes(4, "big")) for count in counts)
+    mask = b"".join(hashed(function, seed + count.to_bytes(4, "big")) for count in counts)
     return bytes(a ^ b for a, b in zip(data, mask, strict=False))
 
 
@@ -90,8 +90,8 @@ def _pss_block(
     if (length := _salt_length(scheme, digest, most)) > most:
         raise InvalidInput("the key is too short for this digest and salt")
     salt = os.urandom(length)
-    seal = _hashed(function, bytes(8) + digest + salt)
-    first, *rest = _masked((b"\1" + salt).rjust(most + 1, b"\0"), seal, scheme._mgf)
+    seal = hashed(function, bytes(8) + digest + salt)
+    first, *rest = masked((b"\1" + salt).rjust(most + 1, b"\0"), seal, scheme._mgf)
     return bytes([first & 0xFF >> 8 * size - bits + 1, *rest]) + seal + b"\xbc"
 
 
