@@ -32,6 +32,8 @@ _LIBRARIES = {
     "LZO": ("liblzo2-dev", "lzo2"),
     "LZ4": ("liblz4-dev", "lz4"),
 }
+# The linker sends mbedTLS's own calls of these to tls_hooks.c. The library stays as it is.
+_WRAPPED = ("mbedtls_x509_crt_verify_restartable",)
 _HERE = Path(__file__).resolve().parent
 _STOCK_HEADER = _HERE / "pynq_ecc_stock.h"
 
@@ -58,6 +60,7 @@ def _configure_command(tools: Toolchain, source: str) -> list[str]:
     """Every path in it is relative, since autotools cannot take one with a space."""
     libraries = " ".join(f"mbedtls/lib/{name}" for name in mbedtls.LIBRARIES)
     multiarch = run([tools.tool("gcc"), "-print-multiarch"]).strip()
+    wrapping = " ".join(f"-Wl,--wrap={name},--undefined=__wrap_{name}" for name in _WRAPPED)
     return [
         f"{source}/configure",
         *_OPTIONS,
@@ -67,7 +70,7 @@ def _configure_command(tools: Toolchain, source: str) -> list[str]:
         f"CFLAGS={' '.join(tools.flags)}",
         "LDFLAGS=-pthread -Wl,-z,relro,-z,now",
         "MBEDTLS_CFLAGS=-Imbedtls/include -Istock",
-        f"MBEDTLS_LIBS=stock/libstock.a {libraries}",
+        f"MBEDTLS_LIBS={wrapping} stock/libstock.a {libraries}",
         *_library_settings(tools),
     ]
 
