@@ -13,8 +13,8 @@ from flow.synthesis.yosys import inputs_digest
 from pynq_ecc._bench import measuring as bench
 from pynq_ecc._bench.results import ESTIMATED, SIMULATED, Figure, Results
 from pynq_ecc._connect import open_device
+from pynq_ecc._device.brokered import Brokered
 from pynq_ecc._device.emulator import Emulator
-from pynq_ecc._device.window import Window
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import P384
 
@@ -34,8 +34,8 @@ _DIGEST = "inputs_sha256"
 def cycles(config: Config) -> Iterator[Figure]:
     """Run each operation of a build in Verilator, and check its answer."""
     with Emulator("rtl", config.name) as emulator, open_device(emulator.device) as ecc:
-        with Window(emulator.device) as window:
-            bits = window.describe().multiplier_bits
+        with Brokered(emulator.device) as link:
+            bits = link.describe().multiplier_bits
         yield Figure("multiplier_bits", bits, "bits", SIMULATED, {"build": config.name})
         for curve, operation in bench.operations(ecc):
             for figure in bench.measure(ecc, curve, operation):

@@ -21,7 +21,7 @@ from pynq_ecc._bench.timetable_chart import draw_timetable
 from pynq_ecc._compiler.language import Block, equal, formula, halve, is_zero, less, select
 from pynq_ecc._compiler.slips import ProgramError, suggestion
 from pynq_ecc._device.core import Core
-from pynq_ecc._device.emulator import Emulator
+from pynq_ecc._device.emulator import CoreEmulator
 from pynq_ecc._device.window import Window
 from pynq_ecc._spec.curves import P384
 from pynq_ecc._spec.isa import Flag, Ladder
@@ -90,7 +90,7 @@ def run_on_core(step: Block) -> Trial:
             raise InvalidInput(f"{step.name} cannot be built: {error}") from None
         k, point = 1 + secrets.randbelow(P384.n - 1), (P384.gx, P384.gy)
         # Below `connect`, whose known-answer test would turn a wrong formula away unseen.
-        with Emulator(program=program) as emulator, Window(emulator.device) as window:
+        with CoreEmulator(program=program) as core, Window(core.device, "csim") as window:
             request = Core(window, False).request(MULTIPLY, P384, scalar=k, x=point[0], y=point[1])
             response = window.exchange(request)
             halves = list(wrong_halves(window))

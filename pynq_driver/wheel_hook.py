@@ -1,4 +1,4 @@
-"""Put the notebooks into the wheel, and the C simulation, with which it works without a board.
+"""Put the notebooks into the wheel, and the C simulation and its broker, which need no board.
 
 On a Zynq, or with PYNQ_ECC_PURE_WHEEL=1, the wheel is pure Python: that is the one for a board.
 """
@@ -53,8 +53,16 @@ class WheelHook(BuildHookInterface):  # type: ignore[type-arg]
         if sys.platform != "linux":
             raise RuntimeError("pynq-ecc needs Linux")
         from flow.build import build_cipher_csim, build_csim
+        from flow.support.clang import ZIG
+        from host_patches.broker.build import compile_broker
+        from pynq_ecc._spec.broker import PROGRAM
 
-        programs = {_CONFIG: build_csim(_CONFIG, scratch), "cipher": build_cipher_csim(scratch)}
+        portable = [*ZIG, "cc", "-O2", "-mcpu=baseline", "-s"]
+        programs = {
+            _CONFIG: build_csim(_CONFIG, scratch),
+            "cipher": build_cipher_csim(scratch),
+            "broker": compile_broker(portable, "native", scratch / PROGRAM),
+        }
         for build, program in programs.items():
             build_data["force_include"][str(program)] = f"pynq_ecc/_programs/{build}/{program.name}"
         build_data["pure_python"] = False

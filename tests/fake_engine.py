@@ -2,13 +2,16 @@
 
 import mmap
 import os
+import socket
 import threading
 import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM, ChaCha20Poly1305
 
-from pynq_ecc._device.emulator import anonymous_file
+from pynq_ecc._device.emulator import Broker, CoreEmulator, anonymous_file, broker_options
 from pynq_ecc._spec import cipher_layout as layout
 from pynq_ecc._spec.cipher_layout import At, Channel, Cipher, Register, Status
 from pynq_ecc._spec.slots import SLOT
@@ -18,31 +21,45 @@ def in_openssl(name, key):
     return (AESGCM if name.upper().startswith("AES") else ChaCha20Poly1305)(key)
 
 
-def leftovers(device):
-    """Return the bytes that are not zero in any channel's memory, rings aside."""
-    with open(device, "rb") as file:  # noqa: PTH123
-        data = file.read()
-    starts = map(layout.emulated_base_of, range(layout.CHANNELS))
-    return b"".join(
-        data[at + layout.PAGE_BYTES : at + layout.CHANNEL_BYTES].strip(b"\0") for at in starts
-    )
+def leftovers(pid):
+    """Return the bytes that are not zero in the channels that a process maps, rings aside."""
+    packets = slice(layout.MAP_MEMORY + layout.PAGE_BYTES, layout.MAP_MEMORY + layout.LEASE_AT)
+    found = b""
+    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:  # noqa: PTH123
+        for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
+            span, _, offset, *_ = line.split()
+            if "/memfd:pynq-ecc-channel" in line and int(offset, 16) == layout.MAP_MEMORY:
+                start = int(span.partition("-")[0], 16) - layout.MAP_MEMORY
+                memory.seek(start + packets.start)
+                found += memory.read(packets.stop - packets.start).strip(b"\0")
+    return found
 
 
 class FakeEngine:
-    """It takes the place of an emulator's. Set `mischief` to a status, "flip" or "stray"."""
+    """It stands beside a real core, behind a broker at `device`.
 
-    def __init__(self, core, mischief=None):
+    Set `mischief` to a status, "flip", "stray" or "hang".
+    """
+
+    def __init__(self, mischief=None, timeout=None):
         self.mischief = mischief
-        size = layout.emulated_base_of(layout.CHANNELS)
-        self._file = anonymous_file("fake-engine")
-        os.ftruncate(self._file, size)
-        self._memory = mmap.mmap(self._file, size)
-        self._words = memoryview(self._memory).cast("I")
+        self._cleanup = ExitStack()
+        keep = self._cleanup.enter_context
+        file = anonymous_file("fake-engine", layout.WINDOW_BYTES)
+        self._cleanup.callback(os.close, file)
+        self._words = memoryview(mmap.mmap(file, layout.WINDOW_BYTES)).cast("I")
         for page in (0, *map(layout.doorbell_page_of, range(layout.CHANNELS))):
             self._words[(page + Register.IDENTITY) // 4] = layout.IDENTITY
             self._words[(page + Register.VERSION) // 4] = layout.VERSION
-        self.device = f"/proc/{os.getpid()}/fd/{self._file}"
-        core.name_engine(self.device)
+        self._socket, theirs = map(keep, socket.socketpair(type=socket.SOCK_SEQPACKET))
+        self._socket.setblocking(False)
+        self._lent = {}
+        self.core = keep(CoreEmulator())
+        engine = file, theirs.fileno()
+        self.broker = keep(
+            Broker(broker_options(self.core.device, "csim", engine, timeout), engine)
+        )
+        self.device = self.broker.device
         self._serving = True
         self._thread = threading.Thread(target=self._serve)
 
@@ -53,7 +70,18 @@ class FakeEngine:
     def __exit__(self, *exception):
         self._serving = False
         self._thread.join()
-        os.close(self._file)
+        self._cleanup.close()
+
+    def _attach(self):
+        with suppress(BlockingIOError):
+            while True:
+                message, files, _, _ = socket.recv_fds(self._socket, 4, 1)
+                number = int.from_bytes(message, "little")
+                if earlier := self._lent.pop(number, None):
+                    earlier[layout.MAP_MEMORY + layout.REVOKED_AT] = 1
+                for file in files:
+                    self._lent[number] = mmap.mmap(file, 0)
+                    os.close(file)
 
     def _serve(self):
         done, words = [0] * layout.CHANNELS, self._words
@@ -62,11 +90,13 @@ class FakeEngine:
             for number in range(layout.CHANNELS):
                 block = layout.block_of(number)
                 running = words[(block + Channel.CONTROL) // 4] & 1
+                self._attach()
                 words[(block + Channel.STATE) // 4] = running
-                doorbell = words[(layout.doorbell_page_of(number) + Register.DOORBELL) // 4]
                 done[number] *= running
-                while running and (doorbell - done[number]) % 256:
-                    self._complete(layout.emulated_base_of(number), done[number])
+                memory = self._lent.get(number) if running and self.mischief != "hang" else None
+                while memory and (memory[Register.DOORBELL] - done[number]) % 256:
+                    self._memory = memory
+                    self._complete(layout.MAP_MEMORY, done[number])
                     done[number] += 1
 
     def _complete(self, base, count):
@@ -94,6 +124,7 @@ class FakeEngine:
             self._memory[destination] ^= 1
         elif isinstance(self.mischief, int):
             status = self.mischief
-        self._words[slot // 4 + At.CYCLES] = 1
+        words = memoryview(self._memory).cast("I")
+        words[slot // 4 + At.CYCLES] = 1
         ticket = command + (self.mischief == "stray") * (1 << layout.TICKET_SHIFT)
-        self._words[slot // 4 + At.STATUS] = status | ticket & layout.TICKET_MASK
+        words[slot // 4 + At.STATUS] = status | ticket & layout.TICKET_MASK

@@ -2,11 +2,12 @@
 // changed, and then copies back those that it may read.
 #pragma once
 
+#include "leases.hpp"
 #include "memory.hpp"
 
 class Registers {
  public:
-  explicit Registers(uint32_t* window) : window_(window) {
+  Registers(uint32_t* window, Leases& leases) : window_(window), leases_(leases) {
     for (uint32_t page = 0; page < PYNQ_ECC_CIPHER_WINDOW_BYTES;
          page += PYNQ_ECC_CIPHER_PAGE_BYTES) {
       read(page + PYNQ_ECC_CIPHER_REGISTER_IDENTITY);
@@ -81,6 +82,7 @@ class Registers {
     const uint32_t block = block_of(n);
     const uint32_t control = load(block + PYNQ_ECC_CIPHER_CHANNEL_CONTROL);
     if (control & ~controls_[n] & PYNQ_ECC_CIPHER_CONTROL_RUN) {
+      leases_.update();  // the broker sends a channel's memory before it starts the channel
       constexpr uint32_t kBounds[] = {PYNQ_ECC_CIPHER_CHANNEL_BASE, PYNQ_ECC_CIPHER_CHANNEL_SIZE,
                                       PYNQ_ECC_CIPHER_CHANNEL_RING};
       for (const uint32_t at : kBounds) write(block + at, load(block + at));
@@ -93,6 +95,7 @@ class Registers {
   }
 
   uint32_t* const window_;
+  Leases& leases_;
   uint32_t controls_[PYNQ_ECC_CIPHER_CHANNELS] = {}, doorbells_[PYNQ_ECC_CIPHER_CHANNELS] = {};
   uint32_t acknowledged_ = 0;
   Ring<Access, 64> accesses_;

@@ -1,9 +1,9 @@
 // Serves the packet engine's registers and rings from a shared file, which is also its memory.
 //
-// Usage: PROGRAM DESCRIPTOR [WINDOW_AT RAM_ADDRESS]. With all three the file is a guest's RAM,
-// which begins at RAM_ADDRESS on the bus, and each change of the interrupt is printed. It prints
-// `ready` once the window is usable, and ends when its standard input does, so it never outlives
-// its owner. This is for development: it does nothing to protect keys.
+// Usage: PROGRAM DESCRIPTOR [BROKER_SOCKET | WINDOW_AT RAM_ADDRESS]. With the last two the file is
+// a guest's RAM, which begins at RAM_ADDRESS on the bus, and each change of the interrupt is
+// printed. It prints `ready` once the window is usable, and ends when its standard input does, so
+// it never outlives its owner. This is for development: it does nothing to protect keys.
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,12 +23,14 @@ constexpr uint64_t kClocksBetweenOwnerChecks = 1 << 14;
 
 Memory* memory;
 Registers* registers;
+Leases* leases;
 bool prints_interrupts;
 
 // The clock stands still meanwhile. Returns false if the owner leaves first.
 bool wait_for_host() {
   for (Idleness idleness; !registers->look(); idleness.grow()) {
     if (owner_left(idleness.nap_ns)) return false;
+    leases->update();
   }
   return true;
 }
@@ -44,7 +46,10 @@ void report(bool interrupt) {
 
 bool serve(Streams& bus) {
   static uint64_t now, last_busy;
-  if (++now % kClocksBetweenOwnerChecks == 0 && owner_left(0)) return false;
+  if (++now % kClocksBetweenOwnerChecks == 0) {
+    if (owner_left(0)) return false;
+    leases->update();
+  }
   if (memory->is_busy()) last_busy = now;
   if (!registers->is_in_round()) {
     report(bus.interrupts.data[0] != 0);
@@ -69,7 +74,7 @@ bool parse(const char* text, uint64_t& number) {
 
 int refuse(const char* why) {
   fprintf(stderr,
-          "%s\nUsage: PROGRAM DESCRIPTOR [WINDOW_AT RAM_ADDRESS]. "
+          "%s\nUsage: PROGRAM DESCRIPTOR [BROKER_SOCKET | WINDOW_AT RAM_ADDRESS]. "
           "To run a program on the emulator: pynq-ecc emulate -- COMMAND\n",
           why);
   return 2;
@@ -79,12 +84,12 @@ int refuse(const char* why) {
 
 int main(int argc, char** argv) {
   uint64_t numbers[3] = {};
-  if (argc != 2 && argc != 4) return refuse("This takes one argument or three.");
+  if (argc < 2 || argc > 4) return refuse("This takes one to three arguments.");
   for (int i = 1; i < argc; ++i) {
     if (!parse(argv[i], numbers[i - 1])) return refuse("An argument is no number.");
   }
   const int descriptor = int(numbers[0]);
-  const uint64_t window_at = numbers[1], first = numbers[2];
+  const uint64_t window_at = argc == 4 ? numbers[1] : 0, first = numbers[2];
   if ((window_at | first) % PYNQ_ECC_CIPHER_PAGE_BYTES != 0) {
     return refuse("The window and the RAM must begin on pages.");
   }
@@ -98,7 +103,9 @@ int main(int argc, char** argv) {
   signal(SIGINT, SIG_IGN);
 
   Memory mapped(static_cast<uint8_t*>(bytes), size, first);
-  Registers window(static_cast<uint32_t*>(bytes) + window_at / 4);
+  Leases lent(static_cast<uint8_t*>(bytes), size, argc == 3 ? int(numbers[1]) : -1);
+  Registers window(static_cast<uint32_t*>(bytes) + window_at / 4, lent);
+  leases = &lent;
   memory = &mapped;
   registers = &window;
   prints_interrupts = argc == 4;

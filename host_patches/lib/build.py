@@ -43,12 +43,17 @@ def flags(target: str) -> list[str]:
     ]
 
 
+def write_headers(target: str) -> None:
+    """Bring a target's generated headers up to date."""
+    write_protocol_headers(prefix(target) / "protocol")
+    write_library_headers(prefix(target) / "lib")
+
+
 def build_library(tools: Toolchain) -> str:
     """Bring a target's archive up to date. Return a key that changes with it and its headers."""
     folder = prefix(tools.name)
     with exclusive(folder):
-        write_protocol_headers(folder / "protocol")
-        write_library_headers(folder / "lib")
+        write_headers(tools.name)
         files = [path for place in _include_folders(tools.name) for path in place.glob("*.[ch]")]
         options = [*flags(tools.name), *_LINKAGE]
         stamp = Stamp(folder / "stamp", tools.fingerprint(), *options, *sorted(files))

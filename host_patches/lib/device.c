@@ -1,92 +1,152 @@
 #include "device.h"
 
+#include <errno.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 
-#include "bus.h"
 #include "clock.h"
-#include "process.h"
-#include "pynq_ecc_system.h"
+#include "exchange.h"
 
-#define LOCK_GRACE (PYNQ_ECC_LOCK_GRACE * PYNQ_ECC_SECOND)
-/* A probe has this part of the wait for the lock: enough for a few calls of those ahead. */
+/* A probe has this part of the usual wait: enough for a few calls of those ahead. */
 #define PROBE_SHARE 10
 
-void pynq_ecc_init_device(pynq_ecc_device* device) {
-  *device = (pynq_ecc_device){.lock_wait = LOCK_GRACE};
-  pynq_ecc_init_thread_lock(&device->threads);
+typedef struct pynq_ecc_pooled_session {
+  pynq_ecc_session session;
+  atomic_flag is_taken;
+  pynq_ecc_fork_handler on_fork;
+  struct pynq_ecc_pooled_session* next;
+} pooled_session;
+
+void pynq_ecc_init_device(pynq_ecc_device* device, const char* path) {
+  pynq_ecc_init_broker(&device->broker, path);
+  device->sessions = NULL;
 }
 
-static pynq_ecc_countdown for_lock(const pynq_ecc_device* device, pynq_ecc_patience patience) {
-  return pynq_ecc_count_down(device->lock_wait / (patience == PYNQ_ECC_PROBE ? PROBE_SHARE : 1));
+static void give_back(void* pooled) {
+  atomic_flag_clear(&((pooled_session*)pooled)->is_taken);
 }
 
-static void describe(const pynq_ecc_window* window, const pynq_ecc_call* test,
-                     pynq_ecc_description* description) {
-  char curves[64] = "";
-  for (unsigned code = 0; code <= PYNQ_ECC_RSA_CURVE_CODE; code++) {
-    if ((test->curves >> code & 1) == 0) continue;
-    const size_t used = strlen(curves);
-    snprintf(curves + used, sizeof curves - used, "%s%s", used > 0 ? ", " : "",
-             code == PYNQ_ECC_RSA_CURVE_CODE ? "RSA" : pynq_ecc_curves[code].name);
+static pooled_session* take_session(pynq_ecc_device* device) {
+  for (pooled_session* each = device->sessions; each != NULL; each = each->next) {
+    if (!atomic_flag_test_and_set(&each->is_taken)) return each;
   }
-  snprintf(description->text, sizeof description->text, "%.160s (%s; %s)", window->path,
-           window->backend->name, curves);
+  pooled_session* const fresh = calloc(1, sizeof *fresh);
+  if (fresh == NULL) return NULL;
+  atomic_flag_test_and_set(&fresh->is_taken);
+  pynq_ecc_init_session(&fresh->session);
+  pynq_ecc_on_fork(&fresh->on_fork, give_back, fresh); /* its thread is not in the child */
+  while (!atomic_compare_exchange_weak(&device->sessions, &fresh->next, fresh)) continue;
+  return fresh;
 }
 
-/* Run the work in this process's turn, and in another for as long as it is disturbed. */
-static pynq_ecc_outcome take_turns(pynq_ecc_device* device, pynq_ecc_work* work,
-                                   pynq_ecc_call* call, pynq_ecc_countdown* countdown,
-                                   pynq_ecc_patience patience, pynq_ecc_reason* reason) {
-  pynq_ecc_window* const window = &device->window;
-  for (unsigned attempt = 1;; attempt++) {
-    pynq_ecc_file_lock held;
-    if (!pynq_ecc_window_is_intact(window, reason) ||
-        !pynq_ecc_lock_file(&held, &device->queue, window->descriptor, countdown, reason)) {
-      return PYNQ_ECC_FAILED;
+static int64_t limit(const pynq_ecc_device* device, pynq_ecc_patience patience) {
+  return pynq_ecc_patience_with(&device->broker) / (patience == PYNQ_ECC_PROBE ? PROBE_SHARE : 1);
+}
+
+static bool open_session(pynq_ecc_device* device, pynq_ecc_session* session,
+                         pynq_ecc_patience patience, pynq_ecc_reply* greeting,
+                         pynq_ecc_reason* reason) {
+  return pynq_ecc_open_session(session, &device->broker, PYNQ_ECC_BROKER_CALLS,
+                               limit(device, patience), NULL, NULL, greeting, reason);
+}
+
+/* A request that a restart of the broker has cut off is sent once more. */
+static bool ask(pynq_ecc_device* device, pynq_ecc_session* session, const pynq_ecc_request* request,
+                pynq_ecc_patience patience, pynq_ecc_reply* reply, pynq_ecc_reason* reason) {
+  pynq_ecc_contact contact = PYNQ_ECC_CUT_OFF;
+  for (unsigned attempt = 0; attempt < 2 && contact == PYNQ_ECC_CUT_OFF; attempt++) {
+    if (!pynq_ecc_is_open(session) && !open_session(device, session, patience, reply, reason)) {
+      return false;
     }
-    pynq_ecc_visit visit = {window, &device->queue,
-                            patience == PYNQ_ECC_PROBE ? 0 : window->backend->deadline, reason};
-    const pynq_ecc_outcome outcome = work(&visit, call);
-    const bool again = outcome == PYNQ_ECC_FAILED && pynq_ecc_was_disturbed(&visit, call);
-    pynq_ecc_unlock_file(&held);
-    if (!again || attempt == PYNQ_ECC_CALL_ATTEMPTS) return outcome;
-    *countdown = for_lock(device, patience);
+    contact = pynq_ecc_ask(session, request, limit(device, patience), reply, reason);
   }
+  return contact == PYNQ_ECC_REPLIED &&
+         (reply->outcome == PYNQ_ECC_BROKER_DONE || pynq_ecc_quote(reply, reason));
 }
 
-static bool open_locked(pynq_ecc_device* device, const pynq_ecc_place* place,
-                        pynq_ecc_patience patience, pynq_ecc_description* description,
-                        pynq_ecc_reason* reason) {
-  pynq_ecc_window* const window = &device->window;
-  const pynq_ecc_placeholders streams = pynq_ecc_reserve_streams();
-  const bool mapped = pynq_ecc_map_window(window, place, reason);
-  pynq_ecc_release_streams(&streams);
-  if (!mapped) return false;
-  device->lock_wait = window->backend->deadline + LOCK_GRACE;
-  pynq_ecc_countdown countdown = for_lock(device, patience);
-  pynq_ecc_call call;
-  const bool passed =
-      take_turns(device, pynq_ecc_test_core, &call, &countdown, patience, reason) == PYNQ_ECC_DONE;
-  if (passed) describe(window, &call, description);
-  return passed;
+/* A system call needs no file, so it works in a chroot, and no state, so it is safe to fork. */
+static bool draw(void* bytes, unsigned count) {
+  ssize_t drawn;
+  do {
+    drawn = getrandom(bytes, count, 0);
+  } while (drawn < 0 && errno == EINTR);
+  return drawn == (ssize_t)count;
 }
 
-bool pynq_ecc_open(pynq_ecc_device* device, const pynq_ecc_place* place, pynq_ecc_patience patience,
-                   pynq_ecc_description* description, pynq_ecc_reason* reason) {
-  pynq_ecc_countdown countdown = for_lock(device, patience);
-  if (!pynq_ecc_lock_threads(&device->threads, &countdown, reason)) return false;
-  const bool opened = open_locked(device, place, patience, description, reason);
-  pynq_ecc_unlock_threads(&device->threads);
-  return opened;
+static pynq_ecc_outcome run_in(pynq_ecc_device* device, pynq_ecc_session* session,
+                               pynq_ecc_call* call, pynq_ecc_patience patience,
+                               pynq_ecc_reason* reason) {
+  pynq_ecc_request request;
+  if (!pynq_ecc_make_request(call, draw, &request)) {
+    pynq_ecc_fail(reason, "getrandom() failed: %m");
+    return PYNQ_ECC_FAILED;
+  }
+  pynq_ecc_reply reply;
+  reply.outcome = PYNQ_ECC_BROKER_FAILED;
+  reply.bus_words = 0;
+  pynq_ecc_outcome outcome = PYNQ_ECC_FAILED;
+  if (ask(device, session, &request, patience, &reply, reason)) {
+    const char* fault;
+    outcome = pynq_ecc_take_answer(call, &reply, &fault);
+    if (outcome == PYNQ_ECC_FAILED) pynq_ecc_fail(reason, "%s", fault);
+  } else if (reply.outcome == PYNQ_ECC_BROKER_UNSUPPORTED) {
+    outcome = PYNQ_ECC_UNSUPPORTED;
+  }
+  call->bus_words = reply.bus_words;
+  explicit_bzero(request.words, request.bytes);
+  PYNQ_ECC_WIPE(reply);
+  return outcome;
 }
 
 pynq_ecc_outcome pynq_ecc_run(pynq_ecc_device* device, pynq_ecc_call* call,
                               pynq_ecc_reason* reason) {
-  pynq_ecc_countdown countdown = for_lock(device, PYNQ_ECC_WAIT);
-  if (!pynq_ecc_lock_threads(&device->threads, &countdown, reason)) return PYNQ_ECC_FAILED;
-  const pynq_ecc_outcome outcome =
-      take_turns(device, pynq_ecc_call_core, call, &countdown, PYNQ_ECC_WAIT, reason);
-  pynq_ecc_unlock_threads(&device->threads);
+  pooled_session* const pooled = take_session(device);
+  if (pooled == NULL) {
+    pynq_ecc_fail(reason, "there is no memory for a session");
+    return PYNQ_ECC_FAILED;
+  }
+  const pynq_ecc_outcome outcome = run_in(device, &pooled->session, call, PYNQ_ECC_WAIT, reason);
+  give_back(pooled);
   return outcome;
+}
+
+static void describe(const pynq_ecc_device* device, const pynq_ecc_greeting* greeting,
+                     const uint32_t* capabilities, pynq_ecc_description* description) {
+  char curves[64] = "";
+  for (unsigned code = 0; code <= PYNQ_ECC_RSA_CURVE_CODE; code++) {
+    if (capabilities[code] == 0) continue;
+    const size_t used = strlen(curves);
+    snprintf(curves + used, sizeof curves - used, "%s%s", used > 0 ? ", " : "",
+             code == PYNQ_ECC_RSA_CURVE_CODE ? "RSA" : pynq_ecc_curves[code].name);
+  }
+  snprintf(description->text, sizeof description->text, "%.150s (%.15s%s; %s)", device->broker.path,
+           greeting->backend, device->broker.is_board ? "" : " emulator", curves);
+}
+
+static bool open_in(pynq_ecc_device* device, pynq_ecc_session* session, pynq_ecc_patience patience,
+                    pynq_ecc_description* description, pynq_ecc_reason* reason) {
+  static const pynq_ecc_request for_description = {.bytes = sizeof *for_description.words};
+  pynq_ecc_reply greeting, described;
+  if (!open_session(device, session, patience, &greeting, reason) ||
+      !ask(device, session, &for_description, patience, &described, reason)) {
+    return false;
+  }
+  pynq_ecc_call call;
+  pynq_ecc_begin_known_answer_test(&call);
+  if (run_in(device, session, &call, patience, reason) == PYNQ_ECC_FAILED) return false;
+  describe(device, &greeting.greeting, &described.words[PYNQ_ECC_AT_CAPABILITIES], description);
+  return pynq_ecc_has_known_answer(&call) ||
+         pynq_ecc_fail(reason, "the core failed its known-answer test");
+}
+
+bool pynq_ecc_open(pynq_ecc_device* device, pynq_ecc_patience patience,
+                   pynq_ecc_description* description, pynq_ecc_reason* reason) {
+  pooled_session* const pooled = take_session(device);
+  if (pooled == NULL) return pynq_ecc_fail(reason, "there is no memory for a session");
+  const bool opened = open_in(device, &pooled->session, patience, description, reason);
+  give_back(pooled);
+  return opened;
 }

@@ -9,7 +9,7 @@ from flow.support import c_text
 from flow.support.c_text import array, braced, literal
 from flow.support.paths import write_if_changed
 from host_patches.lib.packet_headers import packet_headers
-from pynq_ecc._spec import backends, counters, layout, locks, rsa
+from pynq_ecc._spec import backends, broker, counters, layout, programs, rsa
 from pynq_ecc._spec.curves import CURVES
 from pynq_ecc._spec.known_answers import OPENING_TEST
 
@@ -60,6 +60,7 @@ def _rsa_tables() -> list[str]:
         "most_bytes": max(size.modulus_bits for size in rsa.SIZES) // 8,
         "most_limbs": max(size.modulus_limbs for size in rsa.SIZES),
         "begin": parts[0].offset,
+        "public_end": layout.RSA_RESULT.end,
         "end": parts[-1].end,
         "result_at": layout.RSA_RESULT.offset,
     }
@@ -141,29 +142,42 @@ def _known_answer() -> list[str]:
     ]
 
 
+def _broker() -> list[str]:
+    constants = {
+        name: value
+        for name, value in vars(broker).items()
+        if name.isupper() and isinstance(value, int | str) and not hasattr(layout, name)
+    }
+    constants["version"] = broker.VERSION
+    for group in (broker.Service, broker.Outcome):
+        constants |= {member.name: member.value for member in group}
+    of_programs = {
+        "operation": programs.OPERATION,
+        "pages": programs.STEP_PAGE + 1,
+        "page_words": programs.PAGE.words,
+        "page_number_at": programs.PAGE_NUMBER.offset,
+        "result_words": len(programs.RESULT_ROWS) * layout.NUMBER_WORDS,
+    }
+    return [
+        *c_text.defines("PYNQ_ECC_BROKER_", constants),
+        *c_text.defines("PYNQ_ECC_PROGRAM_", of_programs),
+    ]
+
+
 def _system() -> list[str]:
     constants: dict[str, int | str] = {
         "stock_uio_name": backends.STOCK_UIO_NAME,
         "marked_family": backends.MARKED_FAMILY,
         "marker": backends.MARKER,
-        "lock_grace": backends.LOCK_GRACE,
         "spin_microseconds": backends.SPIN_MICROSECONDS,
         "sleep_growth": backends.SLEEP_GROWTH,
         "longest_sleep_milliseconds": backends.LONGEST_SLEEP_MILLISECONDS,
-        **{f"timeout_{backend}": seconds for backend, seconds in backends.TIMEOUTS.items()},
-        **{name: value for name, value in vars(locks).items() if name.isupper()},
+        "board_timeout_seconds": backends.TIMEOUTS["board"],
     }
-    simulations = (
-        (literal(name), literal(backends.program_name(name)), literal(backends.TIMEOUTS[name]))
-        for name in backends.SIMULATIONS
-    )
     return [
-        "/* Times are in seconds. */",
         *c_text.defines("PYNQ_ECC_", constants),
         array("char* const pynq_ecc_own_uio_names[]", map(literal, backends.OWN_UIO_NAMES)),
         array("unsigned long long pynq_ecc_addresses[]", map(literal, backends.CORE_ADDRESSES)),
-        "/* Its name, that of its shared memory, and its time-out. */",
-        c_text.for_each("PYNQ_ECC_FOR_EACH_SIMULATION", simulations),
     ]
 
 
@@ -187,6 +201,7 @@ def write_protocol_headers(folder: Path) -> None:
         "layout": layout_header.render(),
         "tables": c_text.header(__name__, _tables()),
         "known_answer": c_text.header(__name__, _known_answer()),
+        "broker": c_text.header(__name__, _broker()),
         **packet_headers(),
     }
     for name, text in texts.items():

@@ -1,17 +1,9 @@
 #include "packets.h"
 
-#include "clock.h"
-
-/* As for the core: the pause doubles if the engine fails again soon after its return. */
-#define SHORTEST_PAUSE PYNQ_ECC_SECOND
-#define LONGEST_PAUSE (64 * PYNQ_ECC_SECOND)
-#define PAUSE_PER_PROBE_TIME 20
 /* Where there is no engine, only one packet in so many pays for reading the clock. */
 #define PACKETS_PER_LOOK 64
-
-static int64_t at_most_longest(int64_t pause) {
-  return pause < LONGEST_PAUSE ? pause : LONGEST_PAUSE;
-}
+/* How often one packet takes a channel, if the broker keeps taking it back. */
+#define MOST_ATTEMPTS 4
 
 static const pynq_ecc_report* report_of(const pynq_ecc_packets* packets) {
   return &packets->context->report;
@@ -22,80 +14,86 @@ static bool is_required(const pynq_ecc_packets* packets) {
 }
 
 static bool forbids_software(const pynq_ecc_packets* packets) {
-  return packets->state == PYNQ_ECC_ENGINE_FAILED && is_required(packets);
+  return is_required(packets) && packets->state != PYNQ_ECC_CHANNEL_OPEN &&
+         packets->state != PYNQ_ECC_NO_ENGINE;
 }
 
-static void enter(pynq_ecc_packets* packets, pynq_ecc_engine_state state) {
-  packets->state = state;
-  report_of(packets)->live->engine_in_use = state == PYNQ_ECC_ENGINE_IN_USE;
-  report_of(packets)->live->engine_failed = state == PYNQ_ECC_ENGINE_FAILED;
+static void renew_locks(void* context) {
+  pynq_ecc_packets* const packets = context;
+  pthread_mutex_init(&packets->turnstile, NULL);
+  pthread_mutex_init(&packets->lock, NULL);
 }
 
-static void set_aside(pynq_ecc_packets* packets, const pynq_ecc_reason* cause) {
-  const int64_t now = pynq_ecc_now();
-  packets->pause_length = now < packets->on_probation_until
-                              ? at_most_longest(2 * packets->pause_length)
-                              : SHORTEST_PAUSE;
-  packets->next_probe = now + packets->pause_length;
-  enter(packets, PYNQ_ECC_ENGINE_FAILED);
+/* A mutex is not fair: a thread in a loop would take it again before a waiter woke. So a waiter
+ * holds the turnstile meanwhile. */
+static void lock(pynq_ecc_packets* packets) {
+  pthread_mutex_lock(&packets->turnstile);
+  pthread_mutex_lock(&packets->lock);
+  pthread_mutex_unlock(&packets->turnstile);
+}
+
+/* Forked workers share the record, so every packet writes it, and not only a change. */
+static void unlock(pynq_ecc_packets* packets) {
+  report_of(packets)->live->engine_in_use = packets->state == PYNQ_ECC_CHANNEL_OPEN;
+  report_of(packets)->live->engine_failed = packets->state == PYNQ_ECC_ENGINE_FAULT;
+  pthread_mutex_unlock(&packets->lock);
+}
+
+/* Say why this process does without the engine, which `state` has recorded. */
+static void report_loss(const pynq_ecc_packets* packets, const pynq_ecc_reason* cause) {
+  const pynq_ecc_report* const report = report_of(packets);
+  if (packets->state == PYNQ_ECC_NO_ENGINE) {
+    pynq_ecc_log(report, false, "no packet engine, so ciphers run in software: %s", cause->text);
+    return;
+  }
+  const bool failed = packets->state == PYNQ_ECC_ENGINE_FAULT;
   pynq_ecc_reason reason;
   pynq_ecc_fail(
-      &reason, "the packet engine has failed, %s: %.170s",
+      &reason, "%s, %s: %.170s",
+      failed ? "the packet engine has failed" : "no channel of the packet engine",
       is_required(packets) ? "and policy require forbids software" : "going on in software",
       cause->text);
-  PYNQ_ECC_COUNT(report_of(packets), faults, 1);
-  pynq_ecc_record_error(report_of(packets), reason.text);
-  pynq_ecc_log(report_of(packets), true, "%s", reason.text);
+  pynq_ecc_log(report, true, "%s", reason.text);
+  if (failed) PYNQ_ECC_COUNT(report, faults, 1);
+  if (failed || is_required(packets)) pynq_ecc_record_error(report, reason.text);
 }
 
-/* For a process that has no channel yet, or whose channel is a relative's. */
-static bool take_channel(pynq_ecc_packets* packets) {
-  if (pynq_ecc_adopt_channel(&packets->channel)) return true;
+static bool take_channel(pynq_ecc_packets* packets, pynq_ecc_patience patience) {
+  const pynq_ecc_opening before = packets->state;
   pynq_ecc_reason reason;
-  const pynq_ecc_opening opening =
-      pynq_ecc_open_channel(&packets->channel, &packets->context->device, PYNQ_ECC_WAIT, &reason);
-  if (opening == PYNQ_ECC_CHANNEL_OPEN) return true;
-  if (opening == PYNQ_ECC_ENGINE_FAULT) {
-    set_aside(packets, &reason);
-    return false;
-  }
-  packets->state = PYNQ_ECC_ENGINE_MISSING; /* the live record may be a relative's too */
-  packets->next_probe = pynq_ecc_now() + SHORTEST_PAUSE;
-  const bool exists = opening == PYNQ_ECC_NO_CHANNEL;
-  pynq_ecc_log(report_of(packets), exists, "%s, so ciphers run in software: %s",
-               exists ? "no channel of the packet engine" : "no packet engine", reason.text);
+  packets->state = pynq_ecc_open_channel(&packets->channel, &packets->context->device.broker,
+                                         is_required(packets), patience, &reason);
+  if (packets->state == PYNQ_ECC_CHANNEL_OPEN) return true;
+  pynq_ecc_set_aside(&packets->backoff);
+  if (packets->state != before) report_loss(packets, &reason);
   return false;
 }
 
-/* Once a pause is over, look whether the engine can be had. */
+static bool probe(void* packets) {
+  return take_channel(packets, PYNQ_ECC_PROBE);
+}
+
 static bool comes_back(pynq_ecc_packets* packets) {
-  const bool missing = packets->state == PYNQ_ECC_ENGINE_MISSING;
-  if (missing && ++packets->packets_without % PACKETS_PER_LOOK != 0) return false;
-  const int64_t now = pynq_ecc_now();
-  if (now < packets->next_probe) return false;
-  pynq_ecc_reason reason;
-  if (!pynq_ecc_resume_channel(&packets->channel) && !pynq_ecc_adopt_channel(&packets->channel) &&
-      pynq_ecc_open_channel(&packets->channel, &packets->context->device, PYNQ_ECC_PROBE,
-                            &reason) != PYNQ_ECC_CHANNEL_OPEN) {
-    const int64_t end = pynq_ecc_now();
-    packets->next_probe =
-        end + at_most_longest(packets->pause_length + PAUSE_PER_PROBE_TIME * (end - now));
-    return false;
-  }
-  packets->on_probation_until = now + LONGEST_PAUSE;
-  enter(packets, PYNQ_ECC_ENGINE_IN_USE);
-  pynq_ecc_log(report_of(packets), true, "the packet engine is %s", missing ? "in use" : "back");
+  const bool had_failed = packets->state == PYNQ_ECC_ENGINE_FAULT;
+  const bool is_urgent = had_failed || forbids_software(packets);
+  if (!is_urgent && ++packets->packets_without % PACKETS_PER_LOOK != 0) return false;
+  if (!pynq_ecc_comes_back(&packets->backoff, probe, packets)) return false;
+  pynq_ecc_log(report_of(packets), true, "the packet engine is %s", had_failed ? "back" : "in use");
   return true;
 }
 
 bool pynq_ecc_begin_packets(pynq_ecc_packets* packets, pynq_ecc_context* context) {
-  *packets = (pynq_ecc_packets){.context = context, .pause_length = SHORTEST_PAUSE};
-  pynq_ecc_init_thread_lock(&packets->threads);
-  if (pynq_ecc_is_enabled(context) && take_channel(packets)) {
-    enter(packets, PYNQ_ECC_ENGINE_IN_USE);
+  *packets = (pynq_ecc_packets){.context = context, .state = PYNQ_ECC_CHANNEL_OPEN};
+  renew_locks(packets);
+  pynq_ecc_on_fork(&packets->on_fork, renew_locks, packets);
+  pynq_ecc_init_channel(&packets->channel);
+  if (!pynq_ecc_is_enabled(context)) return true;
+  lock(packets);
+  if (take_channel(packets, PYNQ_ECC_WAIT)) {
     pynq_ecc_log(&context->report, false,
                  "using the packet engine for AES-GCM and ChaCha20-Poly1305");
   }
+  unlock(packets);
   return !forbids_software(packets);
 }
 
@@ -105,24 +103,32 @@ static pynq_ecc_decision do_without_engine(const pynq_ecc_packets* packets) {
   return PYNQ_ECC_DENY;
 }
 
-static pynq_ecc_decision handle_fault(pynq_ecc_packets* packets, const char* cause) {
+static void give_up(pynq_ecc_packets* packets, pynq_ecc_opening state, const char* cause) {
   pynq_ecc_reason reason;
   pynq_ecc_fail(&reason, "%s", cause);
-  pynq_ecc_suspend_channel(&packets->channel);
-  set_aside(packets, &reason);
+  pynq_ecc_close_channel(&packets->channel);
+  packets->state = state;
+  pynq_ecc_set_aside(&packets->backoff);
+  report_loss(packets, &reason);
+}
+
+static pynq_ecc_decision handle_fault(pynq_ecc_packets* packets, const char* cause) {
+  give_up(packets, PYNQ_ECC_ENGINE_FAULT, cause);
   return do_without_engine(packets);
 }
 
+/* A forked child has no channel, and an idle process may have lost its own. Neither is a fault. */
 static bool run(pynq_ecc_packets* packets, const pynq_ecc_packet* packet,
                 pynq_ecc_completion* completion) {
-  pynq_ecc_channel* const channel = &packets->channel;
-  const bool is_inherited = packets->threads.has_forked;
-  packets->threads.has_forked = false;
-  if (packets->state != PYNQ_ECC_ENGINE_IN_USE) {
-    return comes_back(packets) && pynq_ecc_run_packet(channel, packet, completion);
+  if (packets->state != PYNQ_ECC_CHANNEL_OPEN && !comes_back(packets)) return false;
+  for (unsigned taken = 0; !pynq_ecc_run_packet(&packets->channel, packet, completion); taken++) {
+    if (taken == MOST_ATTEMPTS) {
+      give_up(packets, PYNQ_ECC_NO_CHANNEL, "the broker keeps taking it back");
+      return false;
+    }
+    if (!take_channel(packets, PYNQ_ECC_WAIT)) return false;
   }
-  return (!is_inherited && pynq_ecc_run_packet(channel, packet, completion)) ||
-         (take_channel(packets) && pynq_ecc_run_packet(channel, packet, completion));
+  return true;
 }
 
 static pynq_ecc_decision offload_locked(pynq_ecc_packets* packets, const pynq_ecc_packet* packet) {
@@ -144,18 +150,18 @@ pynq_ecc_decision pynq_ecc_offload_packet(pynq_ecc_packets* packets,
   if (!pynq_ecc_is_enabled(packets->context) || !pynq_ecc_packet_fits(packet)) {
     return PYNQ_ECC_USE_SOFTWARE;
   }
-  pynq_ecc_lock_threads_untimed(&packets->threads);
+  lock(packets);
   const pynq_ecc_decision decision = offload_locked(packets, packet);
-  pynq_ecc_unlock_threads(&packets->threads);
+  unlock(packets);
   return decision;
 }
 
 pynq_ecc_decision pynq_ecc_dispute_tag(pynq_ecc_packets* packets) {
-  pynq_ecc_lock_threads_untimed(&packets->threads);
-  const pynq_ecc_decision decision = packets->state == PYNQ_ECC_ENGINE_IN_USE
+  lock(packets);
+  const pynq_ecc_decision decision = packets->state == PYNQ_ECC_CHANNEL_OPEN
                                          ? handle_fault(packets, "it refused a right tag")
                                          : do_without_engine(packets);
-  pynq_ecc_unlock_threads(&packets->threads);
+  unlock(packets);
   return decision;
 }
 

@@ -1,35 +1,32 @@
 /* When to give a packet to the engine, and what to do without it.
  *
- * Having no engine, or no channel of it, is no failure under any policy: software then does the
- * packets, and the log says so once. Only an engine that has failed is subject to `require`. */
+ * A design without the engine is no failure under any policy: software then does the packets, and
+ * the log says so once. If the design has the engine, `require` requires it. */
 #ifndef PYNQ_ECC_PACKETS_H
 #define PYNQ_ECC_PACKETS_H
 
+#include <pthread.h>
+
 #include "channel.h"
 #include "policy.h"
-
-typedef enum {
-  PYNQ_ECC_ENGINE_IN_USE,
-  PYNQ_ECC_ENGINE_MISSING,
-  PYNQ_ECC_ENGINE_FAILED,
-} pynq_ecc_engine_state;
 
 /* Any thread or forked child may use it. It lasts as long as the process. */
 typedef struct {
   pynq_ecc_context* context;
   _Atomic unsigned differences;
-  pynq_ecc_thread_lock threads; /* guards the rest */
+  pynq_ecc_fork_handler on_fork;
+  pthread_mutex_t turnstile, lock; /* the lock guards the rest */
   pynq_ecc_channel channel;
-  pynq_ecc_engine_state state;
+  pynq_ecc_opening state;
   unsigned packets_without;
-  int64_t next_probe, pause_length, on_probation_until;
+  pynq_ecc_backoff backoff;
 } pynq_ecc_packets;
 
 /* Take a channel, and log whether there is one. Call it once, after pynq_ecc_begin() and before a
- * chroot or a change of user. Returns false if policy `require` finds a faulty engine. */
+ * chroot or a change of user. Returns false if policy `require` cannot have the engine. */
 bool pynq_ecc_begin_packets(pynq_ecc_packets* packets, pynq_ecc_context* context);
 
-/* Run and count a packet, with no system call. Its buffers are written only for
+/* Run and count a packet, as a rule with no system call. Its buffers are written only for
  * PYNQ_ECC_USE_RESULT and PYNQ_ECC_COMPARE. PYNQ_ECC_BAD_INPUT means a wrong tag. */
 pynq_ecc_decision pynq_ecc_offload_packet(pynq_ecc_packets* packets, const pynq_ecc_packet* packet);
 

@@ -1,82 +1,54 @@
 #include "policy.h"
 
-#include <stdatomic.h>
 #include <stdio.h>
 
-#include "clock.h"
 #include "exchange.h"
-
-/* A failed core is left alone for a pause, which doubles if it fails again soon after its return.
- */
-#define SHORTEST_PAUSE PYNQ_ECC_SECOND
-#define LONGEST_PAUSE (64 * PYNQ_ECC_SECOND)
-/* A probe that had to wait is followed by this many times as long without one. */
-#define PAUSE_PER_PROBE_TIME 20
-
-/* Values of `next_probe` that are not times. */
-#define IN_USE 0
-#define NEVER INT64_MAX
-
-static int64_t clamp(int64_t value, int64_t lowest, int64_t highest) {
-  return value < lowest ? lowest : value > highest ? highest : value;
-}
 
 static bool is_required(const pynq_ecc_context* context) {
   return context->settings.policy == PYNQ_ECC_REQUIRE;
 }
 
 static bool is_down(const pynq_ecc_context* context) {
-  return context->next_probe != IN_USE;
+  return pynq_ecc_is_set_aside(&context->backoff);
+}
+
+/* Forked workers share the record, so every attempt writes it, and not only a change. */
+static void record_attempt(const pynq_ecc_context* context, bool used_the_core) {
+  context->report.live->in_use = used_the_core;
+  context->report.live->broker = context->device.broker.reached;
 }
 
 static bool open_core(pynq_ecc_context* context, pynq_ecc_patience patience,
                       pynq_ecc_reason* reason) {
-  const char* const named = context->settings.device;
-  const pynq_ecc_place place = {named[0] != '\0' ? named : NULL, ""};
   pynq_ecc_description description;
-  if (!pynq_ecc_open(&context->device, &place, patience, &description, reason)) return false;
+  const bool opened = pynq_ecc_open(&context->device, patience, &description, reason);
   pynq_ecc_stats* const live = context->report.live;
-  snprintf(live->device, sizeof live->device, "%s", description.text);
-  live->in_use = true;
-  return true;
+  if (opened) snprintf(live->device, sizeof live->device, "%s", description.text);
+  record_attempt(context, opened);
+  return opened;
 }
 
 static void set_aside(pynq_ecc_context* context, const pynq_ecc_reason* reason) {
   const pynq_ecc_report* const report = &context->report;
   PYNQ_ECC_COUNT(report, faults, 1);
   pynq_ecc_record_error(report, reason->text);
-  const int64_t now = pynq_ecc_now();
-  const int64_t doubled = clamp(2 * context->pause_length, SHORTEST_PAUSE, LONGEST_PAUSE);
-  const int64_t pause = now < context->on_probation_until ? doubled : SHORTEST_PAUSE;
-  int64_t expected = IN_USE;
-  if (!atomic_compare_exchange_strong(&context->next_probe, &expected, now + pause)) return;
-  context->pause_length = pause;
-  report->live->in_use = false;
+  record_attempt(context, false);
+  if (!pynq_ecc_set_aside(&context->backoff)) return;
   pynq_ecc_log(
       report, true, "the core is not available, %s: %s",
       is_required(context) ? "and policy require forbids software" : "going on in software",
       reason->text);
 }
 
-/* Tell whether the core can be used. Once a pause is over, one caller finds out for all. */
-static bool is_available(pynq_ecc_context* context) {
-  int64_t due = context->next_probe;
-  if (due == IN_USE) return true;
-  const int64_t now = pynq_ecc_now();
-  if (now < due ||
-      !atomic_compare_exchange_strong(&context->next_probe, &due, now + LONGEST_PAUSE)) {
-    return false;
-  }
+static bool probe(void* context) {
   pynq_ecc_reason reason;
-  if (!open_core(context, PYNQ_ECC_PROBE, &reason)) {
-    const int64_t end = pynq_ecc_now();
-    context->next_probe =
-        end + clamp(PAUSE_PER_PROBE_TIME * (end - now), context->pause_length, LONGEST_PAUSE);
-    return false;
-  }
+  return open_core(context, PYNQ_ECC_PROBE, &reason);
+}
+
+static bool is_available(pynq_ecc_context* context) {
+  if (!is_down(context)) return true;
+  if (!pynq_ecc_comes_back(&context->backoff, probe, context)) return false;
   pynq_ecc_log(&context->report, true, "the core is back at %s", context->report.live->device);
-  context->on_probation_until = now + LONGEST_PAUSE;
-  context->next_probe = IN_USE;
   return true;
 }
 
@@ -88,7 +60,7 @@ static void warn(const pynq_ecc_report* report, const pynq_ecc_reason* reason) {
 /* A mistyped `require` must not turn into quiet software, so the core's operations all fail. */
 static void reject_settings(pynq_ecc_context* context, const pynq_ecc_reason* reason) {
   context->settings.policy = PYNQ_ECC_REQUIRE;
-  context->next_probe = NEVER;
+  pynq_ecc_set_aside_for_ever(&context->backoff);
   snprintf(context->report.live->policy, sizeof context->report.live->policy, "invalid");
   warn(&context->report, reason);
 }
@@ -111,12 +83,12 @@ static void apply_settings(pynq_ecc_context* context) {
 }
 
 bool pynq_ecc_begin(pynq_ecc_context* context, pynq_ecc_line_writer* writer) {
-  *context = (pynq_ecc_context){.next_probe = IN_USE, .pause_length = SHORTEST_PAUSE};
-  pynq_ecc_init_device(&context->device);
+  *context = (pynq_ecc_context){0};
   pynq_ecc_begin_reporting(&context->report, writer);
-  context->device.queue.report = &context->report;
   pynq_ecc_reason reason;
-  if (pynq_ecc_read_settings(&context->settings, &reason)) {
+  const bool valid = pynq_ecc_read_settings(&context->settings, &reason);
+  pynq_ecc_init_device(&context->device, context->settings.device);
+  if (valid) {
     apply_settings(context);
   } else {
     reject_settings(context, &reason);
@@ -169,6 +141,7 @@ pynq_ecc_decision pynq_ecc_offload(pynq_ecc_context* context, pynq_ecc_call* cal
   const pynq_ecc_outcome outcome = pynq_ecc_run(&context->device, call, &reason);
   PYNQ_ECC_COUNT(report, bus_words, call->bus_words);
   if (outcome == PYNQ_ECC_FAILED) return handle_fault(context, &reason);
+  record_attempt(context, true);
   if (outcome == PYNQ_ECC_UNSUPPORTED) return PYNQ_ECC_USE_SOFTWARE;
   PYNQ_ECC_COUNT(report, calls, 1);
   PYNQ_ECC_COUNT(report, cycles, call->cycles);

@@ -5,6 +5,7 @@
 #ifndef PYNQ_ECC_POLICY_H
 #define PYNQ_ECC_POLICY_H
 
+#include "backoff.h"
 #include "device.h"
 #include "report.h"
 #include "settings.h"
@@ -15,7 +16,7 @@ typedef struct {
   pynq_ecc_settings settings;
   pynq_ecc_device device;
   pynq_ecc_report report;
-  _Atomic int64_t next_probe, pause_length, on_probation_until;
+  pynq_ecc_backoff backoff;
 } pynq_ecc_context;
 
 typedef enum {

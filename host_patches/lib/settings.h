@@ -11,7 +11,7 @@ typedef enum { PYNQ_ECC_PREFER, PYNQ_ECC_REQUIRE, PYNQ_ECC_CHECK, PYNQ_ECC_OFF }
 typedef struct {
   pynq_ecc_policy policy;
   bool hardened;
-  char device[PATH_MAX]; /* empty to search sysfs */
+  char device[PATH_MAX]; /* empty for the board's broker */
 } pynq_ecc_settings;
 
 bool pynq_ecc_read_settings(pynq_ecc_settings* settings, pynq_ecc_reason* reason);

@@ -15,12 +15,13 @@
 /* Valgrind reports a branch or an index on undefined memory, so its build marks secrets as such. */
 #ifdef PYNQ_ECC_VALGRIND
 #include <valgrind/memcheck.h>
-#define PYNQ_ECC_MARK_SECRET(object) VALGRIND_MAKE_MEM_UNDEFINED(&(object), sizeof(object))
+#define PYNQ_ECC_MARK_SECRET_BYTES(address, count) VALGRIND_MAKE_MEM_UNDEFINED(address, count)
 #define PYNQ_ECC_MARK_PUBLIC(object) VALGRIND_MAKE_MEM_DEFINED(&(object), sizeof(object))
 #else
-#define PYNQ_ECC_MARK_SECRET(object) ((void)0)
+#define PYNQ_ECC_MARK_SECRET_BYTES(address, count) ((void)0)
 #define PYNQ_ECC_MARK_PUBLIC(object) ((void)0)
 #endif
+#define PYNQ_ECC_MARK_SECRET(object) PYNQ_ECC_MARK_SECRET_BYTES(&(object), sizeof(object))
 
 /* The compiler must assume that the zeros are read, so it cannot leave them out. */
 #define PYNQ_ECC_WIPE(object)                           \

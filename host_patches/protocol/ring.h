@@ -88,6 +88,11 @@ static inline uint32_t pynq_ecc_success_of(bool opens) {
   return opens ? PYNQ_ECC_CIPHER_STATUS_OPENED : PYNQ_ECC_CIPHER_STATUS_SEALED;
 }
 
+/* A client's word of the lease: PYNQ_ECC_CIPHER_USES_AT or PYNQ_ECC_CIPHER_REVOKED_AT. */
+static inline volatile uint32_t* pynq_ecc_lease_word(void* memory, uint32_t at) {
+  return (volatile uint32_t*)memory + at / 4;
+}
+
 /* The rest is for the engine's owner, who has the whole window. */
 
 static inline volatile uint32_t* pynq_ecc_block_of(volatile uint32_t* window, unsigned channel) {

@@ -2,13 +2,17 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from ._cipher.calls import BothEngines
 from ._device import board
+from ._device.brokered import Brokered
 from ._device.core import Core, opening_test
 from ._device.emulator import DEVICE_VARIABLE, Emulator
+from ._device.link import Link
+from ._device.session import CutOff
 from ._device.window import Window
 from ._ecc.plain_inputs import wrong_type
 from ._errors import DeviceError, InvalidInput
@@ -18,27 +22,50 @@ Backend = Literal["board", "csim", "rtl"]
 BACKENDS = ("board", *SIMULATIONS)
 
 
-def _private_window(simulation: str) -> Window:
+def _private_link(simulation: str) -> Link:
     emulator = Emulator(simulation)
     try:
-        return Window(emulator.device, owned=emulator)
+        link = Brokered(emulator.device)
     except BaseException:
         emulator.close()
         raise
+    link.is_private = True
+    link.on_close.insert(0, emulator.close)
+    return link
 
 
-def open_window(backend: str | None, emulate: Callable[[str], Window] = _private_window) -> Window:
-    """Open the window of a back-end, or of the one that the environment and the machine imply."""
+def _board_link(find_device: Callable[[], str]) -> Link:
+    """Only root can do without the broker, since nobody else may open the device."""
+    with suppress(CutOff):
+        return Brokered(board.broker_socket())
+    return Window(find_device(), "board")
+
+
+def _link_at(device: str) -> Link:
+    if Path(device).is_socket():
+        return Brokered(device)
+    return _board_link(lambda: device) if Path(device).is_char_device() else Window(device)
+
+
+def broker_path(backend: str | None) -> str:
+    """Return the socket of the broker that `open_link` looks for, or else the board's."""
+    named = os.environ.get(DEVICE_VARIABLE, "")
+    is_named = named and backend is None and not Path(named).is_char_device()
+    return named if is_named else board.broker_socket()
+
+
+def open_link(backend: str | None, emulate: Callable[[str], Link] = _private_link) -> Link:
+    """Reach the core of a back-end, or of the one that the environment and the machine imply."""
     if backend is not None and not (isinstance(backend, str) and backend in BACKENDS):
         raise InvalidInput(f"backend must be None or one of {', '.join(map(repr, BACKENDS))}")
     named = os.environ.get(DEVICE_VARIABLE, "")
     if named and (backend is None or (backend == "board" and Path(named).is_char_device())):
         try:
-            return Window(named)
-        except DeviceError as error:
+            return _link_at(named)
+        except (DeviceError, OSError) as error:
             raise DeviceError(f"{error} (named by {DEVICE_VARIABLE})") from None
     if backend == "board" or (backend is None and board.is_zynq()):
-        return Window(board.find_device(), board=True)
+        return _board_link(board.find_device)
     return emulate(backend or "csim")
 
 
@@ -49,26 +76,26 @@ def checked_mode(hardened: object) -> bool:
     return bool(hardened)
 
 
-def open_core(window: Window, hardened: bool) -> Core:
-    """Return the core behind a window, once it has passed the known-answer test."""
-    core = Core(window, hardened)
+def open_core(link: Link, hardened: bool) -> Core:
+    """Return the core behind a link, once it has passed the known-answer test."""
+    core = Core(link, hardened)
     opening_test(core)
     return core
 
 
 class Connection(BothEngines):
-    """The core's calls on a window of its own. Use it in a `with` block, or call `close`."""
+    """The core's calls on a link of their own. Use it in a `with` block, or call `close`."""
 
-    def __init__(self, window: Window, hardened: bool) -> None:
+    def __init__(self, link: Link, hardened: bool) -> None:
         try:
-            super().__init__(open_core(window, hardened))
+            super().__init__(open_core(link, hardened))
         except BaseException:
-            window.close()
+            link.close()
             raise
 
     def close(self) -> None:
         """Give up the device, and end a private emulator."""
-        self._core.window.close()
+        self._core.link.close()
 
     def __enter__(self) -> "Connection":
         return self
@@ -82,8 +109,8 @@ class Connection(BothEngines):
 
 
 def open_device(device: str, hardened: bool = False) -> Connection:
-    """Connect to the window at a path."""
-    return Connection(Window(device), hardened)
+    """Connect to the broker, or the window, at a path."""
+    return Connection(_link_at(device), hardened)
 
 
 def connect(backend: Backend | None = None, hardened: bool = False) -> Connection:
@@ -92,7 +119,7 @@ def connect(backend: Backend | None = None, hardened: bool = False) -> Connectio
     Parameters
     ----------
     backend : {"board", "rtl", "csim"}, optional
-        The FPGA, or a private emulator of the Verilog or of the C++. By default: the window that
+        The FPGA, or a private emulator of the Verilog or of the C++. By default: what
         PYNQ_ECC_DEVICE names, else the board when on a Zynq, else a private "csim".
     hardened : bool
         Blind secret scalars and RSA, and compute X25519 twice, at a cost in cycles.
@@ -103,4 +130,4 @@ def connect(backend: Backend | None = None, hardened: bool = False) -> Connectio
         If the core is missing, hung or gives a wrong answer.
     """
     mode = checked_mode(hardened)
-    return Connection(open_window(backend), mode)
+    return Connection(open_link(backend), mode)

@@ -6,6 +6,8 @@ import os
 import threading
 import warnings
 from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -13,10 +15,12 @@ from weakref import WeakKeyDictionary
 import pynq
 
 from ._cipher.calls import BothEngines
-from ._connect import Backend, checked_mode, open_core, open_window
+from ._connect import Backend, checked_mode, open_core, open_link
 from ._device import board, emulated_device, loading
 from ._device.bitstreams import designed_clock_mhz, find_bitstream
+from ._device.brokered import Brokered
 from ._device.emulator import DEVICE_VARIABLE, Emulator
+from ._device.link import Link
 from ._device.window import Window
 from ._ecc.plain_inputs import wrong_type
 from ._errors import DeviceError, InvalidInput
@@ -26,14 +30,14 @@ _PACKET_ENGINE = "xilinx.com:module_ref:pynq_ecc_cipher_axi:1.0"
 
 # A process's overlays share an emulator, as they would an FPGA. Each run of a notebook's first
 # cell would otherwise add one, since widgets keep the earlier overlay alive.
-_emulators: WeakKeyDictionary[Window, Emulator] = WeakKeyDictionary()
+_emulators: WeakKeyDictionary[Link, Emulator] = WeakKeyDictionary()
 
 
 class EccDriver(BothEngines, pynq.DefaultIP):  # type: ignore[misc]
     """The core as a PYNQ IP, with the calls of `pynq_ecc.connect()`.
 
-    The calls go through the UIO device and not through `mmio`, since that device carries the lock
-    that all clients share.
+    The calls go through the broker, or without one under the UIO device's lock. They do not go
+    through `mmio`, which would disturb other clients.
     """
 
     bindto = ("xilinx.com:hls:pynq_ecc:1.0", "xilinx.com:module_ref:pynq_ecc_axi:1.0")
@@ -41,8 +45,8 @@ class EccDriver(BothEngines, pynq.DefaultIP):  # type: ignore[misc]
     def __init__(self, description: dict[str, Any]) -> None:
         pynq.DefaultIP.__init__(self, description)
         # A plain pynq.Overlay supplies neither.
-        window, hardened = description.get("pynq_ecc") or (_adopt(description), False)
-        BothEngines.__init__(self, open_core(window, hardened))
+        link, hardened = description.get("pynq_ecc") or (_adopt(description), False)
+        BothEngines.__init__(self, open_core(link, hardened))
 
 
 class _MistakenHierarchy(pynq.DefaultHierarchy):  # type: ignore[misc]
@@ -60,7 +64,7 @@ class _MistakenHierarchy(pynq.DefaultHierarchy):  # type: ignore[misc]
 class EccOverlay(pynq.Overlay):  # type: ignore[misc]
     """The overlay that holds the core. Away from a board it runs on the emulator.
 
-    Loading waits for other clients' calls to end and stops the packet engine. Afterwards it checks
+    Loading pauses the broker between two calls, and stops the packet engine. Afterwards it checks
     the clock, the core's identity and a known answer, and has the kernel module test the engine.
 
     Parameters
@@ -94,8 +98,8 @@ class EccOverlay(pynq.Overlay):  # type: ignore[misc]
         self._hardened = checked_mode(hardened)
         if download and backend in (None, "board") and not os.environ.get(DEVICE_VARIABLE):
             loading.provide_node()
-        self._window = open_window(backend, _shared_window)
-        self._on_board = self._window.backend == "board"
+        self._link = open_link(backend, _shared_link)
+        self._on_board = self._link.backend == "board"
         try:
             if self._on_board:
                 _reach_pynq(forget_design=download)
@@ -103,7 +107,7 @@ class EccOverlay(pynq.Overlay):  # type: ignore[misc]
             if download:
                 self.download()
         except BaseException:
-            _close(self._window)
+            _close(self._link)
             raise
 
     def _read_design(self, name: str | os.PathLike[str] | None, options: dict[str, Any]) -> None:
@@ -116,7 +120,7 @@ class EccOverlay(pynq.Overlay):  # type: ignore[misc]
             if self._designed_mhz is None:
                 raise InvalidInput(f"{path.with_suffix('.hwh')} does not state the fabric's clock")
         else:
-            options["device"] = emulated_device.EmulatedDevice(self._window)
+            options["device"] = emulated_device.EmulatedDevice(self._link.window_path)
         super().__init__(str(path), download=False, **options)
         if not self._on_board:
             self.clock_dict: dict[int, Any] = {}  # the emulator has no clock to set
@@ -126,8 +130,8 @@ class EccOverlay(pynq.Overlay):  # type: ignore[misc]
             raise InvalidInput(f"{path} holds {len(cores)} pynq-ecc cores, and must hold one")
         self._core_name, description = cores[0]
         if self._on_board:
-            _check_address(description["phys_addr"], self._window)
-        description["pynq_ecc"] = self._window, self._hardened
+            _check_address(description["phys_addr"], self._link)
+        description["pynq_ecc"] = self._link, self._hardened
 
     @property
     def ecc(self) -> EccDriver:
@@ -140,79 +144,92 @@ class EccOverlay(pynq.Overlay):  # type: ignore[misc]
         return float(pynq.Clocks.fclk0_mhz) if self._on_board else None
 
     def download(self, dtbo: str | None = None) -> None:
-        """Load the bitstream under the device's lock, and check the result."""
+        """Load the bitstream with other clients shut out, and check the result."""
 
         def configure() -> None:
             pynq.Overlay.download(self, dtbo)
 
         if self._on_board:
-            _load_board(self._window, configure, self._designed_mhz, self.ip_dict, self._hardened)
+            _load_board(self._link, configure, self._designed_mhz, self.ip_dict, self._hardened)
         else:
-            self._window.load(configure, test=lambda: open_core(self._window, self._hardened))
+            with _shutting_others_out(self._link) as window:
+                configure()
+                window.name_core(partial(open_core, window, self._hardened))
 
     def free(self) -> None:
         """Give up the device, and end an emulator that no other overlay uses.
 
         A board keeps its bitstream.
         """
-        _close(self._window)
+        _close(self._link)
         if self.dtbo:
             self.remove_dtbo()
 
 
+def _shutting_others_out(link: Link) -> AbstractContextManager[Window]:
+    def warn() -> None:
+        # Loading is how a stuck system is mended, so a stuck client must not prevent it.
+        warnings.warn(f"loading although another program holds {link.window_path}", stacklevel=2)
+
+    return link.exclusive(or_else=warn)
+
+
 def _load_board(
-    window: Window,
+    link: Link,
     download: Callable[[], None],
     designed_mhz: float | None,
     blocks: dict[str, Any],
     hardened: bool,
 ) -> None:
-    def configure() -> None:
+    has_engine = any(block["type"] == _PACKET_ENGINE for block in blocks.values())
+    with _shutting_others_out(link) as window:
         loading.quiesce()
         download()
         # Before the core names itself, so that no client takes to one with a wrong clock.
         if designed_mhz:
             _settle_clock(designed_mhz)
         loading.mark_loaded(True)
-
-    def test() -> None:
-        open_core(window, hardened)
-        if any(block["type"] == _PACKET_ENGINE for block in blocks.values()):
+        loading.mark_engine(has_engine)
+        window.name_core(partial(open_core, window, hardened))
+        if has_engine:
             try:
                 loading.start_packet_engine()
             except DeviceError as error:
-                warnings.warn(f"packets stay in software: {error}", stacklevel=2)
-
-    window.load(configure, test)
+                warnings.warn(f"the packet engine cannot be used: {error}", stacklevel=2)
 
 
-def _adopt(description: dict[str, Any]) -> Window:
+def _is_fresh(link: Link) -> bool:
+    with link.exclusive() as window:
+        return window.is_fresh()
+
+
+def _adopt(description: dict[str, Any]) -> Link:
     """Open the core for a plain pynq.Overlay, and finish a load that it has made."""
-    window, device = open_window("board"), description["device"]
+    link, device = open_link("board"), description["device"]
     try:
-        window.describe()
+        link.describe()
     except DeviceError:
-        _check_address(description["phys_addr"], window)
+        _check_address(description["phys_addr"], link)
         # PYNQ stamps the device when this process downloads, so the fabric is safe to read.
-        if not (getattr(device, "timestamp", "") and window.is_fresh()):
+        if not (getattr(device, "timestamp", "") and _is_fresh(link)):
             raise
         designed_mhz = designed_clock_mhz(Path(device.bitfile_name))
-        _load_board(window, lambda: None, designed_mhz, device.ip_dict, hardened=False)
-    return window
+        _load_board(link, lambda: None, designed_mhz, device.ip_dict, hardened=False)
+    return link
 
 
-def _shared_window(simulation: str) -> Window:
+def _shared_link(simulation: str) -> Link:
     running = [each for each in _emulators.values() if each.running]
     emulator = next((each for each in running if each.simulation == simulation), None)
     emulator = emulator or Emulator(simulation)
-    window = Window(emulator.device)
-    _emulators[window] = emulator
-    return window
+    link = Brokered(emulator.device)
+    _emulators[link] = emulator
+    return link
 
 
-def _close(window: Window) -> None:
-    window.close()
-    emulator = _emulators.pop(window, None)
+def _close(link: Link) -> None:
+    link.close()
+    emulator = _emulators.pop(link, None)
     if emulator and emulator not in _emulators.values():
         emulator.close()
 
@@ -236,11 +253,11 @@ def _reach_pynq(forget_design: bool) -> None:
         ) from None
 
 
-def _check_address(address: int, window: Window) -> None:
-    mapped = board.address_of(window.device)
+def _check_address(address: int, link: Link) -> None:
+    mapped = board.address_of(link.window_path)
     if address != mapped:
         raise DeviceError(
-            f"the overlay has its core at {address:#x}, but {window.device} maps {mapped:#x}: "
+            f"the overlay has its core at {address:#x}, but {link.window_path} maps {mapped:#x}: "
             "it was built for another board"
         )
 

@@ -6,6 +6,7 @@ import signal
 from contextlib import contextmanager
 
 from pynq_ecc._device.byte_locks import ByteLocks
+
 from pynq_ecc._device.waiting import wait_until
 from pynq_ecc._spec import locks
 from tests.pynq_driver.processes import PATIENCE, fork, state_of

@@ -12,11 +12,11 @@ from contextlib import contextmanager
 from functools import partial
 
 import pytest
+from pynq_ecc._device.lock import DeviceLock
 
 from host_patches.lib import build as library
 from pynq_ecc import DeviceError, reference
 from pynq_ecc._device import byte_locks
-from pynq_ecc._device.lock import DeviceLock
 from pynq_ecc._device.waiting import wait_until
 from pynq_ecc._spec import layout
 from tests.conformance.drivers import CDriver, load_copy

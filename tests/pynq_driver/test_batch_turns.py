@@ -10,6 +10,7 @@ from functools import partial
 from types import SimpleNamespace
 
 import pytest
+from pynq_ecc._spec.locks import FIRST_TICKET
 
 from flow.engines.ecc.config import COMPACT, FULL
 from flow.engines.ecc.formulas import commands
@@ -21,7 +22,6 @@ from pynq_ecc._device.waiting import Patience, wait_until
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import P256
 from pynq_ecc._spec.isa import INSTRUCTION, STEP, Port
-from pynq_ecc._spec.locks import FIRST_TICKET
 from tests.conformance.relay import CONTROL, Relay, get, is_wiped, map_words, put, put_results
 from tests.conformance.sleepers import IN_MID_CALL, asleep_with, stop
 from tests.conformance.test_stopped_clients import SHORT_LEASE, stop_at_random

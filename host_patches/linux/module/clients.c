@@ -4,30 +4,38 @@
 #include <linux/miscdevice.h>
 #include <linux/mm.h>
 #include <linux/module.h>
+#include <linux/sched.h>
 #include <linux/slab.h>
 
 #include "engine.h"
 
 #define DOORBELL_FLAGS (VM_IO | VM_PFNMAP | VM_DONTEXPAND | VM_DONTDUMP)
+/* A client keeps its memory after its channel has stopped, so this bounds what all of them hold. */
+#define MOST_CLIENTS 64
 
 struct client {
 	struct list_head link;
 	struct address_space *mapping;
 	struct pecc_channel *channel;
 	struct page *dead_doorbell;	/* rung in place of the engine's, once that is taken away */
+	fl_owner_t lender;		/* the process whose close stops the channel, if any */
 };
 
 static LIST_HEAD(clients);
+static unsigned int client_count;
 
 static int start_client(struct client *client)
 {
 	if (!pecc.enabled)
 		return -ENODEV;
+	if (client_count == MOST_CLIENTS)
+		return -ENOSPC;
 	client->channel = pecc_channel_start(PYNQ_ECC_CIPHER_CHANNEL_BYTES,
 					     PYNQ_ECC_CIPHER_CONTROL_RUN);
 	if (IS_ERR(client->channel))
 		return PTR_ERR(client->channel);
 	list_add(&client->link, &clients);
+	client_count++;
 	return 0;
 }
 
@@ -67,21 +75,55 @@ static int client_release(struct inode *inode, struct file *file)
 
 	mutex_lock(&pecc.lock);
 	list_del(&client->link);
+	client_count--;
 	pecc_channel_put(client->channel);
 	mutex_unlock(&pecc.lock);
 	free_client(client);
 	return 0;
 }
 
-/* A store to an empty fabric hangs the bus. A client that rings on just gets no answer. */
+/*
+ * The doorbell goes, since it may soon be another client's, and since a store
+ * to an empty fabric hangs the bus. The other clients just fault theirs in again.
+ */
+static void revoke(struct client *client)
+{
+	if (client->channel->stopping)
+		return;
+	unmap_mapping_range(client->mapping, PYNQ_ECC_CIPHER_MAP_DOORBELL, PAGE_SIZE, 1);
+	pecc_channel_stop(client->channel);
+	*pynq_ecc_lease_word(client->channel->port.memory, PYNQ_ECC_CIPHER_REVOKED_AT) = 1;
+}
+
 void pecc_clients_revoke(void)
 {
 	struct client *client;
 
-	list_for_each_entry(client, &clients, link) {
-		unmap_mapping_range(client->mapping, PYNQ_ECC_CIPHER_MAP_DOORBELL, PAGE_SIZE, 1);
-		pecc_channel_stop(client->channel);
+	list_for_each_entry(client, &clients, link)
+		revoke(client);
+}
+
+static long client_ioctl(struct file *file, unsigned int command, unsigned long unused)
+{
+	struct client *client = file->private_data;
+
+	if (command != PYNQ_ECC_CIPHER_IOCTL_LEND)
+		return -ENOTTY;
+	/* Only once, or a borrower could make itself the lender. */
+	return cmpxchg(&client->lender, NULL, current->files) ? -EBUSY : 0;
+}
+
+/* This comes with every close of a descriptor, and so also when the lender is killed. */
+static int client_flush(struct file *file, fl_owner_t closer)
+{
+	struct client *client = file->private_data;
+
+	if (closer && closer == READ_ONCE(client->lender)) {
+		mutex_lock(&pecc.lock);
+		revoke(client);
+		mutex_unlock(&pecc.lock);
 	}
+	return 0;
 }
 
 static vm_fault_t doorbell_fault(struct vm_fault *fault)
@@ -133,6 +175,9 @@ static int client_mmap(struct file *file, struct vm_area_struct *area)
 static const struct file_operations operations = {
 	.owner = THIS_MODULE,
 	.open = client_open,
+	.unlocked_ioctl = client_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.flush = client_flush,
 	.release = client_release,
 	.mmap = client_mmap,
 };

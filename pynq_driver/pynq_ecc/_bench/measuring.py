@@ -1,5 +1,6 @@
 """Measure operations on the core and in software. An emulator's own speed is never a figure."""
 
+import os
 import statistics
 from collections.abc import Callable
 from numbers import Integral
@@ -82,33 +83,29 @@ def measure(
 
 
 def measure_copying(ecc: Accelerator) -> list[Figure]:
-    """Return `word_time` for reading and for writing the buffer. An emulator gives nothing."""
-    if ecc.backend != "board":
+    """Return `word_time` for reading and for writing the buffer. It takes root, on a board."""
+    link = ecc._core.link
+    if ecc.backend != "board" or not os.access(link.window_path, os.W_OK):
         return []
-    window = ecc._core.window
     # Between calls the response is all zeros, so writing zeros to it changes nothing.
     indices = np.tile(indices_of(*RESPONSE), _COPY_PASSES)
     zeros = np.zeros(len(indices), dtype=np.uint32)
 
     def write() -> None:
-        window.bus.write(indices, zeros)
-        window.bus.read_control()  # a write may be posted, and a read waits for it
+        bus.write(indices, zeros)
+        bus.read_control()  # a write may be posted, and a read waits for it
 
     copies: dict[str, Callable[[], object]] = {
-        "read": lambda: window.bus.read(indices),
+        "read": lambda: bus.read(indices),
         "write": write,
     }
     figures = []
-
-    def work() -> bytes:
-        window._check_identity()
-        window._wait_for_idle("an earlier command")
+    with link.exclusive() as window:
+        window.require_idle()
+        bus = window.bus
         for access, copy in copies.items():
             each = statistics.median(_time_calls(copy, _COPY_TRIALS)) / len(indices)
             figures.append(Figure("word_time", each, "s", ON_BOARD, {"access": access}))
-        return b""
-
-    window._locked(work)
     return figures
 
 

@@ -4,9 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from .._bench.results import Results
-from .._connect import open_window
-from .._device.channel import open_channel
-from .._errors import DeviceError
+from .._connect import open_link
 from .._spec import rsa
 from .._spec.curves import CURVES
 from .._spec.layout import OPERATIONS
@@ -49,17 +47,9 @@ def of_saved_run(results: Results) -> Hardware:
 
 def ask(backend: str | None) -> Hardware:
     """Return what the core says of itself, or raise `DeviceError`."""
-    with open_window(backend) as window:
-        description = window.describe()
-        try:
-            channel = open_channel(window.bus.descriptor)
-        except DeviceError:  # it is there, but its channels are taken or not ours to open
-            has_engine = True
-        else:
-            has_engine = channel is not None
-            if channel:
-                channel.close()
-        origin = "this board" if window.backend == "board" else f"an emulator ({window.backend})"
+    with open_link(backend) as link:
+        description, has_engine = link.describe(), link.has_engine()
+        origin = "this board" if link.backend == "board" else f"an emulator ({link.backend})"
     offered = [("RSA", each.operation) for each in rsa.COMMANDS if description.offers(each)]
     offered += [
         (curve.name, operation.name)

@@ -23,9 +23,9 @@ class Aead:
     """
 
     def __init__(self, ecc: Accelerator, key: Key) -> None:
-        self._ecc, self._key, self._window = ecc, key, ecc._core.window
-        self._engine = engine_beside(self._window)
-        self._engine.prepare(self._window, key.cipher)
+        self._ecc, self._key, self._link = ecc, key, ecc._core.link
+        self._engine = engine_beside(self._link)
+        self._engine.prepare(self._link, key.cipher)
 
     def encrypt(self, nonce: bytes, data: bytes, associated_data: bytes | None = None) -> bytes:
         """Return the encrypted text, then its tag of 16 bytes."""
@@ -59,7 +59,7 @@ class Aead:
     def _run(self, packets: list[Packet], opens: bool) -> list[bytes | None]:
         outputs, cycles = [], 0
         for group in rounds_of(packets):
-            for answer in self._engine.run(self._window, self._key, group, opens):
+            for answer in self._engine.run(self._link, self._key, group, opens):
                 outputs.append(answer.output)
                 cycles += answer.cycles
         self._ecc.last_cycles = cycles

@@ -4,16 +4,20 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from weakref import WeakKeyDictionary
+from functools import partial
+from weakref import WeakKeyDictionary, ref
 
-from .._device.bus import Bus
-from .._device.channel import Channel, open_channel
+from .._device import forks
+from .._device.channel import Channel, Revoked
 from .._device.descriptors import Result
-from .._device.window import Window
+from .._device.link import Link
 from .._errors import DeviceError
 from .._spec.cipher_layout import DEVICE_PATH, Cipher
 from .packets import NAMES, Key, Packet
 from .rounds import Answer, opening_test, run_round
+
+# How often one round takes a channel, if the broker keeps taking it back.
+_MOST_ATTEMPTS = 4
 
 
 class NoEngine(DeviceError):
@@ -21,7 +25,7 @@ class NoEngine(DeviceError):
 
 
 class Engine:
-    """It takes its channel at the first use, and another after a failure or a fork."""
+    """It takes its channel at the first use, and another whenever it has lost that."""
 
     def __init__(self) -> None:
         self._channel: Channel | None = None
@@ -29,13 +33,13 @@ class Engine:
         self._lock = threading.RLock()
         self._is_working = self._is_closed = False
 
-    def prepare(self, window: Window, cipher: Cipher) -> None:
+    def prepare(self, link: Link, cipher: Cipher) -> None:
         """Make sure of a channel on which the cipher has passed its known-answer test."""
-        self._locked(window, cipher, lambda _: None)
+        self._locked(link, cipher, lambda _: None)
 
-    def run(self, window: Window, key: Key, packets: Sequence[Packet], opens: bool) -> list[Answer]:
+    def run(self, link: Link, key: Key, packets: Sequence[Packet], opens: bool) -> list[Answer]:
         """Run one round of packets. Other threads get their turn between rounds."""
-        return self._locked(window, key.cipher, lambda own: run_round(own, key, packets, opens))
+        return self._locked(link, key.cipher, lambda own: run_round(own, key, packets, opens))
 
     def close(self) -> None:
         """Give the channel up, or leave that to the round that is running."""
@@ -47,15 +51,18 @@ class Engine:
             finally:
                 self._lock.release()
 
-    def _locked(self, window: Window, cipher: Cipher, work: Callable[[Channel], Result]) -> Result:
+    def _locked(self, link: Link, cipher: Cipher, work: Callable[[Channel], Result]) -> Result:
         try:
             with self._lock:
                 if self._is_working:
                     raise DeviceError("a call was made from inside another, as by a signal handler")
-                window.check_reachable()
+                link.check_open()
                 try:
                     self._is_working = True
-                    return work(self._tested_channel(window, cipher))
+                    for _ in range(_MOST_ATTEMPTS - 1):
+                        with suppress(Revoked):
+                            return work(self._tested_channel(link, cipher))
+                    return work(self._tested_channel(link, cipher))
                 except BaseException:
                     self._leave()  # the engine may still be writing into it
                     raise
@@ -65,14 +72,15 @@ class Engine:
             if self._is_closed:
                 self.close()
 
-    def _tested_channel(self, window: Window, cipher: Cipher) -> Channel:
-        self._channel = channel = self._channel or open_channel(window.bus.descriptor)
-        if channel is None:
-            raise NoEngine(f"there is no packet engine: {_why_missing(window)}")
+    def _tested_channel(self, link: Link, cipher: Cipher) -> Channel:
+        if not (self._channel and self._channel.is_usable):
+            self._leave()
+            require_engine(link)
+            self._channel = link.open_channel()
         if cipher not in self._tested:
-            opening_test(channel, cipher)
+            opening_test(self._channel, cipher)
             self._tested.add(cipher)
-        return channel
+        return self._channel
 
     def _leave(self) -> None:
         channel, self._channel, self._tested = self._channel, None, set()
@@ -80,43 +88,54 @@ class Engine:
             channel.close()
 
     def _start_afresh(self) -> None:
-        """The channel stays the parent's, and the thread that held the lock is not here."""
+        """The thread that held the lock is not in a forked child."""
         self._lock, self._is_working = threading.RLock(), False
-        with suppress(BufferError):  # that thread may have had a view of it
-            self._leave()
 
 
-def _why_missing(window: Window) -> str:
-    """Return what it takes to have an engine."""
-    if window.backend == "board":
-        return f"it needs CONFIG=full and a kernel module that provides {DEVICE_PATH}"
-    return (
-        "this emulator has only the core (CONFIG=full has it, after `make emulators CONFIG=cipher`)"
-    )
+def require_engine(link: Link) -> None:
+    """Raise `NoEngine`, with what it takes to have one, unless the design has it."""
+    if link.has_engine():
+        return
+    if link.backend == "board":
+        why = f"it needs CONFIG=full and a kernel module that provides {DEVICE_PATH}"
+    else:
+        why = (
+            "this emulator has only the core "
+            "(CONFIG=full has it, after `make emulators CONFIG=cipher`)"
+        )
+    raise NoEngine(f"there is no packet engine: {why}")
 
 
-def describe_engine(window: Window) -> str:
-    """Return the engine's ciphers, or why none can be had. It sends no packet."""
+def try_engine(link: Link) -> None:
+    """Raise `NoEngine` or `DeviceError` unless a fresh channel passes the known-answer tests."""
+    engine = Engine()
     try:
-        channel = open_channel(window.bus.descriptor)
-    except DeviceError as error:
-        return f"not available: {error}"
-    if channel is None:
-        return f"no packet engine: {_why_missing(window)}"
-    channel.close()
-    return " ".join(NAMES.values())
+        for cipher in NAMES:
+            engine.prepare(link, cipher)
+    finally:
+        engine.close()
 
 
-_engines: WeakKeyDictionary[Bus, Engine] = WeakKeyDictionary()
+_engines: WeakKeyDictionary[Link, Engine] = WeakKeyDictionary()
 
 
-def engine_beside(window: Window) -> Engine:
+def engine_beside(link: Link) -> Engine:
     """Return the process's engine for this device. It ends with the device's last connection."""
-    fresh = Engine()
-    engine = _engines.setdefault(window.bus, fresh)
-    if engine is fresh:
-        window.bus.on_close.append(engine.close)
-    return engine
+    link.check_open()
+    with forks.held:
+        if link not in _engines:
+            shared = (engine for other, engine in _engines.items() if other.device == link.device)
+            _engines[link] = next(shared, None) or Engine()
+            link.on_close.append(partial(_let_go, ref(link)))
+        return _engines[link]
+
+
+def _let_go(closed: "ref[Link]") -> None:
+    link = closed()
+    with forks.held:
+        engine = _engines.pop(link, None) if link else None
+        if engine and engine not in _engines.values():
+            engine.close()
 
 
 def _after_fork() -> None:

@@ -7,8 +7,8 @@ from .._device.channel import RING_BYTES, Channel
 from .._device.core import fault
 from .._spec import known_packets
 from .._spec.cipher_layout import (
-    CHANNEL_BYTES,
     KEY_BYTES,
+    LEASE_AT,
     NONCE_BYTES,
     RING_SLOTS,
     STATUS_MEANINGS,
@@ -49,7 +49,7 @@ def rounds_of(packets: Sequence[Packet]) -> Iterator[list[Packet]]:
     end = _PACKETS_AT
     for packet in packets:
         room = _room_for(packet)
-        if len(group) == RING_SLOTS or end + room > CHANNEL_BYTES:
+        if len(group) == RING_SLOTS or end + room > LEASE_AT:
             yield group
             group, end = [], _PACKETS_AT
         group.append(packet)
@@ -62,6 +62,7 @@ def run_round(channel: Channel, key: Key, packets: Sequence[Packet], opens: bool
     """Run one of `rounds_of`, and leave nothing of it in the channel. After an error, close."""
     memory, end = channel.memory, _PACKETS_AT
     submitted = []
+    channel.count_use()
     try:
         memory[_KEY_AT : _KEY_AT + len(key.secret)] = key.secret
         for packet in packets:

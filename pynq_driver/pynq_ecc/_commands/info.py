@@ -8,13 +8,13 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
-from .._device.counters import ProgramCounters, all_counters
+from .._device.counters import ProgramCounters
 from .._spec import programs, rsa
 from .._spec.curves import CURVES
 from .._spec.layout import OPERATIONS
 from . import add_backend_option
 from .info_metrics import as_metrics
-from .info_status import Status, gather, operations_of
+from .info_status import Status, gather, hardware_status, name_of, operations_of, servers_beside
 
 if TYPE_CHECKING:
     from .._device.messages import Description
@@ -44,10 +44,11 @@ def run(arguments: argparse.Namespace) -> int:
             sys.stdout.reconfigure(encoding="utf-8")  # the format's, whatever the locale
         print(as_metrics(gather(arguments.backend)), end="")
         return 0
+    hardware = hardware_status(arguments.backend)
     try:
-        _show_core(arguments.backend)
+        _show_core(arguments.backend, hardware)
     finally:  # the servers' state matters most when the core is in trouble
-        _show_servers()
+        _show_servers(servers_beside(hardware, arguments.backend))
     return 0
 
 
@@ -64,14 +65,16 @@ def _show(label: str, value: object) -> None:
     print(f"{label + ':':<13}{value}")
 
 
-def _show_core(backend: str | None) -> None:
-    from .._cipher.engine import describe_engine
-    from .._connect import open_window
+def _show_core(backend: str | None, hardware: Status) -> None:
+    from .._cipher.packets import NAMES
+    from .._connect import open_link
 
-    with open_window(backend) as window:
-        _show("backend", window.backend)
-        _show("device", "a private emulator" if window.owned else window.device)
-        description, engine = window.describe(), describe_engine(window)
+    with open_link(backend) as link:
+        _show("backend", link.backend)
+        _show("device", "a private emulator" if link.is_private else link.device)
+        if not hardware["broker"]:
+            _show("broker", "not running, so only root's Python can use the core")
+        description = link.describe()
     _show("layout", f"version {description.version}")
     _show("multiplier", f"{description.multiplier_bits} bits a clock")
     operations = operations_of(description)
@@ -88,7 +91,7 @@ def _show_core(backend: str | None) -> None:
     ] + sorted({command.operation for command in offered if command.blinded})
     _show("blinding", " ".join(hardened) or "not in this build")
     _show("programs", _programs(description))
-    _show("ciphers", engine)
+    _show("ciphers", hardware["packet_engine"]["error"] or " ".join(NAMES.values()))
 
 
 def _programs(description: "Description") -> str:
@@ -99,8 +102,7 @@ def _programs(description: "Description") -> str:
     return f"up to {programs.INSTRUCTIONS} instructions; verify_ed25519 decompress"
 
 
-def _show_servers() -> None:
-    servers = all_counters()
+def _show_servers(servers: list[ProgramCounters]) -> None:
     for server in servers:
         print()
         _show_server(server)
@@ -116,7 +118,7 @@ def _local_time(seconds: int) -> str:
 
 
 def _show_server(server: ProgramCounters) -> None:
-    _show("server", f"{server.program}, pid {server.pid}")
+    _show("server", name_of(vars(server)))
     _show("policy", server.policy + (", hardened" if server.hardened else ""))
     _show("core", f"in use at {server.device}" if server.in_use else "NOT in use")
     _show(

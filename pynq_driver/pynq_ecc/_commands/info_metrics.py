@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import fields
 
 from .._device.counters import ProgramCounters
-from .._spec.counters import RECORD
+from .._spec.counters import COUNTERS
 from .info_status import Status
 
 Sample = tuple[Mapping[str, object], int]
@@ -32,7 +32,7 @@ def _server_metrics() -> dict[str, tuple[str, str]]:
             metrics[name] = ("server_last_error_timestamp_seconds", "0 if there has been no error.")
         elif field.type is bool:
             metrics[name] = (f"server_{name}", f"The server's flag `{name}`.")
-        elif RECORD.get(name) == "Q":
+        elif name in (*COUNTERS, "packet_cycles"):
             metrics[name] = (f"{name}_total", f"The server's counter `{name}`, since its start.")
     return metrics
 
@@ -42,13 +42,15 @@ def as_metrics(status: Status) -> str:
     core, labelled = status["core"], []
     records: Counter[int] = Counter()  # a process has one for each copy of the library
     for server in status["servers"]:
-        labels = {key: server[key] for key in ("program", "pid", "policy")}
+        labels = {key: server[key] for key in ("program", "unit", "config", "pid", "policy")}
         labelled.append((labels | {"record": records[server["pid"]]}, server))
         records[server["pid"]] += 1
     about = {"release": status["release"], "backend": core["backend"] or ""}
     text = _metric("info", "The driver's release and the core's back-end.", [(about, 1)])
     text += _metric("healthy", "1 if `info --check` would pass.", [({}, status["healthy"])])
     text += _metric("core_up", "1 if the core gave a known answer.", [({}, core["up"])])
+    engine_up: list[Sample] = [({}, status["packet_engine"]["up"])]
+    text += _metric("packet_engine_up", "1 if the packet engine gave known answers.", engine_up)
     text += _metric("servers", "How many servers were seen.", [({}, len(labelled))])
     for key, (name, meaning) in _server_metrics().items():
         text += _metric(name, meaning, ((labels, server[key]) for labels, server in labelled))

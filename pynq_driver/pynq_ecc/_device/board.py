@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .._errors import DeviceError
 from .._spec.backends import CORE_ADDRESSES, MARKED_FAMILY, MARKER, STOCK_UIO_NAME, UIO_NAMES
+from .._spec.broker import ENGINE_MARKER, SOCKET
 from .._spec.layout import WINDOW_BYTES
 
 SYSFS = Path("/sys")
@@ -17,7 +18,7 @@ _PAGE_BYTES = 4096  # the most that a sysfs file holds
 
 
 def _text(path: Path | str) -> str:
-    # Every call on a board reads the fabric's state, so this does without pathlib and buffering.
+    # Without a broker every call reads the fabric's state, so this does without buffering.
     try:
         descriptor = os.open(path, os.O_RDONLY)
         try:
@@ -48,6 +49,16 @@ def _is_marked(sysfs: Path) -> bool:
 def marker() -> Path | None:
     """Return the file in which the loader vouches for the fabric, if this machine needs one."""
     return RUN / MARKER if _is_marked(SYSFS) else None
+
+
+def broker_socket() -> str:
+    """Return where the board's broker listens, if it has one."""
+    return str(RUN / SOCKET)
+
+
+def design_has_engine() -> bool:
+    """Say whether the loader has found the packet engine in the design."""
+    return _text(RUN / ENGINE_MARKER) == "1"
 
 
 def address_of(device: str) -> int:

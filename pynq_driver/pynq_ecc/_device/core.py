@@ -9,9 +9,9 @@ from .._spec.curves import P384, Curve
 from .._spec.known_answers import OPENING_TEST
 from .._spec.layout import NUMBER_BITS, STATUS_MEANINGS, Operation, Status, operation_of
 from .._spec.rsa_keys import PrivateKey, PublicKey
+from .link import Link
 from .messages import RSA_COMMANDS, Request, Response, pack_request
 from .packing import RANDOM_FIELDS, Packer, packer
-from .window import Window
 
 
 def fault(cause: str) -> DeviceError:
@@ -29,12 +29,12 @@ def _random_inputs(fields: Collection[str], curve: Curve) -> dict[str, int]:
 
 
 class Core:
-    """The core behind a window, in the default or the hardened mode."""
+    """The core behind a link, in the default or the hardened mode."""
 
-    def __init__(self, window: Window, hardened: bool) -> None:
-        self.window = window
+    def __init__(self, link: Link, hardened: bool) -> None:
+        self.link = link
         self.hardened = hardened
-        self.description = window.describe()
+        self.description = link.describe()
         self._packers: dict[tuple[int, tuple[str, ...], bool], Packer] = {}
 
     def has(self, operation: Operation, curve: Curve) -> bool:
@@ -84,7 +84,7 @@ class Core:
         return pack_request(command.word, parts | _random_inputs(command.short_inputs, P384))
 
     def _look_again_for(self, name: str, is_there: Callable[[], bool]) -> None:
-        self.description = self.window.describe()  # a larger build may have been loaded since
+        self.description = self.link.describe()  # a larger build may have been loaded since
         if not is_there():
             raise DeviceError(
                 f"this build of the core has no {name}: "
@@ -102,7 +102,7 @@ class Core:
         Any other of the operation's refusals raises `InvalidInput`, unless the caller has
         `checked` that it cannot apply. That, and every other status, means a fault.
         """
-        response = self.window.exchange(request)
+        response = self.link.exchange(request)
         self.check(request, response, refusals, checked)
         return response
 

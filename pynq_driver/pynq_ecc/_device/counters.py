@@ -1,6 +1,7 @@
 """Read the live records of the programs that use the C library."""
 
 import os
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,11 +13,11 @@ from typing import Any
 from .._spec.counters import NAME, RECORD, VERSION
 
 _FORMAT = struct.Struct("<" + "".join(RECORD.values()))
-# Fields are only ever appended. Those that an older program's record lacks read as zero.
-_RELEASED_BYTES = 632
 MOST_RECORDS = 16  # of one process, which has one for each copy of the library
 _PROC = Path("/proc")
 _READ_ATTEMPTS = 10
+_CONFIG_ENDINGS = (b".conf", b".cfg", b".ovpn")
+_MOST_NAME_BYTES = 4096
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,12 @@ class ProgramCounters:
 
     pid: int
     program: str
+    unit: str  # its systemd service, or empty
+    config: str  # the config file on its command line, or empty
+    broker: int  # the `socket_identity` that its latest attempt reached, or 0
     policy: str
     hardened: bool
-    in_use: bool  # whether work goes to the core at this moment
+    in_use: bool  # whether its latest work went to the core
     device: str  # empty if the core has never been found
     calls: int  # that the core answered, refusals included
     multiplications: int  # of points, on the core; verify and muladd count two
@@ -45,8 +49,8 @@ class ProgramCounters:
     packets: int  # that the packet engine sealed, opened or found forged
     software_packets: int  # of any AEAD cipher, for any reason
     packet_cycles: int
-    engine_in_use: bool  # whether packets go to the engine at this moment
-    engine_failed: bool  # and has not come back; one that is merely missing has not failed
+    engine_in_use: bool  # whether its latest packet went to the engine
+    engine_failed: bool  # the design has the engine, and its latest packet found that unusable
 
 
 def _read_settled(path: Path) -> bytes:
@@ -66,21 +70,44 @@ def _text(field: bytes) -> str:
     return "".join(character if character.isprintable() else "?" for character in text)
 
 
+def _of_process(pid: int, name: str) -> bytes:
+    with (_PROC / str(pid) / name).open("rb") as file:
+        return file.read(_MOST_NAME_BYTES)
+
+
+def _unit(pid: int) -> str:
+    found = re.search(rb"/([^/\n]+\.service)$", _of_process(pid, "cgroup"), re.MULTILINE)
+    return _text(found[1]) if found else ""
+
+
+def _config(pid: int) -> str:
+    """Nothing else is taken from a command line, which may hold secrets."""
+    words = _of_process(pid, "cmdline").rstrip(b"\0").split(b"\0")
+    words = words[0].split() if len(words) == 1 else words  # nginx rewrites its own as one text
+    return _text(next((word for word in words if word.endswith(_CONFIG_ENDINGS)), b""))
+
+
+def socket_identity(path: str) -> int | None:
+    """Return what a record's `broker` holds for this socket. An inode alone may be used again."""
+    with suppress(OSError):
+        status = Path(path).stat()
+        return (status.st_ino + status.st_mtime_ns) % (1 << 64)
+    return None
+
+
 def _parse(pid: int, descriptor: Path) -> ProgramCounters | None:
     record = _read_settled(descriptor)
-    if len(record) < _RELEASED_BYTES:
+    if len(record) < _FORMAT.size:
         return None
     values: dict[str, Any] = {
         name: _text(value) if isinstance(value, bytes) else value
-        for name, value in zip(
-            RECORD, _FORMAT.unpack(record.ljust(_FORMAT.size, b"\0")), strict=True
-        )
+        for name, value in zip(RECORD, _FORMAT.unpack(record), strict=True)
     }
     if values.pop("version") != VERSION:
         return None
     flags = ("in_use", "hardened", "engine_in_use", "engine_failed")
     values |= {flag: bool(values[flag]) for flag in flags}
-    return ProgramCounters(pid, _text((_PROC / str(pid) / "comm").read_bytes()), **values)
+    return ProgramCounters(pid, _text(_of_process(pid, "comm")), _unit(pid), _config(pid), **values)
 
 
 def _records(pid: int) -> Iterator[tuple[int, ProgramCounters]]:

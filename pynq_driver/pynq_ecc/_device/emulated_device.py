@@ -9,8 +9,7 @@ from pynq.pl_server.device import Device
 from pynqmetadata.frontends import Metadata
 
 from .._spec.layout import WINDOW_BYTES
-from .bus import Indices
-from .window import Window
+from .bus import Bus, Indices
 
 # Stands where a bitstream would: pynq needs only a file that exists and a .hwh of the same stem.
 DESIGN = Path(__file__).resolve().with_name("emulated_design.hwh")
@@ -23,22 +22,21 @@ def _indices(address: int, length: int) -> Indices:
 class EmulatedDevice(Device):  # type: ignore[misc]
     """Every address leads to the emulator's window. Downloading changes nothing in it."""
 
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window_path: str) -> None:
         super().__init__("pynq-ecc emulator")
         self.capabilities = {"REGISTER_RW": True}
-        self.window = window
+        self._window_path = window_path
 
     def read_registers(self, address: int, length: int) -> bytes:
-        return self.window.bus.read(_indices(address, length))
+        return Bus(self._window_path).read(_indices(address, length))
 
     def write_registers(self, address: int, data: bytes) -> None:
-        self.window.bus.write(_indices(address, len(data)), np.frombuffer(data, dtype=np.uint32))
+        Bus(self._window_path).write(
+            _indices(address, len(data)), np.frombuffer(data, dtype=np.uint32)
+        )
 
     def get_bitfile_metadata(self, bitfile_name: str, partial: bool = False) -> Any:
         return RuntimeMetadataParser(Metadata(input=str(Path(bitfile_name).with_suffix(".hwh"))))
 
     def download(self, bitstream: Any, parser: Any = None) -> None:
         self.post_download(bitstream, parser)
-
-    def close(self) -> None:
-        self.window.close()

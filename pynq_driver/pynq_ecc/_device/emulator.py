@@ -1,33 +1,31 @@
-"""Start the emulator programs, each of which serves an engine from shared memory."""
+"""Start the emulators, each of which serves an engine from shared memory, and their broker."""
 
 import ctypes
 import fcntl
 import os
-import select
-import subprocess
-import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+import shutil
+import socket
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from .._errors import DeviceError
 from .._paths import CHECKOUT, PACKAGE
-from .._spec.backends import SIMULATIONS, program_name
+from .._spec import broker
+from .._spec.backends import TIMEOUTS, program_name
 from .._spec.cipher_layout import CHANNELS, emulated_base_of
 from .._spec.layout import WINDOW_BYTES
 from .descriptors import opening, uninterrupted
+from .process import Process
 
 DEVICE_VARIABLE = "PYNQ_ECC_DEVICE"
 CONFIGS = ("full", "compact")
 _CIPHER = "cipher"  # the packet engine's build
-_START_SECONDS = 30
-_MFD_CLOEXEC = 1
-_ABOVE_THE_SHELLS = 10  # a script may use descriptors up to 9 for itself
-
-_Self = TypeVar("_Self", bound="Server")
-_running: "weakref.WeakSet[Server]" = weakref.WeakSet()
+# Pythons from conda-forge and uv may lack these names, and `os.memfd_create`.
+_MFD_CLOEXEC, _MFD_ALLOW_SEALING = 1, 2
+_F_ADD_SEALS, _F_SEAL_SHRINK = 1033, 2
 
 
 def _program(simulation: str, build: str) -> Path:
@@ -37,138 +35,130 @@ def _program(simulation: str, build: str) -> Path:
     return PACKAGE / "_programs" / build / name
 
 
-def find_program(simulation: str, config: str = "full") -> Path:
-    """Return the emulator program that the wheel carries or the checkout has built."""
-    program = _program(simulation, config)
+def _built(program: Path, what: str, target: str) -> Path:
     if not program.is_file():
         remedy = "in a checkout of pynq-ecc and use the Python in its .venv"
         remedy = f"in {CHECKOUT}" if CHECKOUT else remedy
-        target = f"emulator-{simulation}" + ("" if config == "full" else f" CONFIG={config}")
-        raise DeviceError(f"the {simulation} emulator is not built: run `make {target}` {remedy}")
+        raise DeviceError(f"the {what} is not built: run `make {target}` {remedy}")
     return program
 
 
-def anonymous_file(name: str) -> int:
-    """Return a memfd. Pythons from conda-forge and uv may lack `os.memfd_create`."""
-    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(name.encode(), _MFD_CLOEXEC)
+def find_program(simulation: str, config: str = "full") -> Path:
+    """Return the emulator program that the wheel carries or the checkout has built."""
+    target = f"emulator-{simulation}" + ("" if config == "full" else f" CONFIG={config}")
+    return _built(_program(simulation, config), f"{simulation} emulator", target)
+
+
+def find_broker() -> Path:
+    """Return the broker that the wheel carries or the checkout has built."""
+    folder = CHECKOUT / "build/broker/native" if CHECKOUT else PACKAGE / "_programs/broker"
+    return _built(folder / broker.PROGRAM, "broker", "broker")
+
+
+def anonymous_file(name: str, size: int = 0) -> int:
+    """Return a memfd. It cannot shrink, which would crash those who have it mapped."""
+    flags = _MFD_CLOEXEC | _MFD_ALLOW_SEALING
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(name.encode(), flags)
     if descriptor < 0:
         raise DeviceError(f"cannot make shared memory: {os.strerror(ctypes.get_errno())}")
+    try:
+        os.ftruncate(descriptor, size)
+    except OSError as error:
+        os.close(descriptor)
+        raise DeviceError(f"cannot make shared memory: {error.strerror}") from None
+    fcntl.fcntl(descriptor, _F_ADD_SEALS, _F_SEAL_SHRINK)
     return descriptor
 
 
-def simulation_behind(descriptor: int) -> str | None:
-    """Return the simulation that serves an open window, going by the name of its memory."""
-    with suppress(OSError):
-        name = Path(f"/proc/self/fd/{descriptor}").readlink().name
-        for simulation in SIMULATIONS:
-            if name.startswith(f"memfd:{program_name(simulation)}"):
-                return simulation
-    return None
+def _close(*descriptors: int) -> None:
+    for descriptor in descriptors:
+        os.close(descriptor)
 
 
-class Server:
-    """A running emulator program: other processes reach its memory at `device`.
+class _Served(Process):
+    """An emulator program. Its owner's user reaches its memory at `device`."""
 
-    It ends when it is closed or collected. If its owner is killed, it sees its standard input
-    close and ends by itself. A `quiet` one does not share its owner's standard error.
+    def __init__(
+        self,
+        program: Path,
+        size: int,
+        quiet: bool,
+        passed: Sequence[int] = (),
+        kept: Sequence[int] = (),
+    ) -> None:
+        self.file = opening(partial(anonymous_file, program.name, size))
+        descriptors = (self.file, *passed)
+        command = [str(program), *map(str, descriptors)]
+        super().__init__(command, descriptors, quiet, partial(_close, self.file, *kept))
+        self.device = f"/proc/{self.pid}/fd/{self.file}"
+
+
+class CoreEmulator(_Served):
+    """The core. Its file is the register window."""
+
+    def __init__(
+        self,
+        simulation: str = "csim",
+        config: str = "full",
+        program: Path | None = None,
+        quiet: bool = False,
+    ) -> None:
+        super().__init__(program or find_program(simulation, config), WINDOW_BYTES, quiet)
+
+
+class CipherEmulator(_Served):
+    """The packet engine. Its file is the register window, and the memory of every channel.
+
+    Over `socket`, a broker gives it a separate file for each client's channel.
     """
-
-    def __init__(self, program: Path, name: str, size: int, quiet: bool = False) -> None:
-        try:
-            opening(partial(self._start, program, name, size, quiet))
-            if not self._becomes_ready():
-                raise DeviceError(f"the emulator {program} did not start")
-        except BaseException:
-            if self in _running:
-                self.close()
-            raise
-
-    def _start(self, program: Path, name: str, size: int, quiet: bool) -> None:
-        self._memory = memory = anonymous_file(name)
-        try:
-            os.ftruncate(memory, size)
-            self._process = subprocess.Popen(
-                [program, str(memory)],
-                bufsize=0,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL if quiet else None,
-                pass_fds=[memory],
-                start_new_session=True,  # Ctrl-C goes to the whole process group
-            )
-        except OSError as error:
-            os.close(memory)
-            raise DeviceError(f"cannot run the emulator {program}: {error.strerror}") from None
-        self.pid = self._process.pid
-        self.device = f"/proc/{os.getpid()}/fd/{memory}"
-        self.lasting_device = f"/proc/{self.pid}/fd/{memory}"  # even after its owner has gone
-        self._stop = weakref.finalize(self, _stop, self._process, memory)
-        _running.add(self)
-
-    def _becomes_ready(self) -> bool:
-        output = self._process.stdout
-        assert output
-        waiting = select.poll()
-        waiting.register(output)
-        return bool(waiting.poll(1000 * _START_SECONDS)) and output.readline() == b"ready\n"
-
-    @property
-    def running(self) -> bool:
-        """Whether it is alive, and still this process's own."""
-        return self._process.poll() is None
-
-    def close(self) -> None:
-        """End the emulator and free its memory."""
-        uninterrupted(self._stop)
-
-    @contextmanager
-    def shared_with_children(self) -> Iterator[str]:
-        """Let the programs started in this block, and theirs, keep the emulator alive.
-
-        They inherit the pipe to its standard input. Yields a path that outlasts this process.
-        """
-        pipe = self._process.stdin
-        assert pipe
-        lifeline = fcntl.fcntl(pipe, fcntl.F_DUPFD, _ABOVE_THE_SHELLS)
-        far_end = os.open(f"/proc/self/fd/{lifeline}", os.O_RDONLY | os.O_NONBLOCK)
-        try:
-            yield self.lasting_device
-        finally:
-            os.close(lifeline)
-            pipe.close()
-            try:
-                os.read(far_end, 1)
-            except BlockingIOError:  # somebody still holds the pipe
-                self._disown()
-            os.close(far_end)
-
-    def _disown(self) -> None:
-        self._stop.detach()
-        self._process.returncode = 0  # no longer this process's to wait for
-        _close_pipes(self._process)
-
-    def __enter__(self: _Self) -> _Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-
-class CipherEmulator(Server):
-    """The packet engine. Its file is the register window, and the memory of every channel."""
 
     def __init__(
         self, simulation: str = "csim", program: Path | None = None, quiet: bool = False
     ) -> None:
         program = program or find_program(simulation, _CIPHER)
-        super().__init__(program, program.name, emulated_base_of(CHANNELS), quiet)
+        pair = opening(partial(socket.socketpair, socket.AF_UNIX, socket.SOCK_SEQPACKET))
+        self.socket = pair[0].detach()
+        with pair[1] as theirs:
+            size = emulated_base_of(CHANNELS)
+            super().__init__(program, size, quiet, [theirs.fileno()], kept=[self.socket])
 
 
-class Emulator(Server):
-    """The core, and as `cipher` the packet engine beside it, if there is one.
+class Broker(Process):
+    """A broker whose socket, at `device`, is in a private folder that goes when it ends.
 
-    By default the full build has it wherever its program is built. The path of its file follows
-    the core's window, which is how a driver finds it.
+    `options` are the program's own, and `descriptors` those that they name.
+    """
+
+    def __init__(
+        self, options: Sequence[str], descriptors: Sequence[int] = (), quiet: bool = False
+    ) -> None:
+        program = find_broker()
+        try:
+            folder = str(Path(tempfile.mkdtemp(prefix="pynq-ecc-")).absolute())
+        except OSError as error:
+            raise DeviceError(f"cannot make a folder for the broker: {error.strerror}") from None
+        self.device = f"{folder}/broker"
+        command = [str(program), f"--private-folder={folder}", "--listen=broker", *options]
+        remove = partial(shutil.rmtree, folder, ignore_errors=True)
+        super().__init__(command, descriptors, quiet, remove)
+
+
+def broker_options(
+    window: str, backend: str, engine: tuple[int, int] | None = None, timeout: float | None = None
+) -> list[str]:
+    """Return what has a broker serve a window, and the file and socket of a packet engine."""
+    milliseconds = round(1000 * (timeout or TIMEOUTS[backend]))
+    options = [f"--window={window}", f"--backend={backend}", f"--timeout-ms={milliseconds}"]
+    if engine:
+        options += [f"--engine-file={engine[0]}", f"--engine-socket={engine[1]}"]
+    return options
+
+
+class Emulator:
+    """The `core`, the packet engine beside it as `cipher` if there is one, and their `broker`.
+
+    By default the full build has that engine wherever its program is built. Clients connect to
+    `device`. `timeout` is the broker's, in seconds.
     """
 
     def __init__(
@@ -178,62 +168,48 @@ class Emulator(Server):
         program: Path | None = None,
         quiet: bool = False,
         cipher: bool | None = None,
+        timeout: float | None = None,
     ) -> None:
         self.simulation = simulation
-        self.cipher: CipherEmulator | None = None
         if cipher is None:
             cipher = config == "full" and not program and _program(simulation, _CIPHER).is_file()
-        program = program or find_program(simulation, config)
-        super().__init__(program, program_name(simulation), WINDOW_BYTES, quiet)
-        try:
+        with ExitStack() as undo:
+            self.core = undo.enter_context(CoreEmulator(simulation, config, program, quiet))
+            self.cipher = None
             if cipher:
-                self.cipher = CipherEmulator(simulation, quiet=quiet)
-                self.name_engine(self.cipher.lasting_device)
-        except BaseException:
-            self.close()
-            raise
+                self.cipher = undo.enter_context(CipherEmulator(simulation, quiet=quiet))
+            engine = (self.cipher.file, self.cipher.socket) if self.cipher else None
+            options = broker_options(self.core.device, simulation, engine, timeout)
+            self.broker = undo.enter_context(Broker(options, engine or (), quiet))
+            self.device = self.broker.device
+            undo.pop_all()
 
-    def name_engine(self, path: str) -> None:
-        """Tell drivers where the packet engine's file is."""
-        os.ftruncate(self._memory, WINDOW_BYTES)
-        os.pwrite(self._memory, os.fsencode(path), WINDOW_BYTES)
+    def _processes(self) -> list[Process]:
+        return [each for each in (self.broker, self.cipher, self.core) if each]
+
+    @property
+    def running(self) -> bool:
+        """Whether it is alive, and still this process's own."""
+        return self.core.running and self.broker.running
 
     def close(self) -> None:
-        """End both engines and free their memory."""
-        uninterrupted(self._stop_both)
+        """End all its programs, and free their memory."""
+        uninterrupted(self._close_all)
 
-    def _stop_both(self) -> None:
-        if self.cipher:
-            self.cipher._stop()
-        self._stop()
+    def _close_all(self) -> None:
+        for each in self._processes():
+            each.close()
 
     @contextmanager
     def shared_with_children(self) -> Iterator[str]:
-        """Share both engines, and yield the core's path."""
-        with (
-            self.cipher.shared_with_children() if self.cipher else nullcontext(),
-            super().shared_with_children() as device,
-        ):
-            yield device
+        """Let the programs started in this block, and theirs, keep it alive. Yields `device`."""
+        with ExitStack() as shared:
+            for each in self._processes():
+                shared.enter_context(each.shared_with_children())
+            yield self.device
 
+    def __enter__(self) -> "Emulator":
+        return self
 
-def _close_pipes(process: "subprocess.Popen[bytes]") -> None:
-    for pipe in (process.stdin, process.stdout):
-        assert pipe
-        pipe.close()
-
-
-def _stop(process: "subprocess.Popen[bytes]", memory: int) -> None:
-    process.kill()  # it has nothing to save, and a stopped process ignores anything gentler
-    process.wait()
-    _close_pipes(process)
-    os.close(memory)
-
-
-def _disown_after_fork() -> None:
-    """A forked child may use an emulator, but must neither end it nor keep it alive."""
-    for emulator in _running:
-        emulator._disown()
-
-
-os.register_at_fork(after_in_child=_disown_after_fork)
+    def __exit__(self, *exception: object) -> None:
+        self.close()

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from .._errors import DeviceError
+from .._spec.broker import ENGINE_MARKER
 from .._spec.cipher_layout import DEVICE_PATH
 from . import board
 from .waiting import wait_until
@@ -45,8 +46,8 @@ def provide_node() -> None:
 
 def _set(path: Path, on: bool) -> None:
     try:
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(f"{on:d}\n")  # in place, as a server in a chroot holds the marker open
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"{on:d}\n")  # in place, as the broker holds the marker open
     except OSError as error:
         raise DeviceError(f"cannot write {on:d} to {path}: {error.strerror}") from None
 
@@ -59,6 +60,11 @@ def mark_loaded(loaded: bool) -> None:
     """Tell the drivers whether the core's address is safe to read, where Linux cannot."""
     if marker := board.marker():
         _set(marker, loaded)
+
+
+def mark_engine(is_there: bool) -> None:
+    """Tell the broker whether the design has the packet engine, even if no module drives it."""
+    _set(board.RUN / ENGINE_MARKER, is_there)
 
 
 def quiesce() -> None:

@@ -2,14 +2,16 @@
 
 import os
 import struct
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
 
 from .._spec import rsa
+from .._spec.broker import RUN, RUN_COUNT
 from .._spec.curves import Curve
 from .._spec.layout import DESCRIPTION, FIELDS, NUMBER_WORDS, RESPONSE, RSA_RESULT, Field, Operation
 from .bus import Indices, Words, indices_of
@@ -19,17 +21,37 @@ RSA_COMMANDS = {command.word: command for command in rsa.COMMANDS}
 from_bytes = int.from_bytes  # looking it up costs a quarter as much as calling it
 new_tuple = tuple.__new__  # a named tuple's own constructor costs twice as much
 
-_HEADER = ("command", "tag", "request_sum")
+HEADER = ("command", "tag", "request_sum")
+_COMMAND_AND_TAG = struct.Struct("<II")
+
+
+class Placing(NamedTuple):
+    """Where a request's words go in the buffer, and where its answer will stand."""
+
+    runs: bytes  # for the broker
+    indices: Indices  # the same, for the bus
+    answer: Indices  # the response, then RSA's result
 
 
 class Request(NamedTuple):
-    """A command and its operands, ready for the bus. To send it again, use `retagged`."""
+    """A command and its operands. To send it again, use `retagged`."""
 
     command: int
     tag: int
-    indices: Indices
-    words: Words
-    answer: Indices  # the response, then RSA's result
+    placing: Placing
+    data: bytes  # the command, the tag, and the other fields in the order of the placing
+
+    @property
+    def indices(self) -> Indices:
+        return self.placing.indices
+
+    @property
+    def words(self) -> Words:
+        return np.frombuffer(self.data, dtype=np.uint32)
+
+    @property
+    def answer(self) -> Indices:
+        return self.placing.answer
 
 
 class Response(NamedTuple):
@@ -63,18 +85,28 @@ class Description(NamedTuple):
         return bool(self.capabilities & command.capability)
 
 
+def place(fields: Sequence[Field], answer: Sequence[Field] = RESPONSE) -> Placing:
+    """Return the placing of a request that writes these fields, in this order."""
+    runs: list[tuple[int, int]] = []
+    for field in fields:
+        if runs and sum(runs[-1]) == field.offset:
+            runs[-1] = runs[-1][0], runs[-1][1] + field.words
+        else:
+            runs.append((field.offset, field.words))
+    packed = RUN_COUNT.pack(len(runs)) + b"".join(starmap(RUN.pack, runs))
+    return Placing(packed, indices_of(*fields), indices_of(*answer))
+
+
 @cache
-def _placing(
-    names: tuple[str, ...], command: rsa.Command | None
-) -> tuple[Indices, tuple[int, ...], Indices]:
-    """Return where the fields go, their sizes in bytes, and where the answer will stand."""
+def _placing(names: tuple[str, ...], command: rsa.Command | None) -> tuple[Placing, list[int]]:
+    """Return where the fields go, and their sizes in bytes."""
     used = {
         name: replace(FIELDS[name], words=NUMBER_WORDS * limbs)
         for name, limbs in (command.limbs if command else {}).items()
     }
     fields = [used.get(name, FIELDS[name]) for name in names]
     answer = (*RESPONSE, used[RSA_RESULT.name]) if command else RESPONSE
-    return indices_of(*fields), tuple(4 * field.words for field in fields), indices_of(*answer)
+    return place(fields, answer), [4 * field.words for field in fields]
 
 
 def _fresh_tag() -> int:
@@ -83,9 +115,9 @@ def _fresh_tag() -> int:
 
 def retagged(request: Request) -> Request:
     """Return the request with another tag, so that no earlier response can pass for its own."""
-    tag, words = _fresh_tag(), request.words.copy()
-    words[request.indices == indices_of(FIELDS["tag"])] = tag
-    return request._replace(tag=tag, words=words)
+    tag = _fresh_tag()
+    head = _COMMAND_AND_TAG.pack(request.command, tag)
+    return request._replace(tag=tag, data=head + request.data[len(head) :])
 
 
 def pack_request(command: int, operands: Mapping[str, int]) -> Request:
@@ -93,14 +125,14 @@ def pack_request(command: int, operands: Mapping[str, int]) -> Request:
     values = {
         "command": command,
         "tag": _fresh_tag(),
-        "request_sum": rsa.limb_sum(operands[name] for name in operands if name not in _HEADER),
+        "request_sum": rsa.limb_sum(operands[name] for name in operands if name not in HEADER),
         **operands,
     }
     long_command = RSA_COMMANDS.get(command) if RSA_RESULT.name in operands else None
-    indices, sizes, answer = _placing(tuple(values), long_command)
+    placing, sizes = _placing(tuple(values), long_command)
     pairs = zip(values.values(), sizes, strict=True)
     data = b"".join([int(value).to_bytes(size, "little") for value, size in pairs])
-    return Request(command, values["tag"], indices, np.frombuffer(data, dtype=np.uint32), answer)
+    return Request(command, values["tag"], placing, data)
 
 
 def _slices(section: tuple[Field, ...]) -> list[slice]:
@@ -120,12 +152,9 @@ def unpack_description(data: bytes) -> Description:
     return Description(*[from_bytes(data[part], "little") for part in _DESCRIPTION_SLICES])
 
 
-def unpack_response(data: bytes, request: Request, status: int | None = None) -> Response:
-    """Read the words of `request.answer`, and compare them with the request.
-
-    Give the `status` if it was read earlier than the rest.
-    """
-    status_word, tag, command, cycles, first, second, total = _RESPONSE.unpack_from(data)
+def unpack_response(data: bytes, request: Request) -> Response:
+    """Read the words of `request.answer`, and compare them with the request."""
+    status, tag, command, cycles, first, second, total = _RESPONSE.unpack_from(data)
     x, y = from_bytes(first, "little"), from_bytes(second, "little")
     expected = x + y
     if len(data) > _RESPONSE.size:
@@ -138,5 +167,4 @@ def unpack_response(data: bytes, request: Request, status: int | None = None) ->
         corruption = "the core ran another command than the one sent"
     elif from_bytes(total, "little") != expected & _SUM_MASK:
         corruption = "the result does not match its checksum"
-    fields = (status_word if status is None else status, x, y, cycles, corruption)
-    return new_tuple(Response, fields)
+    return new_tuple(Response, (status, x, y, cycles, corruption))

@@ -7,42 +7,36 @@ from itertools import repeat
 from struct import Struct
 from typing import Final, Literal
 
-import numpy as np
-from numpy import frombuffer
-
 from .._spec.curves import Curve
-from .._spec.layout import FIELDS, NUMBER_BITS, NUMBER_WORDS, REQUEST, RESPONSE, VERIFY
-from .bus import indices_of
-from .messages import Request, from_bytes, new_tuple
+from .._spec.layout import FIELDS, NUMBER_BITS, NUMBER_WORDS, VERIFY
+from .messages import Request, from_bytes, new_tuple, place
 
 Packer = Callable[..., Request]
 
 RANDOM_FIELDS = ("randomiser", "blinding")
 
-_REQUEST, _RESPONSE = indices_of(*REQUEST), indices_of(*RESPONSE)
 _SUM_MASK = (1 << NUMBER_BITS) - 1
 _ORDER: Final = "little"
-_WORD = np.dtype(np.uint32)
 
 
 def packer(command: int, curve: Curve, names: tuple[str, ...], brief: bool) -> Packer:
     """Return what makes a request of the fields `names`. It draws the random ones, which are last.
 
-    A `brief` request leaves out the words beyond the curve's size. It is for a buffer that the core
-    has just zeroed: send `whole(request)` to any other. A verification has no secret to hide, so a
-    brief one also has a randomiser of one word.
+    A `brief` request leaves out the words beyond the curve's size, which are zero between calls. A
+    verification has no secret to hide, so a brief one also has a randomiser of one word.
     """
     randomised, blinded = (name in names for name in RANDOM_FIELDS)
     words = curve.bits // 32 if brief and not blinded else NUMBER_WORDS
     sum_words = min(words + 1, NUMBER_WORDS)
     is_thin = brief and command == VERIFY.command(curve)
     widths = dict.fromkeys(names, words) | ({"randomiser": 1} if is_thin else {})
-    indices = indices_of(
+    fields = (
         FIELDS["command"],
         FIELDS["tag"],
         replace(FIELDS["request_sum"], words=sum_words),
         *(replace(FIELDS[name], words=width) for name, width in widths.items()),
     )
+    placing = place(fields)
     size, sum_size = 4 * words, 4 * sum_words
     p, random_size = curve.p, 4 if is_thin else curve.bits // 8
     padding = bytes(0 if is_thin else size - random_size)
@@ -64,13 +58,6 @@ def packer(command: int, curve: Curve, names: tuple[str, ...], brief: bool) -> P
         checksum = (total & _SUM_MASK).to_bytes(sum_size, _ORDER)
         numbers = map(int.to_bytes, operands, sizes, orders)
         data = b"".join([header.pack(command, tag, checksum), *numbers, random])
-        return new_tuple(Request, (command, tag, indices, frombuffer(data, _WORD), _RESPONSE))
+        return new_tuple(Request, (command, tag, placing, data))
 
     return pack
-
-
-def whole(request: Request) -> Request:
-    """Return a request with zeros in every word that it leaves out."""
-    words = np.zeros(len(_REQUEST), _WORD)
-    words[request.indices - _REQUEST[0]] = request.words
-    return request._replace(indices=_REQUEST, words=words)

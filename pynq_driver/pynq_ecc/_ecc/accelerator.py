@@ -26,4 +26,4 @@ class Accelerator(FieldCalls, BatchCalls, RsaCalls, ProgramCalls):
     @property
     def backend(self) -> str:
         """What runs the commands: "board", "rtl" or "csim"."""
-        return self._core.window.backend
+        return self._core.link.backend

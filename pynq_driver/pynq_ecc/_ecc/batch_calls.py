@@ -1,9 +1,10 @@
 """Many products or signatures at once, with the host's work done while the core does its own."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import closing
 from typing import Any, SupportsIndex, TypeVar
 
-from .._device.batch import Batch, Note
+from .._device.link import Note
 from .._device.messages import Request, Response
 from .._errors import InvalidInput
 from .._point import CurveName, Omitted, Point
@@ -121,7 +122,7 @@ class BatchCalls(CurveCalls):
     ) -> list[bool]:
         """Return `verify(point, digest, signature)` for each three items.
 
-        An item is read while the core works on the one before. If `verify` would refuse it, the
+        An item is read while the core works on those before it. If `verify` would refuse it, the
         batch ends there with an `InvalidInput` that gives its index.
 
         Parameters
@@ -174,19 +175,19 @@ class BatchCalls(CurveCalls):
         answers: list[Any] = []
         undecided: list[int] = []
         cycles = 0
-
-        def accept(request: Request, response: Response, note: Note) -> None:
-            nonlocal cycles
-            if response.corruption or response.status != _OK:
-                self._core.check(request, response, refusals, RANGES)
-            if (answer := judge(response, note)) is None:
-                undecided.append(len(answers))
-            answers.append(answer)
-            cycles += response.cycles
-
-        with progress_bar(progress, answers, count) as advance:
-            if count:
-                Batch(self._core.window, jobs, accept).run(advance)
+        with (
+            progress_bar(progress, answers, count) as advance,
+            closing(self._core.link.exchange_all(jobs)) as responses,
+        ):
+            for request, note, response in responses if count else ():
+                if response.corruption or response.status != _OK:
+                    self._core.check(request, response, refusals, RANGES)
+                if (answer := judge(response, note)) is None:
+                    undecided.append(len(answers))
+                answers.append(answer)
+                cycles += response.cycles
+                if progress:
+                    advance()
         if singly:
             for index in undecided:
                 answers[index] = singly(index)

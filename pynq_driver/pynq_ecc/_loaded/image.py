@@ -6,14 +6,13 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from .._device.bus import indices_of
-from .._device.messages import Request, pack_request
+from .._device.messages import HEADER, Request, pack_request, place
 from .._spec import programs, rsa
 from .._spec.curves import Curve
-from .._spec.layout import NUMBER_BITS
+from .._spec.layout import FIELDS, NUMBER_BITS
 from .._spec.programs import FRAME, PAGE, PAGE_NUMBER, STEP
 
-_PAGE_INDICES = indices_of(PAGE_NUMBER, PAGE)
+_LOAD_PLACING = place([*map(FIELDS.__getitem__, HEADER), PAGE_NUMBER, PAGE])
 _FIELD_LIMBS = FRAME.size.modulus_limbs
 
 
@@ -48,10 +47,7 @@ class Image:
 def _load_request(number: int, words: Sequence[int]) -> Request:
     header = pack_request(programs.LOAD, {})
     page = np.array([number, *words, *[0] * (PAGE.words - len(words))], dtype=np.uint32)
-    return header._replace(
-        indices=np.concatenate([header.indices, _PAGE_INDICES]),
-        words=np.concatenate([header.words, page]),
-    )
+    return header._replace(placing=_LOAD_PLACING, data=header.data + page.tobytes())
 
 
 def run_request(curve: Curve, limbs: Sequence[int]) -> Request:

@@ -1,9 +1,10 @@
-"""Run a compiled program on a core that other clients load their own programs into."""
+"""Run a compiled program on the core, loading it first unless it is there."""
 
 from collections.abc import Sequence
 
 from .._device.core import Core, fault
 from .._device.messages import Request, Response
+from .._device.session import Refused
 from .._errors import DeviceError
 from .._spec import programs
 from .._spec.curves import Curve
@@ -29,7 +30,7 @@ def _mismatch(core: Core, curve: Curve) -> str | None:
 
 
 def _require_match(core: Core, curve: Curve) -> None:
-    core.description = core.window.describe()  # another build may have been loaded since
+    core.description = core.link.describe()  # another build may have been loaded since
     if problem := _mismatch(core, curve):
         raise DeviceError(problem)
 
@@ -43,13 +44,17 @@ def run_once(
         return (response.status, response.y) == (Status.OK, compiled.image.trace)
 
     def loading(response: Response) -> list[Request]:
-        # A refusal has no trace, so it may be another program's.
+        # An error response carries no program checksum, so it may come from another program.
         return [] if response.corruption or is_ours(response) else compiled.image.load_requests()
 
     if _mismatch(core, curve):
         _require_match(core, curve)
     request = run_request(curve, [*arguments, *compiled.constants])
-    response = core.window.exchange(request, prepare=loading)
+    try:
+        response = core.link.exchange(request, prepare=loading)
+    except Refused:
+        _require_match(core, curve)
+        raise
     if not response.corruption and is_ours(response):
         results = limbs_of(response.x, compiled.results)
         if max(results) >= curve.p:

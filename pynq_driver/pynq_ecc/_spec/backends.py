@@ -17,10 +17,8 @@ SIMULATIONS = ("csim", "rtl")
 
 # Seconds to wait for the core, each many times its longest command. "emulator" is any other file.
 TIMEOUTS = {"board": 1, "csim": 10, "rtl": 180, "emulator": 30}
-# Seconds more for the lock, whose holder may be loading a bitstream.
-LOCK_GRACE = 4
 
-# On a board most commands end sooner than a sleeping process would wake, so a driver first spins.
+# On a board most commands end sooner than a sleeping process would wake, so the broker spins.
 SPIN_MICROSECONDS = 400
 # Then it sleeps on the interrupt: in case that is lost, for at most so many times its wait so far.
 SLEEP_GROWTH = 4
@@ -28,5 +26,5 @@ LONGEST_SLEEP_MILLISECONDS = 100
 
 
 def program_name(simulation: str) -> str:
-    """Return the name of a simulation's emulator, which is also that of its shared memory."""
+    """Return the name of a simulation's emulator."""
     return f"pynq-ecc-{simulation}"

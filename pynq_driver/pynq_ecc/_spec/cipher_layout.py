@@ -36,6 +36,14 @@ DEVICE_PATH = "/dev/pynq_ecc_cipher"
 CHANNEL_BYTES = 0x100000
 MAP_DOORBELL = 0
 MAP_MEMORY = 0x1000
+# After this ioctl, the channel stops as soon as its caller closes the device or ends, whoever else
+# has it open or mapped. That is how the broker lends a channel, and takes it back.
+IOCTL_LEND = 0xEC01
+# The last cache line of that memory holds no packet. The client counts its uses in one word, so
+# that the broker can tell an idle channel. Whoever stops the channel sets the other word.
+LEASE_AT = CHANNEL_BYTES - 64
+USES_AT = LEASE_AT
+REVOKED_AT = LEASE_AT + 4
 
 # Only an emulator has this word of the owner's page: the clocks from the latest doorbell until its
 # memory answered the latest write. That memory answers after so many clocks.

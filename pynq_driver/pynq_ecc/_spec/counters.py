@@ -1,13 +1,13 @@
 """The live record of a program that uses the C library, such as OpenVPN.
 
 The library keeps it in a named memfd, which its forked children share. The C struct is generated
-from `RECORD`. Add fields at the end only; any other change needs a new `VERSION`.
+from `RECORD`, and any change to that needs a new `VERSION`.
 """
 
 NAME = "pynq-ecc-stats"
-VERSION = 1
+VERSION = 2
 
-_FIRST_COUNTERS = (
+COUNTERS = (
     "calls",
     "multiplications",
     "cycles",
@@ -17,16 +17,20 @@ _FIRST_COUNTERS = (
     "faults",
     "denied",
     "differences",
+    "rsa_operations",
+    "software_rsa_operations",
+    "packets",
+    "software_packets",
 )
-# These stand at the end, so a record may stop before any of them, and a reader too.
-_LATER_COUNTERS = ("rsa_operations", "software_rsa_operations", "packets", "software_packets")
-COUNTERS = (*_FIRST_COUNTERS, *_LATER_COUNTERS)
+# What came of the program's latest attempt, in whichever of its processes. Where the broker can be
+# asked, its word counts instead: `broker` identifies the socket that the attempt reached.
+_LATEST = ("in_use", "engine_in_use", "engine_failed", "broker")
 
 # Each field's `struct` code. Every size is a multiple of 8, so no compiler pads the record.
 RECORD = {
-    **dict.fromkeys(("version", "in_use", "hardened", *_FIRST_COUNTERS, "last_error_time"), "Q"),
+    **dict.fromkeys(("version", "hardened", *_LATEST, *COUNTERS), "Q"),
+    **dict.fromkeys(("packet_cycles", "last_error_time"), "Q"),
     "policy": "16s",
     "device": "256s",
     "last_error": "256s",
-    **dict.fromkeys((*_LATER_COUNTERS, "packet_cycles", "engine_in_use", "engine_failed"), "Q"),
 }

@@ -70,7 +70,7 @@ class OpenVpnPanel(RunPanel):
             self.progress(turn * clients + connected, len(_POLICIES) * clients)
 
         progress(0)
-        environment = {DEVICE_VARIABLE: str(self._ecc._core.window.device)}
+        environment = {DEVICE_VARIABLE: str(self._ecc._core.link.device)}
         with self._server(policy, certificates, tls, environment=environment) as server:
             seconds = server.connect(clients, progress=progress)
             counted, self._cipher_suite = server.counters(), server.cipher_suite()

@@ -52,7 +52,7 @@ class TunnelPanel(RunPanel):
     def _serve(self, turn: int, policy: str, cipher: str, size: int, trips: int) -> dict[str, str]:
         from .._vpn.tunnel import NO_PINGS, Tunnel
 
-        environment = {DEVICE_VARIABLE: str(self._ecc._core.window.device)}
+        environment = {DEVICE_VARIABLE: str(self._ecc._core.link.device)}
         with Tunnel(policy, cipher, options=[NO_PINGS], environment=environment) as tunnel:
             for done in range(1, trips + 1):
                 tunnel.round_trip(size)

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "pynq_ecc_broker.h"
 #include "pynq_ecc_layout.h"
 #include "pynq_ecc_system.h"
 
@@ -67,9 +68,7 @@ bool pynq_ecc_find_uio(const char* root, char path[PATH_MAX], pynq_ecc_reason* r
     }
     closedir(nodes);
   }
-  return best != OTHER_NODE ||
-         pynq_ecc_fail(reason, "PYNQ_ECC_DEVICE is not set and %s lists no device for the core",
-                       folder);
+  return best != OTHER_NODE || pynq_ecc_fail(reason, "%.160s lists no device for the core", folder);
 }
 
 int pynq_ecc_open_manager(const char* root, pynq_ecc_reason* reason) {
@@ -108,4 +107,14 @@ bool pynq_ecc_open_marker(const char* root, int* marker, pynq_ecc_reason* reason
 bool pynq_ecc_overlay_is_loaded(int marker, pynq_ecc_reason* reason) {
   return marker < 0 || strcmp(read_line(marker).text, "1") == 0 ||
          pynq_ecc_fail(reason, "the overlay is not loaded: run `pynq-ecc load`");
+}
+
+bool pynq_ecc_design_has_engine(const char* root) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/run/" PYNQ_ECC_BROKER_ENGINE_MARKER, root);
+  const int marker = open(path, O_RDONLY | O_CLOEXEC);
+  if (marker < 0) return false;
+  const bool marked = strcmp(read_line(marker).text, "1") == 0;
+  close(marker);
+  return marked;
 }

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "clock.h"
-#include "exchange.h"
+#include "pynq_ecc_system.h"
 
 #define LINE (PYNQ_ECC_REGISTER_GLOBAL_INTERRUPT_ENABLE / 4)
 #define EVENTS (PYNQ_ECC_REGISTER_INTERRUPT_ENABLE / 4)

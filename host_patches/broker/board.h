@@ -9,7 +9,7 @@
 /* Find the core's UIO device file: the node named for it, or else the stock images' `fabric`. */
 bool pynq_ecc_find_uio(const char* root, char path[PATH_MAX], pynq_ecc_reason* reason);
 
-/* Return a descriptor of the FPGA manager's state, which outlasts a chroot, or -1. */
+/* Return a descriptor of the FPGA manager's state, or -1. */
 int pynq_ecc_open_manager(const char* root, pynq_ecc_reason* reason);
 
 /* Tell whether the fabric holds a design. An access to an empty one hangs Linux. */
@@ -20,5 +20,9 @@ bool pynq_ecc_open_marker(const char* root, int* marker, pynq_ecc_reason* reason
 
 /* Tell whether the loader vouches for the design, where that is needed. */
 bool pynq_ecc_overlay_is_loaded(int marker, pynq_ecc_reason* reason);
+
+/* Tell whether the loader has found the packet engine in the design, even if no module drives it.
+ */
+bool pynq_ecc_design_has_engine(const char* root);
 
 #endif

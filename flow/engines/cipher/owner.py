@@ -1,0 +1,59 @@
+"""The owner's side of an emulated packet engine, for driving it with no broker or kernel module."""
+
+import mmap
+
+import numpy as np
+
+from pynq_ecc._device.bus import fence
+from pynq_ecc._device.channel import Channel
+from pynq_ecc._device.waiting import wait_until
+from pynq_ecc._errors import DeviceError
+from pynq_ecc._spec import cipher_layout as layout
+from pynq_ecc._spec.cipher_layout import Control, Register
+
+
+class Owner:
+    """The owner's page of an emulator, which on a board only the kernel module has."""
+
+    def __init__(self, window: mmap.mmap, seconds: float) -> None:
+        self._window, self._seconds = window, seconds
+
+    def read(self, at: int) -> int:
+        """Return a register."""
+        return int(np.frombuffer(self._window, np.uint32, 1, at)[0])
+
+    def write(self, at: int, value: int) -> None:
+        """Store a register, after all that was stored before."""
+        fence()
+        np.frombuffer(self._window, np.uint32, 1, at)[0] = value
+
+    def stop(self, channel: int) -> None:
+        """Return once the engine has let go of a channel's memory."""
+        self._control(channel, 0)
+
+    def start(self, channel: int, base: int, size: int, control: int = Control.RUN) -> None:
+        """Confine a stopped channel to some memory, whose first page is its ring, and run it."""
+        bounds = {layout.Channel.BASE: base, layout.Channel.SIZE: size, layout.Channel.RING: base}
+        for register, value in bounds.items():
+            self.write(layout.block_of(channel) + register, value)
+        self.write(layout.doorbell_page_of(channel) + Register.DOORBELL, 0)
+        self._control(channel, control)
+
+    def _control(self, channel: int, control: int) -> None:
+        block, state = layout.block_of(channel), control & Control.RUN
+        self.write(block + layout.Channel.CONTROL, control)
+        if not wait_until(lambda: self.read(block + layout.Channel.STATE) == state, self._seconds):
+            verb = "start" if state else "stop"
+            raise DeviceError(f"the packet engine did not {verb} a channel in {self._seconds} s")
+
+
+def start_channel(path: str, number: int, seconds: float) -> Channel:
+    """Stop a channel of the emulator whose file this is, empty it, and start it again."""
+    with open(path, "r+b") as file:  # noqa: PTH123
+        owner = Owner(mmap.mmap(file.fileno(), layout.WINDOW_BYTES), seconds)
+        places = layout.doorbell_page_of(number), layout.emulated_base_of(number)
+        channel = Channel(file.fileno(), seconds, offsets=places)
+    owner.stop(number)
+    channel.memory.madvise(mmap.MADV_REMOVE)
+    owner.start(number, layout.emulated_base_of(number), layout.CHANNEL_BYTES)
+    return channel

@@ -1,0 +1,238 @@
+#include "core.h"
+
+#include <sys/file.h>
+
+#include "clock.h"
+#include "interrupt.h"
+#include "options.h"
+#include "pynq_ecc_system.h"
+#include "window.h"
+
+#define BUFFER (PYNQ_ECC_BUFFER_OFFSET / 4)
+#define SPIN (PYNQ_ECC_SPIN_MICROSECONDS * PYNQ_ECC_MILLISECOND / 1000)
+/* A Cortex-A9 needs a system call to read the clock, which would leave an idle core waiting. */
+#define POLLS_PER_CLOCK_READING 256
+
+static pynq_ecc_window window;
+static bool is_locked, is_clean, is_hung;
+static unsigned mishaps;
+static uint32_t bus_words;
+static void (*attend)(void);
+
+void on_long_waits(void (*function)(void)) {
+  attend = function;
+}
+
+/* The bus takes aligned 32-bit accesses only, so there is no memcpy() here. */
+static uint32_t load(unsigned at) {
+  bus_words++;
+  return window.words[BUFFER + at];
+}
+
+static void load_words(uint32_t* words, unsigned at, unsigned count) {
+  for (unsigned i = 0; i < count; i++) words[i] = window.words[BUFFER + at + i];
+  bus_words += count;
+}
+
+static void wipe(unsigned begin, unsigned end) {
+  for (unsigned at = begin; at < end; at++) window.words[BUFFER + at] = 0;
+  bus_words += end - begin;
+}
+
+static void wipe_everything(void) {
+  wipe(PYNQ_ECC_RESPONSE_BEGIN, PYNQ_ECC_RSA_END);
+}
+
+static void doubt(void) {
+  is_clean = false;
+  mishaps++;
+}
+
+static int64_t patience(void) {
+  return options.timeout / (is_hung ? PYNQ_ECC_BROKER_HUNG_SHARE : 1);
+}
+
+/* Root's Python takes this lock for each of its calls when it finds no broker. */
+static bool lock(pynq_ecc_reason* reason) {
+  const int64_t start = is_locked ? 0 : pynq_ecc_now();
+  while (!is_locked && flock(window.descriptor, LOCK_EX | LOCK_NB) != 0) {
+    const int64_t waited = pynq_ecc_now() - start;
+    if (waited >= options.timeout) {
+      return pynq_ecc_fail(reason, "another program holds the lock on %.160s", window.path);
+    }
+    attend();
+    pynq_ecc_nap(waited);
+  }
+  return is_locked = true;
+}
+
+static bool is_ours(pynq_ecc_reason* reason) {
+  if (load(PYNQ_ECC_AT_IDENTITY) != PYNQ_ECC_IDENTITY) {
+    return pynq_ecc_fail(reason,
+                         "%.100s does not show the pynq-ecc core's identity: another overlay may "
+                         "be loaded. Load this one with `pynq-ecc load`",
+                         window.path);
+  }
+  const uint32_t version = load(PYNQ_ECC_AT_VERSION);
+  return version == PYNQ_ECC_VERSION ||
+         pynq_ecc_fail(reason,
+                       "the core has layout version %u and the broker has %u: install the overlay "
+                       "and the broker from the same release",
+                       version, PYNQ_ECC_VERSION);
+}
+
+bool identify_core(pynq_ecc_reason* reason) {
+  if (pynq_ecc_reach_window(&window, reason) && lock(reason) && is_ours(reason)) return true;
+  is_hung = false; /* whatever it held has gone with it */
+  doubt();
+  return false;
+}
+
+void read_description(pynq_ecc_reply* reply) {
+  load_words(reply->words, PYNQ_ECC_DESCRIPTION_BEGIN, PYNQ_ECC_DESCRIPTION_END);
+  reply->bytes = PYNQ_ECC_REPLY_HEADER_BYTES + 4 * PYNQ_ECC_DESCRIPTION_END;
+}
+
+bool core_offers(uint32_t command) {
+  const unsigned curve = command >> PYNQ_ECC_CURVE_SHIFT & 0xff, operation = command & 0xff;
+  const unsigned hardened = command >> PYNQ_ECC_HARDENED_SHIFT;
+  return load(PYNQ_ECC_AT_CAPABILITIES + curve) >>
+             (operation + PYNQ_ECC_HARDENED_SHIFT * hardened) &
+         1;
+}
+
+/* It is never inlined, so that instruction counts can leave it out. */
+static __attribute__((noinline)) bool pynq_ecc_wait_for_core(int64_t limit) {
+  /* An emulator needs the processor that we would spin on. */
+  const bool spins = options.window == NULL;
+  for (int64_t start = 0, waited = 0;;) {
+    for (unsigned polls = spins && waited < SPIN ? POLLS_PER_CLOCK_READING : 1; polls > 0;
+         polls--) {
+      if (pynq_ecc_is_idle(window.words)) return true;
+    }
+    /* This follows a poll, so that a broker that was held up gets one more look. */
+    if (waited >= limit) return false;
+    const int64_t now = pynq_ecc_now();
+    if (start == 0) start = now;
+    waited = now - start;
+    if (spins && waited < SPIN) continue;
+    attend();
+    if (!window.is_device || !pynq_ecc_wait_for_interrupt(&window, waited)) pynq_ecc_nap(waited);
+  }
+}
+
+static bool becomes_idle(const char* what, pynq_ecc_reason* reason) {
+  const int64_t limit = patience();
+  bus_words++;
+  is_hung = !pynq_ecc_wait_for_core(limit);
+  if (!is_hung) return true;
+  doubt();
+  return pynq_ecc_fail(reason, "timed out after %d ms: the core did not finish %s",
+                       (int)(limit / PYNQ_ECC_MILLISECOND), what);
+}
+
+bool prepare_core(pynq_ecc_reason* reason) {
+  if (!becomes_idle("an earlier command", reason)) return false;
+  if (is_clean) return true;
+  if (!identify_core(reason)) return false; /* it may have been replaced during the wait */
+  wipe_everything();
+  return is_clean = true;
+}
+
+void start_command(const pynq_ecc_command* command) {
+  const uint32_t* word = command->words;
+  for (unsigned i = 0; i < command->run_count; i++) {
+    volatile uint32_t* const to = &window.words[BUFFER + pynq_ecc_run_start(command->runs[i])];
+    for (unsigned j = 0; j < pynq_ecc_run_length(command->runs[i]); j++) to[j] = *word++;
+  }
+  __atomic_thread_fence(__ATOMIC_SEQ_CST);
+  window.words[PYNQ_ECC_REGISTER_CONTROL / 4] = PYNQ_ECC_CONTROL_START;
+  bus_words += command->word_count + 1;
+}
+
+/* If another overlay has arrived, the secrets went with ours and the words are its own. */
+static void abandon(void) {
+  pynq_ecc_reason unused;
+  doubt();
+  if (identify_core(&unused)) wipe_everything();
+}
+
+bool await_command(pynq_ecc_reason* reason) {
+  if (becomes_idle("the command", reason)) return true;
+  abandon();
+  return false;
+}
+
+static uint32_t* field(pynq_ecc_reply* reply, unsigned at) {
+  return &reply->words[at - PYNQ_ECC_RESPONSE_BEGIN];
+}
+
+/* Read all of the response but the status. Tell whether it is this command's. */
+static bool read_answer(const pynq_ecc_command* command, pynq_ecc_reply* reply) {
+  const unsigned first = PYNQ_ECC_AT_STATUS + 1;
+  load_words(field(reply, first), first, PYNQ_ECC_RESPONSE_END - first);
+  load_words(field(reply, PYNQ_ECC_RESPONSE_END), PYNQ_ECC_RSA_RESULT_AT,
+             command->long_result_words);
+  const unsigned end = PYNQ_ECC_RESPONSE_END + command->long_result_words;
+  PYNQ_ECC_MARK_SECRET_BYTES(field(reply, PYNQ_ECC_AT_RESULT_X), 4 * (end - PYNQ_ECC_AT_RESULT_X));
+  reply->bytes = PYNQ_ECC_REPLY_HEADER_BYTES + 4 * (end - PYNQ_ECC_RESPONSE_BEGIN);
+  return *field(reply, PYNQ_ECC_AT_TAG_ECHO) == command->tag &&
+         *field(reply, PYNQ_ECC_AT_COMMAND_ECHO) == command->command;
+}
+
+bool finish_command(const pynq_ecc_command* command, pynq_ecc_reply* reply,
+                    pynq_ecc_reason* reason) {
+  const uint32_t status = *field(reply, PYNQ_ECC_AT_STATUS) = load(PYNQ_ECC_AT_STATUS);
+  const bool echoed = read_answer(command, reply);
+  if (echoed && status == PYNQ_ECC_STATUS_OK && is_clean) {
+    wipe(PYNQ_ECC_RESPONSE_BEGIN, PYNQ_ECC_RESPONSE_END);
+    wipe(PYNQ_ECC_RSA_RESULT_AT, PYNQ_ECC_RSA_RESULT_AT + command->long_result_words);
+  } else {
+    abandon();
+  }
+  return echoed ||
+         pynq_ecc_fail(reason, "the core's response does not echo this call's tag and command");
+}
+
+bool has_succeeded(const pynq_ecc_command* command) {
+  return load(PYNQ_ECC_AT_STATUS) == PYNQ_ECC_STATUS_OK &&
+         load(PYNQ_ECC_AT_TAG_ECHO) == command->tag;
+}
+
+/* The core withdraws the status at once, but writes the rest only as it ends. Its tag's echo then
+ * follows each result word sooner than the words after that one can be read. */
+bool follow_command(const pynq_ecc_command* ended, const pynq_ecc_command* next,
+                    pynq_ecc_reply* reply) {
+  start_command(next);
+  *field(reply, PYNQ_ECC_AT_STATUS) = PYNQ_ECC_STATUS_OK;
+  const bool echoed = read_answer(ended, reply);
+  __atomic_thread_fence(__ATOMIC_ACQUIRE);
+  if (echoed && load(PYNQ_ECC_AT_TAG_ECHO) == ended->tag) return true;
+  doubt();
+  return false;
+}
+
+unsigned core_mishaps(void) {
+  return mishaps;
+}
+
+bool core_is_hung(void) {
+  return is_hung;
+}
+
+void wipe_late_result(void) {
+  pynq_ecc_reason unused;
+  if (identify_core(&unused) && pynq_ecc_is_idle(window.words)) prepare_core(&unused);
+}
+
+void release_core(void) {
+  if (is_locked) flock(window.descriptor, LOCK_UN);
+  is_locked = is_hung = false;
+  doubt();
+}
+
+uint32_t take_bus_words(void) {
+  const uint32_t taken = bus_words;
+  bus_words = 0;
+  return taken;
+}

@@ -1,0 +1,140 @@
+#include "turns.h"
+
+#include <err.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#define MOST_EVENTS 64
+#define MOST_WATCHED 2
+
+typedef struct process {
+  pid_t pid;
+  uid_t uid;
+  unsigned sessions;
+  TAILQ_HEAD(, session) ready; /* it is in `queue` while this has any */
+  TAILQ_ENTRY(process) link;
+  LIST_ENTRY(process) all;
+} process;
+
+static TAILQ_HEAD(, process) queue = TAILQ_HEAD_INITIALIZER(queue);
+static LIST_HEAD(, process) processes;
+static process* last_served;
+static int events;
+/* An event's number is an index here, or else a session's address. */
+static void (*handlers[MOST_WATCHED])(void);
+
+void begin_turns(void) {
+  events = epoll_create1(EPOLL_CLOEXEC);
+  if (events < 0) err(1, "cannot make an epoll instance");
+}
+
+void watch(int descriptor, void (*handler)(void)) {
+  static unsigned count;
+  handlers[count] = handler;
+  struct epoll_event event = {EPOLLIN, {.u64 = count++}};
+  if (epoll_ctl(events, EPOLL_CTL_ADD, descriptor, &event) != 0) {
+    err(1, "cannot watch descriptor %d", descriptor);
+  }
+}
+
+static process* admit(const struct ucred* peer) {
+  process* own = NULL;
+  unsigned of_all = 0, of_user = 0;
+  for (process* each = LIST_FIRST(&processes); each != NULL; each = LIST_NEXT(each, all)) {
+    of_all += each->sessions;
+    if (each->uid != peer->uid) continue;
+    of_user += each->sessions;
+    if (each->pid == peer->pid) own = each;
+  }
+  if (of_all >= PYNQ_ECC_BROKER_MOST_SESSIONS) return NULL;
+  if (of_user >= PYNQ_ECC_BROKER_MOST_SESSIONS_OF_A_USER) return NULL;
+  if (own == NULL && (own = malloc(sizeof *own)) != NULL) {
+    *own = (process){.pid = peer->pid, .uid = peer->uid};
+    TAILQ_INIT(&own->ready);
+    LIST_INSERT_HEAD(&processes, own, all);
+  }
+  if (own != NULL) own->sessions++;
+  return own;
+}
+
+static void dismiss(process* own) {
+  if (--own->sessions > 0) return;
+  if (last_served == own) last_served = NULL;
+  LIST_REMOVE(own, all);
+  free(own);
+}
+
+session* add_session(int socket, const struct ucred* peer) {
+  process* const own = admit(peer);
+  if (own == NULL) return NULL;
+  session* const added = malloc(sizeof *added);
+  struct epoll_event event = {EPOLLIN | EPOLLRDHUP | EPOLLET, {.u64 = (uintptr_t)added}};
+  if (added != NULL && epoll_ctl(events, EPOLL_CTL_ADD, socket, &event) == 0) {
+    *added = (session){.socket = socket, .process = own};
+    return added;
+  }
+  free(added);
+  dismiss(own);
+  return NULL;
+}
+
+void enqueue(session* ready) {
+  if (ready->is_queued) return;
+  process* const own = ready->process;
+  if (TAILQ_EMPTY(&own->ready)) TAILQ_INSERT_TAIL(&queue, own, link);
+  TAILQ_INSERT_TAIL(&own->ready, ready, link);
+  ready->is_queued = true;
+}
+
+static void dequeue(session* queued) {
+  if (!queued->is_queued) return;
+  process* const own = queued->process;
+  TAILQ_REMOVE(&own->ready, queued, link);
+  if (TAILQ_EMPTY(&own->ready)) TAILQ_REMOVE(&queue, own, link);
+  queued->is_queued = false;
+}
+
+void end_session(session* ended) {
+  /* Closing would not do: the client may have kept a copy of this end. */
+  epoll_ctl(events, EPOLL_CTL_DEL, ended->socket, NULL);
+  close(ended->socket);
+  dequeue(ended);
+  dismiss(ended->process);
+  free_program(ended->program);
+  free(ended);
+}
+
+void collect(int milliseconds) {
+  struct epoll_event found[MOST_EVENTS];
+  const int count = epoll_wait(events, found, MOST_EVENTS, TAILQ_EMPTY(&queue) ? milliseconds : 0);
+  for (int i = 0; i < count; i++) {
+    if (found[i].data.u64 < MOST_WATCHED) {
+      handlers[found[i].data.u64]();
+      continue;
+    }
+    session* const news = (session*)(uintptr_t)found[i].data.u64;
+    news->has_gone |= (found[i].events & ~(uint32_t)EPOLLIN) != 0;
+    enqueue(news);
+  }
+}
+
+session* take_turn(void) {
+  /* Those who came during the last command go first, even if its process asked again sooner. */
+  if (last_served != NULL && !TAILQ_EMPTY(&last_served->ready)) {
+    TAILQ_REMOVE(&queue, last_served, link);
+    TAILQ_INSERT_TAIL(&queue, last_served, link);
+  }
+  last_served = TAILQ_FIRST(&queue);
+  if (last_served == NULL) return NULL;
+  session* const next = TAILQ_FIRST(&last_served->ready);
+  dequeue(next);
+  return next;
+}
+
+bool others_wait(const session* served) {
+  const process* const first = TAILQ_FIRST(&queue);
+  if (first == NULL) return false;
+  return TAILQ_NEXT(first, link) != NULL || TAILQ_FIRST(&first->ready) != served ||
+         TAILQ_NEXT(served, link) != NULL;
+}

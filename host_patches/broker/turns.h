@@ -1,0 +1,44 @@
+/* Whose turn it is. Processes take turns of one command each, and so do the sessions within one
+ * process. A request waits in its socket until its turn, so the kernel bounds what each may queue.
+ */
+#ifndef PYNQ_ECC_TURNS_H
+#define PYNQ_ECC_TURNS_H
+
+#include <stdbool.h>
+#include <sys/queue.h>
+#include <sys/socket.h>
+
+#include "programs.h"
+
+typedef struct session {
+  int socket;
+  bool pauses;   /* it has asked for the window, and makes no calls */
+  bool has_gone; /* end it at its next turn */
+  program* program;
+
+  struct process* process;
+  bool is_queued;
+  TAILQ_ENTRY(session) link;
+} session;
+
+/* Also watch these, for `collect`. Each handler is called when its descriptor is readable. */
+void begin_turns(void);
+void watch(int descriptor, void (*handler)(void));
+
+/* Return NULL if this user, or everybody together, has all the sessions that are allowed. */
+session* add_session(int socket, const struct ucred* peer);
+void end_session(session* ended);
+
+/* Put a session in the queue, unless it is there. */
+void enqueue(session* ready);
+
+/* Queue the sessions that have news. If nobody is queued, wait so long for some; -1 is for ever. */
+void collect(int milliseconds);
+
+/* Return the session whose turn it is, or NULL. */
+session* take_turn(void);
+
+/* Tell whether anybody but this session is queued. */
+bool others_wait(const session* served);
+
+#endif

@@ -1,0 +1,222 @@
+"""Calls through the broker, which is how every client but the loader reaches the core."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from threading import get_ident
+
+from .._errors import DeviceError, InvalidInput
+from .._spec import broker
+from .._spec.broker import RUN_COUNT, Outcome, Service
+from . import board, forks
+from .channel import Channel
+from .descriptors import Result, opening
+from .link import Answers, Link, Note, Prepare
+from .messages import Description, Request, Response, retagged, unpack_description, unpack_response
+from .session import BrokerSocket, CutOff, Refused, Session
+from .waiting import wait_until
+from .window import Window
+
+# A batch keeps so many requests queued, so that the core never waits for Python.
+AHEAD = 8
+
+
+def _ask(session: Session, request: Request) -> Response:
+    session.send(request.placing.runs + request.data)
+    return unpack_response(session.receive(), request)
+
+
+class Brokered(Link):
+    """Each thread that is in a call has a session to itself, so the broker alone sets the order.
+
+    Attributes
+    ----------
+    patience : float
+        The seconds to wait for each of the broker's answers.
+    """
+
+    def __init__(self, device: str) -> None:
+        super().__init__(device)
+        self.socket = BrokerSocket(device)
+        self.patience: float = broker.GRACE
+        self._idle: list[Session] = []
+        self._busy: dict[Session, int] = {}  # with its thread
+        self.on_close += [self.socket.close, self._close_sessions]
+        try:
+            self._idle.append(self._open(Service.CALLS))
+        except BaseException:
+            self.close()
+            raise
+        self.backend = self._greeting.backend
+        self.patience = broker.patience(self._greeting.timeout)
+
+    @property
+    def window_path(self) -> str:
+        return self._greeting.window or board.find_device()
+
+    def describe(self) -> Description:
+        def ask(session: Session) -> bytes:
+            session.send(RUN_COUNT.pack(0))
+            return session.receive()
+
+        return unpack_description(self._in_session(ask))
+
+    def exchange(self, request: Request, prepare: Prepare | None = None) -> Response:
+        def ask(session: Session) -> Response:
+            response = _ask(session, request)
+            if prepare and (others := prepare(response)):
+                for each in (*others, retagged(request)):
+                    response = _ask(session, each)
+            return response
+
+        return self._in_session(ask)
+
+    def exchange_all(self, jobs: Iterable[tuple[Request, Note]]) -> Answers[Note]:
+        queued: deque[tuple[Request, Note]] = deque()
+        session, refusal = self._take(), None
+
+        def receive() -> tuple[Request, Note, Response]:
+            nonlocal session
+            try:
+                reply = session.receive()
+            except CutOff:
+                self._discard(session)
+                session = self._take(fresh=True)
+                for request, _ in queued:
+                    session.send(request.placing.runs + request.data)
+                reply = session.receive()
+            request, note = queued.popleft()
+            return request, note, unpack_response(reply, request)
+
+        try:
+            try:
+                for job in jobs:
+                    queued.append(job)
+                    try:  # noqa: SIM105 (`suppress` costs a board's Python too much)
+                        session.send(job[0].placing.runs + job[0].data)
+                    except CutOff:
+                        pass  # receiving finds that too, and sends everything again
+                    if len(queued) > AHEAD:
+                        yield receive()
+                        self.check_open()
+            except InvalidInput as error:
+                refusal = error  # an earlier item's comes first, if the core has one
+            while queued:
+                yield receive()
+        except BaseException:
+            self._discard(session)
+            raise
+        self._give_back(session)
+        if refusal:
+            raise refusal
+
+    def has_engine(self) -> bool:
+        self._open(Service.CALLS).close()  # another design may have been loaded since
+        return self._greeting.has_engine
+
+    def open_channel(self) -> Channel:
+        """Python has no software to fall back on, so it waits its turn if all are busy."""
+        opened: list[Channel] = []
+
+        def is_lent() -> bool:
+            try:
+                opened.append(self._borrow_channel())
+            except Refused as refusal:
+                if refusal.outcome != Outcome.BUSY:
+                    raise DeviceError(f"the packet engine has failed: {refusal}") from None
+            return bool(opened)
+
+        if not wait_until(is_lent, self.patience):
+            raise DeviceError("all channels of the packet engine are in use")
+        return opened[0]
+
+    @contextmanager
+    def exclusive(self, or_else: Callable[[], None] | None = None) -> Iterator[Window]:
+        self.check_open()
+        with ExitStack() as held:
+            try:
+                held.enter_context(closing(self._open(Service.PAUSE)))
+            except DeviceError as error:
+                if isinstance(error, Refused) or not or_else:
+                    raise
+            window = held.enter_context(Window(self.window_path, self.backend))
+            yield held.enter_context(window.exclusive(or_else))
+
+    def _open(self, service: Service) -> Session:
+        self.check_open()
+        session = Session(self.socket, service, self.patience)
+        try:
+            self._greeting, _ = session.greeting()
+        except BaseException:
+            session.close()
+            raise
+        return session
+
+    def _borrow_channel(self) -> Channel:
+        self.check_open()
+        session = Session(self.socket, Service.ANY_CHANNEL, self.patience)
+
+        def take() -> Channel:
+            with forks.held:
+                greeting, (descriptor,) = session.greeting()
+                try:
+                    return Channel(descriptor, greeting.timeout, session.close)
+                finally:
+                    os.close(descriptor)
+
+        try:
+            session.await_reply()
+            return opening(take)
+        except BaseException:
+            session.close()
+            raise
+
+    def _take(self, fresh: bool = False) -> Session:
+        self.check_open()
+        session = None
+        while not (session and session.is_open):  # a child's are closed
+            try:
+                session = self._open(Service.CALLS) if fresh else self._idle.pop()
+            except IndexError:
+                fresh = True
+        session.patience = self.patience
+        self._busy[session] = get_ident()
+        return session
+
+    def _give_back(self, session: Session) -> None:
+        self._idle.append(session)
+        self._busy.pop(session, None)
+        if self._is_closed:
+            session.close()
+
+    def _discard(self, session: Session) -> None:
+        session.close()
+        self._busy.pop(session, None)
+
+    def _in_session(self, work: Callable[[Session], Result], fresh: bool = False) -> Result:
+        """Return `work(session)`. If a restart of the broker cuts it off, it is done once more."""
+        session = self._take(fresh)
+        try:
+            result = work(session)
+        except BaseException as error:
+            self._discard(session)  # its reply may still come
+            if fresh or not isinstance(error, CutOff):
+                raise
+        else:
+            self._give_back(session)
+            return result
+        return self._in_session(work, fresh=True)
+
+    def _close_sessions(self) -> None:
+        """Let other threads' calls end. If this thread is in one, this is a signal handler."""
+
+        def busy() -> list[tuple[Session, int]]:
+            return [each for each in list(self._busy.items()) if each[0].is_open]
+
+        for session, thread in busy():
+            if thread == get_ident():
+                session.interrupt()
+        wait_until(lambda: all(thread == get_ident() for _, thread in busy()), self.patience)
+        for session in self._idle:
+            session.close()
