@@ -1,4 +1,4 @@
-"""Install conda-forge's Python into a folder. It runs before `.venv` exists, on any Python."""
+"""Install conda-forge's Python, or another package, into a folder. It needs no `.venv`."""
 
 import asyncio
 import sys
@@ -7,11 +7,11 @@ from pathlib import Path
 from rattler import Gateway, VirtualPackage, install, solve
 
 
-async def fetch(prefix: Path, cache: Path, release: str = "3.12") -> None:
-    """Install the interpreter and its libraries, and leave the user's own caches alone."""
+async def fetch(prefix: Path, cache: Path, spec: str = "python=3.12") -> None:
+    """Install the package and its libraries, and leave the user's own caches alone."""
     packages = await solve(
         ["conda-forge"],
-        [f"python={release}"],
+        [spec],
         gateway=Gateway(cache_dir=cache),
         virtual_packages=VirtualPackage.detect(),
     )

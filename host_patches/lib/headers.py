@@ -172,6 +172,10 @@ def _stats() -> list[str]:
         "#include <stdint.h>",
         *c_text.defines("PYNQ_ECC_STATS_", {"name": counters.NAME, "version": counters.VERSION}),
         c_text.for_each("PYNQ_ECC_FOR_EACH_COUNTER", ([name] for name in counters.COUNTERS)),
+        c_text.for_each(
+            "PYNQ_ECC_FOR_EACH_PUBLIC_KEY_COUNTER",
+            ([name] for name in counters.PUBLIC_KEY_COUNTERS),
+        ),
         "typedef struct {",
         *(
             f"  uint64_t {name};" if code == "Q" else f"  char {name}[{code.removesuffix('s')}];"

@@ -1,6 +1,5 @@
 """Build `pynq_ecc.so`, and the `openssl.cnf` that loads it."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,10 +9,12 @@ from flow.support.paths import BUILD, write_if_changed
 from flow.support.running import Command, run
 from flow.support.steps import Stamp, exclusive, say
 from host_patches.lib import build as library
+from host_patches.openssl import config as configs
 from host_patches.toolchains import Toolchain
 from pynq_ecc._version import VERSION
 
 PROVIDER = Path(__file__).parent
+CONFIG_SCRIPT = PROVIDER / "config.py"
 # The library's context lasts as long as the process, so the module must too.
 LINKAGE = ("-shared", "-pthread", "-Wl,-z,nodelete,-z,relro,-z,now")
 
@@ -30,13 +31,12 @@ def sources() -> list[Path]:
     return sorted(PROVIDER.glob("*.c"))
 
 
-def config_text(path: Path, base: str = "/etc/ssl/openssl.cnf") -> str:
-    """Return an `openssl.cnf` that adds the module at `path` to the settings in `base`."""
-    if re.search(r"[\r\n]", str(path)):
-        raise BuildError(f"an openssl.cnf cannot name {str(path)!r}, which has a line break")
-    quoted = re.sub(r'["\\]', r"\\\g<0>", str(path))
-    template = (PROVIDER / "openssl.cnf.in").read_text()
-    return template.replace("@BASE@", base).replace("@MODULE@", quoted)
+def config_text(path: Path, base: str = "") -> str:
+    """Return an `openssl.cnf` that adds the module at `path` to `base`, or else to the system's."""
+    try:
+        return configs.config_text(str(path), base)
+    except configs.ConfigError as error:
+        raise BuildError(str(error)) from None
 
 
 def flags(target: str) -> list[str]:

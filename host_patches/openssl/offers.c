@@ -1,10 +1,14 @@
 #include "offers.h"
 
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define MOST_ALGORITHMS 64
+/* A program's own query replaces the config's preference for any property that it names, as
+ * stunnel's `provider!=fips` does. So there is a second property, which no program knows. */
+#define PROPERTIES "provider=pynq_ecc,pynq_ecc.offload=yes"
 
 /* Without a table, the default provider's functions are offered unchanged: they reach the core
  * through the method that our keys carry. */
@@ -14,6 +18,8 @@ static const struct {
   pynq_ecc_table* table;
 } wanted[] = {
     {OSSL_OP_KEYMGMT, "EC:", &pynq_ecc_ec_keys},
+    /* Another provider's encoder must import the key, and refuses an EC key on the curve SM2. */
+    {OSSL_OP_ENCODER, "EC", NULL},
     {OSSL_OP_KEYEXCH, "ECDH", NULL},
     {OSSL_OP_SIGNATURE, "ECDSA", NULL}, /* from 3.4 on, also ECDSA-SHA2-256 and its like */
     {OSSL_OP_KEYMGMT, "X25519:", &pynq_ecc_x25519_keys},
@@ -48,6 +54,14 @@ static void append(OSSL_ALGORITHM* list, OSSL_ALGORITHM algorithm) {
   if (count < MOST_ALGORITHMS) list[count] = algorithm;
 }
 
+/* An encoder's properties end with its format, which ours keep for the life of the process. */
+static const char* properties_for(const OSSL_ALGORITHM* theirs) {
+  const char* const format = strstr(theirs->property_definition, ",output=");
+  if (format == NULL) return PROPERTIES;
+  char* joined;
+  return asprintf(&joined, PROPERTIES "%s", format) >= 0 ? joined : NULL;
+}
+
 void pynq_ecc_borrow(const OSSL_PROVIDER* software) {
   for (size_t i = 0; i < COUNT(wanted); i++) {
     const char* const start = wanted[i].start_of_name;
@@ -57,7 +71,8 @@ void pynq_ecc_borrow(const OSSL_PROVIDER* software) {
     for (; theirs->algorithm_names != NULL; theirs++) {
       if (strncmp(theirs->algorithm_names, start, strlen(start)) != 0) continue;
       OSSL_ALGORITHM ours = *theirs;
-      ours.property_definition = "provider=pynq_ecc";
+      ours.property_definition = properties_for(theirs);
+      if (ours.property_definition == NULL) continue;
       if (wanted[i].table != NULL)
         ours.implementation = complete(wanted[i].table, theirs->implementation);
       append(offers[wanted[i].operation], ours);

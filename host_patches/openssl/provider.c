@@ -12,14 +12,15 @@
 #include "offers.h"
 #include "start.h"
 
-#if OPENSSL_VERSION_MAJOR != 3
-#error "The provider is for OpenSSL 3, whose default provider's keys are an EC_KEY or an RSA"
+#if OPENSSL_VERSION_MAJOR != 3 && OPENSSL_VERSION_MAJOR != 4
+#error "The provider is for OpenSSL 3 and 4, whose default provider's keys are an EC_KEY or an RSA"
 #endif
 
 /* One for each of the program's library contexts that loads the provider. */
 typedef struct instance {
   OSSL_LIB_CTX* library;
   OSSL_PROVIDER* software;
+  bool is_our_copy; /* of OpenSSL: a program may have its own, whose objects ours must not touch */
   struct instance* next;
 } instance;
 
@@ -44,19 +45,32 @@ static void enlist(instance* self) {
   pthread_mutex_unlock(&guard);
 }
 
-static void tear_down(void* context) {
-  pthread_mutex_lock(&guard);
+/* Call it under the guard. */
+static instance** link_to(const void* context) {
   instance** link = &instances;
   while (OSSL_PROVIDER_get0_provider_ctx((*link)->software) != context) link = &(*link)->next;
+  return link;
+}
+
+static void tear_down(void* context) {
+  pthread_mutex_lock(&guard);
+  instance** const link = link_to(context);
   instance* const self = *link;
   *link = self->next;
   pthread_mutex_unlock(&guard);
   release(self);
 }
 
+static bool is_in_our_copy(const void* context) {
+  pthread_mutex_lock(&guard);
+  const bool is_our_copy = (*link_to(context))->is_our_copy;
+  pthread_mutex_unlock(&guard);
+  return is_our_copy;
+}
+
 static const OSSL_ALGORITHM* query_operation(void* context, int operation, int* no_cache) {
-  (void)context;
   *no_cache = 0;
+  if (operation == OSSL_OP_ENCODER && !is_in_our_copy(context)) return NULL; /* it takes a BIO */
   return pynq_ecc_offers(operation);
 }
 
@@ -88,14 +102,6 @@ static int get_params(void* context, OSSL_PARAM params[]) {
          (status == NULL || OSSL_PARAM_set_int(status, 1));
 }
 
-/* A child context shares the program's providers, such as the one with the legacy digests. But a
- * program with its own copy of OpenSSL has keys that our copy's functions must not touch. */
-static OSSL_LIB_CTX* new_library(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core) {
-  const bool is_our_copy =
-      OSSL_FUNC_CRYPTO_malloc(pynq_ecc_entry(core, OSSL_FUNC_CRYPTO_MALLOC)) == CRYPTO_malloc;
-  return is_our_copy ? OSSL_LIB_CTX_new_child(handle, core) : OSSL_LIB_CTX_new();
-}
-
 __attribute__((visibility("default"))) int OSSL_provider_init(const OSSL_CORE_HANDLE* handle,
                                                               const OSSL_DISPATCH* core,
                                                               const OSSL_DISPATCH** functions,
@@ -110,7 +116,10 @@ __attribute__((visibility("default"))) int OSSL_provider_init(const OSSL_CORE_HA
   };
   instance* const self = calloc(1, sizeof *self);
   if (self == NULL) return 0;
-  self->library = new_library(handle, core);
+  self->is_our_copy =
+      OSSL_FUNC_CRYPTO_malloc(pynq_ecc_entry(core, OSSL_FUNC_CRYPTO_MALLOC)) == CRYPTO_malloc;
+  /* A child context shares the program's providers, such as the one with the legacy digests. */
+  self->library = self->is_our_copy ? OSSL_LIB_CTX_new_child(handle, core) : OSSL_LIB_CTX_new();
   if (self->library != NULL) self->software = OSSL_PROVIDER_load(self->library, "default");
   if (self->software == NULL) {
     release(self);

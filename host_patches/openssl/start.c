@@ -4,6 +4,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "log.h"
+#include "sessions.h"
+
 static pynq_ecc_context context;
 static pynq_ecc_packets packets;
 
@@ -14,8 +17,10 @@ static void log_totals(void) {
 /* Without a core under `require`, the provider still loads, and fails each operation. If it failed
  * to load, OpenSSL could go on in software. */
 static void start(void) {
-  pynq_ecc_begin(&context, NULL);
+  pynq_ecc_begin_log();
+  pynq_ecc_begin(&context, pynq_ecc_write_log_line);
   pynq_ecc_begin_packets(&packets, &context);
+  pynq_ecc_count_tls_sessions();
   atexit(log_totals);
 }
 

@@ -25,6 +25,7 @@ _INSTALLER = ("install.sh", "module.sh", "uninstall.sh", "units.sh", "provider.c
 _PROGRAMS = (
     "install.sh",
     *(f"{_PREFIX}/{name}" for name in ("bin/pynq-ecc", "bin/check-clock", "sbin/openvpn")),
+    *(f"{_PREFIX}/bin/{name}" for name in ("openssl-config", "refresh-provider")),
 )
 
 
@@ -52,6 +53,8 @@ def make_bundle(board: str, overlay: Path, output: Path) -> Path:
         f"files{_MODULE}": module,
         f"{_PREFIX}/bin/pynq-ecc": _HERE / "pynq-ecc.sh",
         f"{_PREFIX}/bin/check-clock": _HERE / "check-clock.sh",
+        f"{_PREFIX}/bin/openssl-config": provider.CONFIG_SCRIPT,
+        f"{_PREFIX}/bin/refresh-provider": _HERE / "refresh-provider.sh",
         f"{_PREFIX}/samples/server.conf": _HERE / "server.conf",
         f"{_PREFIX}/samples/client.conf": _HERE / "client.conf",
         f"{_PREFIX}/LICENSE": ROOT / "LICENSE",
@@ -61,7 +64,6 @@ def make_bundle(board: str, overlay: Path, output: Path) -> Path:
         **_overlay_files(overlay),
     }
     contents = {name: path.read_bytes() for name, path in sources.items()}
-    contents[f"{_PREFIX}/lib/openssl.cnf"] = provider.config_text(_MODULE).encode()
     contents |= {f"{_PREFIX}/python/{name}": data for name, data in _python_files().items()}
     contents |= {f"files/usr/src/{name}": text.encode() for name, text in dkms_sources().items()}
     contents[f"{_PREFIX}/made"] = f"{int(time.time())}\n".encode()

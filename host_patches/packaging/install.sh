@@ -61,6 +61,9 @@ if [[ -z $root ]]; then
     fail "the provider does not load into this machine's OpenSSL, which must be version 3"
 fi
 
+openssl_config=$(files/opt/pynq-ecc/bin/openssl-config /opt/pynq-ecc/lib/pynq_ecc.so \
+  "${root:+/etc/ssl/openssl.cnf}" --root="$root") || fail "cannot write the provider's openssl.cnf"
+
 # A module that a new release drops must not linger.
 rm -rf "$root/opt/pynq-ecc/python"
 remove_module
@@ -68,6 +71,7 @@ remove_module
 (cd files && find . -type f -printf '%m %P\0') | while read -r -d '' mode path; do
   install -D -m "$mode" "files/$path" "$root/$path"
 done
+install -m 644 /dev/stdin "$root/opt/pynq-ecc/lib/openssl.cnf" <<<"$openssl_config"
 mkdir -p "$root/usr/local/bin" "$root/etc/pynq-ecc"
 ln -sfn ../../../opt/pynq-ecc/bin/pynq-ecc "$root/usr/local/bin/pynq-ecc"
 

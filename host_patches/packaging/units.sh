@@ -26,7 +26,7 @@ check_unit() {
     fail "PrivateDevices= hides the core from $1: first set it to no, with \`systemctl edit $1\`"
   fi
   if grep -qE '^\s*Environment\s*=.*OPENSSL_CONF=' <<<"$text"; then
-    fail "$1 has its own OPENSSL_CONF: add the provider to that file, as files/opt/pynq-ecc/lib/openssl.cnf shows"
+    fail "$1 has its own OPENSSL_CONF: give it the output of \`files/opt/pynq-ecc/bin/openssl-config /opt/pynq-ecc/lib/pynq_ecc.so THAT_FILE\` instead"
   fi
 }
 

@@ -14,11 +14,12 @@ from .._spec.curves import CURVES
 from .._spec.layout import OPERATIONS
 from . import add_backend_option
 from .info_metrics import as_metrics
-from .info_status import Status, gather, operations_of
+from .info_status import BYPASSED, Status, gather, operations_of
 
 if TYPE_CHECKING:
     from .._device.messages import Description
 
+_NO_WORK = "has sent the core no work yet: it is idle, or it bypasses the core"
 _FORMS = {
     "--json": "print the same as JSON",
     "--prometheus": "print metrics for the node exporter's textfile collector",
@@ -57,6 +58,10 @@ def _check(status: Status) -> int:
     if status["healthy"]:
         seen = f"{len(status['servers'])}" + ("" if os.geteuid() == 0 else "; root sees them all")
         print(f"ok: the core answers on {status['core']['backend']}. Servers: {seen}")
+    # A server may be idle, so this is no failure. But only work shows that it uses the core.
+    for server in status["servers"]:
+        if server["healthy"] and server["policy"] == "require" and not server["calls"]:
+            print(f"note: {server['program']}, pid {server['pid']}, {_NO_WORK}")
     return 0 if status["healthy"] else 1
 
 
@@ -119,6 +124,10 @@ def _show_server(server: ProgramCounters) -> None:
     _show("server", f"{server.program}, pid {server.pid}")
     _show("policy", server.policy + (", hardened" if server.hardened else ""))
     _show("core", f"in use at {server.device}" if server.in_use else "NOT in use")
+    if server.bypassed and server.policy != "off":
+        _show("warning", f"it {BYPASSED}")
+    elif server.policy == "require" and not server.calls:
+        _show("note", f"it {_NO_WORK}")
     _show(
         "calls",
         f"{server.calls} ({server.multiplications} point multiplications, {server.cycles} cycles)",

@@ -20,6 +20,11 @@ VERSION = 1
 # An outage that is over by the next look must still be seen.
 RECENT_SECONDS = 600
 
+BYPASSED = (
+    "bypasses the provider: its TLS sessions have brought the core no work. Look in its config "
+    "for a property query or a list of providers"
+)
+
 Status = dict[str, Any]
 
 
@@ -55,6 +60,8 @@ def _trouble(server: ProgramCounters) -> str | None:
         return None
     if not server.in_use:
         return "is not using the core"
+    if server.policy == "require" and server.bypassed:
+        return BYPASSED
     if server.engine_failed:
         return "has lost the packet engine"
     if server.differences:

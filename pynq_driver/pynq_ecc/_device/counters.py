@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from .._spec.counters import NAME, RECORD, VERSION
+from .._spec.counters import NAME, PUBLIC_KEY_COUNTERS, RECORD, VERSION
 
 _FORMAT = struct.Struct("<" + "".join(RECORD.values()))
 # Fields are only ever appended. Those that an older program's record lacks read as zero.
@@ -47,6 +47,7 @@ class ProgramCounters:
     packet_cycles: int
     engine_in_use: bool  # whether packets go to the engine at this moment
     engine_failed: bool  # and has not come back; one that is merely missing has not failed
+    bypassed: bool  # it has begun TLS sessions, and nothing has reached the provider since
 
 
 def _read_settled(path: Path) -> bytes:
@@ -80,6 +81,9 @@ def _parse(pid: int, descriptor: Path) -> ProgramCounters | None:
         return None
     flags = ("in_use", "hardened", "engine_in_use", "engine_failed")
     values |= {flag: bool(values[flag]) for flag in flags}
+    work = sum(values[name] for name in PUBLIC_KEY_COUNTERS)
+    sessions, work_before = values.pop("tls_sessions"), values.pop("work_before_tls")
+    values["bypassed"] = sessions > 0 and work == work_before
     return ProgramCounters(pid, _text((_PROC / str(pid) / "comm").read_bytes()), **values)
 
 

@@ -24,7 +24,7 @@ CONFIG = provider.config("native")
 SANITIZED = ("-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 ARCHITECTURE = run(["dpkg", "--print-architecture"]).strip()
 TRIPLE = run(["gcc", "-print-multiarch"]).strip()
-WITH_LEGACY = "[provider_sect]\nlegacy = legacy_sect\n[legacy_sect]\nactivate = 1\n"
+WITH_LEGACY = "[pynq_ecc_providers]\nlegacy = legacy_sect\n[legacy_sect]\nactivate = 1\n"
 FOR_VALGRIND = ("-g", "-DPYNQ_ECC_VALGRIND")  # on top of the flags of the real build
 RSA_OPERATIONS = 8  # in a step of workout.c
 CURVES = ("P-384", "P-256", "X25519")

@@ -1,9 +1,6 @@
 """Unmodified nginx and Python, with nothing but OPENSSL_CONF."""
 
 import os
-import socket
-import ssl
-import subprocess
 import sys
 from contextlib import contextmanager
 
@@ -11,8 +8,8 @@ import pytest
 
 from flow.support.archive import unpack_package
 from pynq_ecc._device.counters import read_counters
-from pynq_ecc._vpn.pki import make_pki
 from tests.host_patches.openssl import programs
+from tests.host_patches.openssl.daemons import fetch, free_port, listening, write_pki
 from tests.host_patches.openssl.handshakes import (
     SIGNATURE,
     VERIFICATION,
@@ -22,7 +19,6 @@ from tests.host_patches.openssl.handshakes import (
     work,
 )
 from tests.host_patches.openssl.programs import environment, execute, split
-from tests.host_patches.openvpn.programs import wait_until
 
 NGINX_CONFIG = """\
 daemon off;
@@ -54,45 +50,19 @@ with context.wrap_socket(socket.create_connection(("127.0.0.1", sys.argv[1]))) a
 """
 
 
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
 @contextmanager
 def nginx(folder, certificates, core, workers="nobody nogroup"):
     """Yield its process and its port. Run by root, its workers change their user."""
-    pki = make_pki(certificates)
-    (folder / "ca.crt").write_text(pki.server.ca)
-    for end, credentials in vars(pki).items():
-        (folder / f"{end}.crt").write_text(credentials.cert)
-        (folder / f"{end}.key").write_text(credentials.key)
-    with socket.create_server(("127.0.0.1", 0)) as placeholder:
-        port = placeholder.getsockname()[1]
+    write_pki(folder, certificates)
+    port = free_port()
     uses = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     folders = " ".join(f"{use}_temp_path temporary;" for use in uses)
     (folder / "nginx.conf").write_text(NGINX_CONFIG.format(port=port, temporary_folders=folders))
     # Unpacked, since installing it would start a web server on this machine.
     program = unpack_package("nginx", programs.ARCHITECTURE) / "usr/sbin/nginx"
     command = [program, "-p", folder, "-c", "nginx.conf", "-e", "stderr", "-g", f"user {workers};"]
-    with subprocess.Popen(command, env=environment(core)) as process:
-        try:
-            wait_until(lambda: process.poll() is not None or is_listening(port))
-            yield process, port
-        finally:
-            process.terminate()
-
-
-def fetch(folder, port, tls, ciphers=None):
-    context = ssl.create_default_context(cafile=folder / "ca.crt")
-    context.check_hostname = context.verify_flags = False
-    context.minimum_version = context.maximum_version = ssl.TLSVersion[f"TLSv1_{tls[-1]}"]
-    context.load_cert_chain(folder / "client.crt", folder / "client.key")
-    if ciphers:
-        context.set_ciphers(ciphers)
-    with context.wrap_socket(socket.create_connection(("127.0.0.1", port))) as connection:
-        connection.send(b"GET / HTTP/1.0\r\n\r\n")
-        return connection.recv(999)
+    with listening(command, port, environment(core)) as process:
+        yield process, port
 
 
 @each_certificate

@@ -1,7 +1,9 @@
 """The bundle ships the provider, and its install script turns it on for named units only."""
 
+import os
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -18,7 +20,7 @@ UNITS = {
     "lib/systemd/system/shown.service": f"{PLAIN}PrivateDevices=yes",
     "etc/systemd/system/shown.service.d/override.conf": "[Service]\r\nPrivateDevices = no\r\n",
     "etc/systemd/system/own.service": f"{PLAIN}Environment=OPENSSL_CONF=/etc/own.cnf\n",
-    "etc/ssl/openssl.cnf": "# the system's own\n",
+    "etc/ssl/openssl.cnf": "openssl_conf = its_own\n[its_own]\n",
 }
 
 
@@ -52,6 +54,8 @@ def test_unasked_it_is_shipped_but_nothing_uses_it(script, root):
     config = (root / "opt/pynq-ecc/lib/openssl.cnf").read_text()
     (module,) = re.findall(r'module = "/(.*)"', config)
     assert (root / module).read_bytes() == provider.module("armhf").read_bytes()
+    assert '.include "/etc/ssl/openssl.cnf"\n' in config
+    assert "[its_own]\nproviders.pynq_ecc" in config
     assert drop_ins(root) == {}
     assert (root / "etc/ssl/openssl.cnf").read_text() == UNITS["etc/ssl/openssl.cnf"]
 
@@ -64,7 +68,7 @@ def test_named_units_get_it_and_keep_their_devices(script, root):
     allowed = {unit: text.count("DeviceAllow=char-uio rw") for unit, text in written.items()}
     assert allowed == {"nginx": 0, "openvpn-server@home": 1, "shown": 0}
     assert "Environment=OPENSSL_CONF=/opt/pynq-ecc/lib/openssl.cnf\n" in written["nginx"]
-    assert all((root / path).exists() for path in re.findall(r"=/(opt/\S+)", written["nginx"]))
+    assert all((root / path).exists() for path in re.findall(r"=\+?/(opt/\S+)", written["nginx"]))
 
 
 @pytest.mark.parametrize(
@@ -83,6 +87,31 @@ def test_a_unit_that_cannot_have_it_installs_nothing(script, root, unit, message
     assert (done.returncode, drop_ins(root)) == (1, {})
     assert message in done.stderr
     assert not (root / "opt").exists()
+
+
+def refresh(root, policy):
+    variables = os.environ | {"PYNQ_ECC_POLICY": policy}
+    command = [root / "opt/pynq-ecc/bin/refresh-provider"]
+    return subprocess.run(command, env=variables, capture_output=True, text=True)
+
+
+def test_each_start_follows_the_systems_config(script, root):
+    install(script, root, "nginx")
+    module = root / "opt/pynq-ecc/lib/pynq_ecc.so"
+    shutil.copy(provider.module("native"), module)
+    done = refresh(root, "require")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert module.with_name("openssl.cnf").read_text() == provider.config_text(module)
+
+
+@pytest.mark.parametrize(
+    ("policy", "status"), [("", 0), ("Check", 0), ("require", 1), ("requier", 1)]
+)
+def test_a_provider_that_does_not_load_stops_a_unit_that_requires_it(script, root, policy, status):
+    install(script, root, "nginx")
+    (root / "opt/pynq-ecc/lib/pynq_ecc.so").write_text("damaged")
+    done = refresh(root, policy)
+    assert (done.returncode, "does not load the provider" in done.stderr) == (status, True)
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")

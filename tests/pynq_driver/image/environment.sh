@@ -11,7 +11,7 @@ if ! $python -c 'import ensurepip' 2>/dev/null; then
   rm -rf "$image"
   .venv/bin/python "${install[@]}" --target "$image/fetcher" py-rattler==0.30.0
   PYTHONPATH=$image/fetcher .venv/bin/python flow/support/fetch_python.py \
-    "$image/python" "$image/fetcher/cache" 3.10
+    "$image/python" "$image/fetcher/cache" python=3.10
   rm -rf "$image/fetcher"
   python=$image/python/bin/python3
 fi
