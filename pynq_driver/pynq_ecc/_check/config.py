@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._errors import InvalidInput
-from .._files import MIB, read_file
+from .._files import MIB, failure, read_file
 
 MOST_BYTES = MIB  # of a config with all that it includes, and of each file that it names
+MOST_CRL_BYTES = 16 * MIB
+MOST_NAMED_BYTES = 32 * MIB  # of all the files that it names
 MOST_DETOURS = 100
 _DEEPEST_INCLUDE = 10  # OpenVPN's limits
 _LONGEST_LINE = 254
 
+_SERVER_MODES = ("server", "server-bridge", "server-ipv6")
 _NAME = re.compile(r"[a-z][a-z0-9]{0,15}(-[a-z0-9]{1,15})*")
 _WORD = re.compile(
     r"""\s*(?:
@@ -32,8 +35,8 @@ class Option:
     name: str
     words: tuple[str, ...]
     place: str
+    text: str  # as written, with a block's tags and the last line's end
     inline: str | None = None
-    optional: bool = False  # after `setenv opt`, so an OpenVPN that lacks it goes on
 
     @property
     def value(self) -> str:
@@ -62,20 +65,22 @@ def _options(text: str, file: str) -> Iterator[Option]:
     for number, line in lines:
         place = f"{file}, line {number}"
         words = _words(line, place)
-        optional = words[:2] == ["setenv", "opt"] and len(words) > 2
         if not words:
             continue
-        name, *rest = words[2:] if optional else words
-        name, inline = name.removeprefix("--"), None
-        if not rest and name.startswith("<") and name.endswith(">") and name[1] != "/":
+        name, *rest = words
+        name, inline, written = name.removeprefix("--"), None, f"{line}\n"
+        if name == "setenv" and rest[:1] == ["opt"] and len(rest) > 1:
+            _, name, *rest = rest
+        elif not rest and name.startswith("<") and name.endswith(">") and name[1] != "/":
             name = name[1:-1]
             inline = _block(lines, name, place)
+            written += f"{inline}</{name}>\n"
         if not _NAME.fullmatch(name):
             raise InvalidInput(
                 f"{place} does not start with an option. Their names have only small letters, "
                 "digits and hyphens, and a plain space or a tab follows"
             )
-        yield Option(name, tuple(rest), place, inline, optional)
+        yield Option(name, tuple(rest), place, written, inline)
 
 
 def _block(lines: Iterator[tuple[int, str]], name: str, place: str) -> str:
@@ -83,6 +88,8 @@ def _block(lines: Iterator[tuple[int, str]], name: str, place: str) -> str:
     for _, line in lines:
         if line.lstrip().startswith(f"</{name}>"):
             return "".join(inside)
+        if f"</{name}>" in line:  # OpenVPN reads a long line in pieces, and might end it here
+            raise InvalidInput(f"{place} opens a block whose end is not on a line of its own")
         inside.append(f"{line}\n")
     raise InvalidInput(f"{place} opens a block that is never closed")
 
@@ -93,7 +100,8 @@ class Config:
     def __init__(self, path: str) -> None:
         self.folder = Path(path).parent  # where systemd's units start OpenVPN
         self.options: list[Option] = []
-        self._bytes = self._detours = 0
+        self._bytes = self._detours = self._named_bytes = 0
+        self._files: dict[Path, bytes] = {}
         self._add(read_file(path, MOST_BYTES), path, depth=1)
 
     def _add(self, data: bytes, file: str, depth: int) -> None:
@@ -123,8 +131,18 @@ class Config:
         option = self.last(*names)
         return option.value if option else default
 
+    @property
+    def is_tls_server(self) -> bool:
+        return bool(self.last(*_SERVER_MODES, "tls-server"))
+
+    @property
+    def is_site_to_site(self) -> bool:
+        return not self.last(*_SERVER_MODES, "client", "pull") and self.value("mode") != "server"
+
     def path(self, option: Option) -> Path:
         """Return the file that an option names."""
+        if option.name == "crl-verify" and (root := self.last("chroot")):
+            return self.path(root) / option.value.lstrip("/")
         return self.folder / option.value
 
     def contents(self, option: Option) -> bytes:
@@ -135,6 +153,15 @@ class Config:
 
     def read(self, path: Path, option: Option) -> bytes:
         """Return the bytes of a file that an option leads to."""
+        if path not in self._files:
+            self._files[path] = self._read(path, option)
+            self._named_bytes += len(self._files[path])
+            if self._named_bytes > MOST_NAMED_BYTES:
+                limit = f"the limit of {MOST_NAMED_BYTES // MIB} MiB"
+                raise InvalidInput(f"{option.place} takes the config's files past {limit}")
+        return self._files[path]
+
+    def _read(self, path: Path, option: Option) -> bytes:
         name = f"the file of `{option.name}` ({option.place})"
         try:
             if not path.exists():
@@ -142,10 +169,17 @@ class Config:
                 raise MissingFile(f"{name} is missing; relative names start at {start}")
             if not path.is_file():  # a pipe would never end
                 raise MissingFile(f"{name} is a folder, a device or a pipe")
+            path.open("rb").close()
+        except PermissionError:
+            raise ForbiddenFile(f"{name} cannot be read without sudo") from None
         except OSError as error:
-            raise InvalidInput(f"cannot read {name}: {error.strerror}") from None
-        return read_file(path, MOST_BYTES, name)
+            raise failure("read", name, error) from None
+        return read_file(path, MOST_CRL_BYTES if option.name == "crl-verify" else MOST_BYTES, name)
 
 
 class MissingFile(InvalidInput):
     """A config names a file that is not there, or is no file."""
+
+
+class ForbiddenFile(InvalidInput):
+    """A config names a file that this user may not read."""

@@ -1,27 +1,32 @@
 """What is wrong with a config, or worth knowing."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from .config import Option
 
 
-def _about(option: Option | None, text: str) -> str:
-    return f"`{option.name}` ({option.place}): {text}" if option else text
+class Lines:
+    """Lines of the report in their order, each once."""
+
+    def __init__(self) -> None:
+        self._lines: dict[str, None] = {}
+
+    def add(self, option: Option | None, text: str) -> None:
+        self._lines[f"`{option.name}` ({option.place}): {text}" if option else text] = None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._lines)
+
+    def __len__(self) -> int:
+        return len(self._lines)
 
 
 @dataclass
 class Findings:
-    """Lines for the report, each once: dictionaries serve as sets that keep their order."""
-
-    against_both: dict[str, None] = field(default_factory=dict)
-    against_ours: dict[str, None] = field(default_factory=dict)
-    notes: dict[str, None] = field(default_factory=dict)
-
-    def stops_both(self, option: Option | None, text: str) -> None:
-        self.against_both[_about(option, text)] = None
-
-    def stops_ours(self, option: Option | None, text: str) -> None:
-        self.against_ours[_about(option, text)] = None
-
-    def note(self, option: Option | None, text: str) -> None:
-        self.notes[_about(option, text)] = None
+    against_both: Lines = field(default_factory=Lines)
+    against_ours: Lines = field(default_factory=Lines)
+    against_stock: Lines = field(default_factory=Lines)
+    doubts: Lines = field(default_factory=Lines)  # what ours might lose, or was not tried with
+    notes: Lines = field(default_factory=Lines)
+    needs_newer_stock: bool = False  # it refuses only the options, which ours takes

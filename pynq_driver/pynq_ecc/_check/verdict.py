@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from .._bench.results import Results
 from . import algorithms
+from .comparison import compare
 from .config import Config
 from .credentials import Credentials, Kind, read_credentials
 from .findings import Findings
 from .hardware import Hardware
-from .options import check_options, require_server
+from .options import check_options, require_tls
+from .programs import find_stock
 
 CORE, ENGINE, SOFTWARE = "core", "packet engine", "software"
 # The key exchange that `make bench` measures with each kind of certificate.
@@ -58,8 +60,9 @@ def _parts(config: Config, credentials: Credentials, hardware: Hardware) -> list
     parts = [on_core("Key exchange", exchange)] if exchange else []
     parts += [on_core("Signing", own)] if own else []
     if config.value("verify-client-cert") != "none":
-        parts += [on_core("Client's certificate", kind) for kind in credentials.authorities]
-        parts += [on_core("Client's signature", own)] if own else []
+        peer = "Client" if config.is_tls_server else "Server"
+        parts += [on_core(f"{peer}'s certificate", kind) for kind in credentials.authorities]
+        parts += [on_core(f"{peer}'s signature", own)] if own else []
     cipher = algorithms.tunnel_cipher(config)
     return [*parts, Part("Tunnel", cipher, ENGINE if hardware.takes_cipher(cipher) else SOFTWARE)]
 
@@ -82,30 +85,35 @@ def _tunnel_gains(tunnel: Part, results: Results) -> dict[Way, float]:
 
 
 def _choose(findings: Findings, parts: list[Part]) -> tuple[Way | None, str]:
-    if findings.against_both:
+    is_ours_sure = not (findings.against_ours or findings.doubts)
+    if findings.needs_newer_stock and is_ours_sure and not findings.against_both:
+        return OURS, "only it takes these options"
+    if findings.against_both or findings.against_stock:
         return None, "mend the config first"
     slower = [part.work.lower() for part in parts if part.place == SOFTWARE]
-    if not (findings.against_ours or slower):
+    if is_ours_sure and not slower:
         return OURS, "it sends all of this to the hardware, and does least besides"
     is_known = any(part.work == "Signing" for part in parts)
     if is_known and all(part.place == SOFTWARE for part in parts):
         return None, "the hardware would do none of this, so keep the system's OpenVPN as it is"
-    if findings.against_ours:
-        return PROVIDER, "it runs this config as it is"
+    if not is_ours_sure:
+        return PROVIDER, "with it, the system's OpenVPN treats this config as it does now"
     return PROVIDER, f"OpenSSL is faster than mbedTLS at what stays in software: {slower[-1]}"
 
 
 def judge(path: str, hardware: Hardware, results: Results) -> Verdict:
-    """Read a server's config, and say what would become of it on this hardware."""
+    """Read and try a config, and say what would become of it on this hardware."""
     config, findings = Config(path), Findings()
-    require_server(config, path)
-    check_options(config, findings)
-    credentials = read_credentials(config, findings)
+    require_tls(config, path)
+    credentials, stock = read_credentials(config, findings), find_stock()
+    is_fit_to_try = credentials.is_readable and not findings.against_both
+    check_options(config, credentials, stock, findings)
+    if is_fit_to_try:
+        compare(config, credentials, stock, findings)
     own, tls = credentials.own, algorithms.tls_version(config)
-    algorithms.check_algorithms(config, own, findings)
     parts = _parts(config, credentials, hardware)
     gains, measured = {}, None
-    if own and own.name in MEASURED_EXCHANGES and parts[0].place == CORE:
+    if config.is_tls_server and own and own.name in MEASURED_EXCHANGES and parts[0].place == CORE:
         gains = _handshake_gains(own, tls, results)
         measured = f"{own.name} certificates and {MEASURED_EXCHANGES[own.name]} key exchange"
     tunnel_gains = _tunnel_gains(parts[-1], results)

@@ -1,7 +1,6 @@
-"""Say what an OpenVPN server's config would gain, and what would not start."""
+"""Say what an OpenVPN config would gain, and what would not start."""
 
 import argparse
-from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from .._bench.results import load_shipped
@@ -9,6 +8,7 @@ from .._errors import DeviceError, InvalidInput
 from . import add_backend_option
 
 if TYPE_CHECKING:
+    from .._check.findings import Lines
     from .._check.verdict import Verdict
 
 _STEPS = {
@@ -18,7 +18,7 @@ _STEPS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="the server's config")
+    parser.add_argument("file", metavar="FILE", help="a server's or a client's config")
     add_backend_option(parser)
 
 
@@ -37,30 +37,34 @@ def run(arguments: argparse.Namespace) -> int:
     verdict = judge(arguments.file, offer, results)
     findings = verdict.findings
     if absence:
-        findings.note(None, absence)
-    _show_list("Neither server would work", findings.against_both)
-    _show_list("Our OpenVPN cannot run this config", findings.against_ours)
-    print(f"With TLS {verdict.tls}, on {offer.origin}:")
-    _show_work(verdict)
+        findings.notes.add(None, absence)
+    if findings.against_both:
+        _show_list("Neither OpenVPN would work", findings.against_both)
+    else:
+        _show_list("Our OpenVPN cannot run this config", findings.against_ours)
+        _show_list("The system's OpenVPN cannot run this config", findings.against_stock)
+        _show_list("In doubt", findings.doubts)
+        print(f"With TLS {verdict.tls}, on {offer.origin}:")
+        _show_work(verdict)
     _show_list("Notes", findings.notes)
     if verdict.choice:
         print(f"Use {verdict.choice.name}: {verdict.reason}.\n{_STEPS[verdict.choice.system]}")
     else:
         print(f"Use neither: {verdict.reason}.")
-    return 1 if findings.against_both or findings.against_ours else 0
+    return 1 if findings.against_both or findings.against_ours or findings.against_stock else 0
 
 
-def _show_list(heading: str, lines: Collection[str]) -> None:
+def _show_list(heading: str, lines: "Lines") -> None:
     if lines:
         print(f"{heading}:", *(f"  {line}" for line in lines), "", sep="\n")
 
 
 def _show_work(verdict: "Verdict") -> None:
-    from .._check.verdict import FULL_PACKET, OURS, WAYS
+    from .._check.verdict import FULL_PACKET, OURS, PROVIDER, WAYS
 
     def cells(values: list[str]) -> list[str]:
-        stopped = OURS if verdict.findings.against_ours else None
-        return ["-" if way is stopped else value for way, value in zip(WAYS, values, strict=True)]
+        stopped = {OURS: verdict.findings.against_ours, PROVIDER: verdict.findings.against_stock}
+        return ["-" if stopped[way] else value for way, value in zip(WAYS, values, strict=True)]
 
     rows = [["", "", *(way.name for way in WAYS)]]
     rows += [[part.work, part.algorithm, *cells([part.place] * 2)] for part in verdict.parts]

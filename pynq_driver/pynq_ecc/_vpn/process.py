@@ -18,7 +18,7 @@ READY = "Initialization Sequence Completed"
 
 _CHECKOUT_BUILD = "build/openvpn/native/sbin/openvpn"
 _INSTALLED = Path("/opt/pynq-ecc/sbin/openvpn")
-_STAMPED_LINE = re.compile(r"(\d+\.\d{6}) [0-9a-f]+ (.*)")
+_STAMPED_LINE = re.compile(r"(\d+\.\d{6}) ([0-9a-f]+) (.*)")
 _STOP_SECONDS = 20
 
 
@@ -31,6 +31,7 @@ class Entry(NamedTuple):
 
     time: float
     text: str
+    flags: int = 0  # those of `msg()` in OpenVPN's error.h
 
 
 def find_openvpn() -> Path:
@@ -92,8 +93,10 @@ class Process:
         self._bytes_read += len(whole_lines)
         for line in whole_lines.decode(errors="replace").splitlines():
             match = _STAMPED_LINE.fullmatch(line)
-            entry = Entry(float(match[1]), match[2]) if match else Entry(time.time(), line)
-            self._entries.append(entry)
+            if match:
+                self._entries.append(Entry(float(match[1]), match[3], int(match[2], 16)))
+            else:
+                self._entries.append(Entry(time.time(), line))
         return self._entries
 
     def times_of(self, text: str) -> list[float]:
