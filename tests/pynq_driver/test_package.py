@@ -78,7 +78,14 @@ def test_the_wheel_for_a_board_is_pure_and_upgrades_nothing(tmp_path, emulator):
         if is_board:
             assert list(map(str, needed)) == ["numpy"]
         else:
-            assert {r.name for r in needed} == {"cryptography", "gmpy2", "numpy", "tqdm"}
+            assert {r.name for r in needed} == {
+                "cryptography",
+                "gmpy2",
+                "numpy",
+                "tenacity",
+                "tqdm",
+                "urllib3",
+            }
 
     folder = tmp_path / "board"
     install_beside_numpy(wheel, folder)

@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._ecc import ed25519_inputs
 from .._ecc import key_inputs as keys
@@ -17,7 +17,9 @@ from .._point import CurveName
 from .._spec.curve_names import nist_curve
 from .._spec.curves import P384, Curve
 from .protocol import ECDSA, ED25519, MOST_MESSAGE_BYTES
-from .transport import Transport
+
+if TYPE_CHECKING:
+    from .transport import Transport
 
 # A request is short enough to repeat and to wait behind. Several keep several boards busy.
 ITEMS_A_REQUEST = 250
@@ -50,7 +52,7 @@ class Remote:
     core raises `DeviceError`, and never passes for a verdict.
     """
 
-    def __init__(self, transport: Transport) -> None:
+    def __init__(self, transport: "Transport") -> None:
         self._transport = transport
         try:
             answer = transport.greet(ECDSA.batch_route, _body({"curve": P384.name, "items": []}))
@@ -160,4 +162,10 @@ def remote(url: str, token: str | bytes | None = None, ca: FilePath | None = Non
     ca : path, optional
         A PEM file of the certificates to trust, in place of this machine's.
     """
+    try:
+        from .transport import Transport
+    except ModuleNotFoundError as error:
+        raise ImportError(
+            f"remote needs two packages ({error}): pip install tenacity urllib3"
+        ) from None
     return Remote(Transport(url, token, ca))

@@ -1,9 +1,8 @@
-"""The client's requests: connections that it keeps, retries, and the cause of each failure."""
+"""The client's requests: which are tried again, and the cause of each failure."""
 
 import http.client
 import json
 import os
-import random
 import ssl
 import threading
 import time
@@ -11,9 +10,13 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
+import tenacity
+from urllib3 import HTTPConnectionPool, exceptions
+
 from .._ecc.plain_inputs import wrong_type
 from .._errors import DeviceError, InvalidInput
 from .._files import MIB, FilePath, read_file
+from .pools import NoHandshake, new_pool
 from .protocol import INVALID_INPUT, checked_token, is_loopback
 
 CONNECT_SECONDS = 5.0
@@ -21,7 +24,7 @@ ANSWER_SECONDS = 60.0
 # For so long a request is tried again: after a failure, and while the queue is full.
 FAILURE_SECONDS = 10.0
 BUSY_SECONDS = 60.0
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 1.0
+_PAUSES = tenacity.wait_random_exponential(multiplier=0.02, max=1.0) + tenacity.wait_fixed(0.01)
 _MOST_ANSWER_BYTES = 64 << 10
 _MOST_MESSAGE_CHARACTERS = 300
 
@@ -79,26 +82,35 @@ class Transport:
             if not isinstance(token, str | bytes):
                 raise wrong_type("token", "text", token)
             self._headers["Authorization"] = f"Bearer {checked_token(token, 'token')}"
-        self._idle: list[tuple[int, http.client.HTTPConnection]] = []
+        self._pools: dict[int, HTTPConnectionPool] = {}
         self._is_closed = False
         self._answered_at = 0.0
 
     def post(self, route: str, body: bytes, unwanted: threading.Event) -> object:
         """Return the answer's `valid`. A request changes nothing, so it is safe to repeat."""
-        began, pause = time.monotonic(), _FIRST_PAUSE
-        attempts = 0
-        while True:
+        began, attempts = time.monotonic(), 0
+
+        def attempt() -> object:
+            nonlocal began, attempts
             attempts, sent_at = attempts + 1, time.monotonic()
             try:
                 return self._post_once(route, body)
-            except _Passing as failure:
-                if isinstance(failure, _TimedOut) and self._answered_at > sent_at:
-                    began, attempts = time.monotonic(), 0  # it waited behind our other requests
-                patience = BUSY_SECONDS if isinstance(failure, _Busy) else FAILURE_SECONDS
-                is_late = attempts > 1 and time.monotonic() - began > patience
-                if is_late or unwanted.wait(random.uniform(pause / 2, pause)):
-                    raise DeviceError(f"{failure} (after {attempts} attempts)") from None
-            pause = min(2 * pause, _LONGEST_PAUSE)
+            except _TimedOut:
+                if self._answered_at > sent_at:  # it waited behind our other requests
+                    began, attempts = time.monotonic(), 0
+                raise
+
+        def is_over(retry_state: Any) -> bool:
+            is_busy = isinstance(retry_state.outcome.exception(), _Busy)
+            patience = BUSY_SECONDS if is_busy else FAILURE_SECONDS
+            return unwanted.is_set() or (attempts > 1 and time.monotonic() - began > patience)
+
+        passing = tenacity.retry_if_exception_type(_Passing)
+        retrying = tenacity.Retrying(retry=passing, stop=is_over, wait=_PAUSES, reraise=True)
+        try:
+            return retrying(attempt)
+        except _Passing as failure:
+            raise DeviceError(f"{failure} (after {attempts} attempts)") from None
 
     def greet(self, route: str, body: bytes) -> object | None:
         """Post once. Return None if the service is there, but busy."""
@@ -109,81 +121,72 @@ class Transport:
         except _Passing as failure:
             raise DeviceError(str(failure)) from None
 
-    def _post_once(self, route: str, body: bytes) -> object:
-        connection = self._connection()
-        try:
-            status, data = self._exchange(connection, route, body)
-        except BaseException:
-            connection.close()
-            raise
-        self._idle.append((os.getpid(), connection))
-        if self._is_closed:
-            self.close()
-        return self._meaning(status, data)
-
     def close(self) -> None:
         """Close every connection, and refuse further requests."""
         self._is_closed = True
-        self._drop_idle()
+        if pool := self._pools.pop(os.getpid(), None):
+            pool.close()
 
-    def _drop_idle(self) -> None:
-        with suppress(IndexError):
-            while True:
-                self._idle.pop()[1].close()
-
-    def _connection(self) -> http.client.HTTPConnection:
+    def _pool(self) -> HTTPConnectionPool:
+        """Return this process's pool. In its parent's, a child could read the wrong verdicts."""
         if self._is_closed:
             raise DeviceError("the connection is closed")
-        with suppress(IndexError):
-            while True:
-                owner, connection = self._idle.pop()
-                if owner == os.getpid():  # or a forked child could read its parent's verdicts
-                    return connection
-                connection.close()
-        if self._tls:
-            return http.client.HTTPSConnection(
-                self._host, self._port, timeout=CONNECT_SECONDS, context=self._tls
-            )
-        return http.client.HTTPConnection(self._host, self._port, timeout=CONNECT_SECONDS)
+        return self._pools.get(os.getpid()) or self._pools.setdefault(
+            os.getpid(), new_pool(self._host, self._port, self._tls, CONNECT_SECONDS)
+        )
 
-    def _exchange(
-        self, connection: http.client.HTTPConnection, route: str, body: bytes
-    ) -> tuple[int, bytes]:
-        doing, seconds = "cannot reach", CONNECT_SECONDS
+    def _post_once(self, route: str, body: bytes) -> object:
         try:
-            if connection.sock is None:
-                connection.connect()
-            doing, seconds = "no answer from", ANSWER_SECONDS
-            connection.sock.settimeout(seconds)
-            with suppress(ConnectionError, ssl.SSLEOFError):  # an early refusal may be waiting
-                connection.request("POST", self._prefix + route, body, self._headers)
-            response = connection.getresponse()
-            data = response.read(_MOST_ANSWER_BYTES)
-            if response.length and len(data) < _MOST_ANSWER_BYTES:
-                raise http.client.IncompleteRead(data)
-            if not response.isclosed():
-                connection.close()
-            return response.status, data
-        except ssl.SSLCertVerificationError as error:
-            raise DeviceError(
-                f"the certificate of {self.url} is refused: {error.verify_message}. It must name "
-                "that host, and come from the authority in ca= or one that this machine trusts"
-            ) from None
-        except (OSError, http.client.HTTPException) as error:
-            self._drop_idle()  # they have probably gone the same way
-            kind = _TimedOut if isinstance(error, TimeoutError) else _Passing
-            raise kind(f"{doing} {self.url}: {self._cause(error, seconds)}") from None
+            status, data = self._exchange(route, body)
+        except (exceptions.HTTPError, NoHandshake, OSError) as error:
+            raise self._failure(error) from None
+        return self._meaning(status, data)
 
-    def _cause(self, error: Exception, seconds: float) -> str:
-        # Without TLS, the service takes a handshake for a request, and waits for the rest.
-        if isinstance(error, ssl.SSLError) or "handshake" in str(error):
-            cause = getattr(error, "reason", "timed out")
-            return f"TLS failed ({cause}). Without --cert the service takes http://"
-        if isinstance(error, TimeoutError):
-            return f"timed out after {seconds:g} s"
-        if isinstance(error, ConnectionResetError | http.client.HTTPException):
-            return "the connection broke" + ". With --cert it takes https://" * (not self._tls)
-        return str(getattr(error, "strerror", None) or error)
+    def _exchange(self, route: str, body: bytes) -> tuple[int, bytes]:
+        response = self._pool().urlopen(
+            "POST",
+            self._prefix + route,
+            body,
+            self._headers,
+            redirect=False,
+            timeout=ANSWER_SECONDS,
+            preload_content=False,
+            decode_content=False,
+            enforce_content_length=True,
+        )
+        data = b""
+        for part in response.stream(_MOST_ANSWER_BYTES, decode_content=False):
+            data += part
+            if len(data) >= _MOST_ANSWER_BYTES:
+                response.close()
+                break
+        response.release_conn()
+        return response.status, data[:_MOST_ANSWER_BYTES]
+
+    def _failure(self, error: Exception) -> DeviceError:
+        unreached, unanswered = f"cannot reach {self.url}", f"no answer from {self.url}"
+        if isinstance(error, exceptions.SSLError | NoHandshake):
+            cause = error.args[0] if error.args else None
+            if isinstance(cause, ValueError):  # as both Python's and urllib3's refusals are
+                return DeviceError(
+                    f"the certificate of {self.url} is refused: "
+                    f"{getattr(cause, 'verify_message', 'Hostname mismatch')}. It must name that "
+                    "host, and come from the authority in ca= or one that this machine trusts"
+                )
+            # Without TLS, the service takes a handshake for a request, and waits for the rest.
+            reason = getattr(cause, "reason", "timed out")
+            return _Passing(
+                f"{unreached}: TLS failed ({reason}). Without --cert the service takes http://"
+            )
+        if isinstance(error, exceptions.NewConnectionError):
+            return _Passing(f"{unreached}: {getattr(error.__context__, 'strerror', None) or error}")
+        if isinstance(error, exceptions.ConnectTimeoutError):
+            return _TimedOut(f"{unreached}: timed out after {CONNECT_SECONDS:g} s")
+        is_sending_late = isinstance(error.__context__, TimeoutError)
+        if isinstance(error, exceptions.ReadTimeoutError) or is_sending_late:
+            return _TimedOut(f"{unanswered}: timed out after {ANSWER_SECONDS:g} s")
+        hint = "" if self._tls else ". With --cert it takes https://"
+        return _Passing(f"{unanswered}: the connection broke{hint}")
 
     def _meaning(self, status: int, data: bytes) -> object:
         document: Any = None

@@ -9,7 +9,7 @@ import pytest
 
 from flow.support.paths import ROOT
 
-PINS = ("tornado==6.1", "prometheus-client==0.14.1")
+PINS = ("tornado==6.1", "prometheus-client==0.14.1", "tenacity==8.0.1", "urllib3==1.26.5")
 
 
 @pytest.mark.slow
