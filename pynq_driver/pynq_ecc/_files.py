@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 import shutil
+import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,8 @@ FilePath = str | os.PathLike[str]
 MIB = 1 << 20
 # A hundred times the largest that we write, and what a board's memory can parse.
 MOST_JSON_BYTES = 8 * MIB
+_MOST_JSON_CONTAINERS = 200_000
+MOST_LABEL_CHARACTERS = 500  # of a text in such a file that a plot may draw
 
 
 def check_size(size: int, most: int, name: FilePath) -> None:
@@ -84,6 +87,27 @@ def _replace(target: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+class TooManyValues(Exception):
+    """Parsing a JSON document would take too much memory."""
+
+
+def _whole_number(digits: str) -> int | float:
+    # The boards' Python takes time that is quadratic in the digits.
+    return int(digits) if len(digits) <= sys.float_info.max_10_exp else float(digits)
+
+
+def parse_json(data: bytes | bytearray, most_containers: int) -> Any:
+    """Return a document of at most so many lists and objects, with five values each on average.
+
+    A list of two bytes takes ninety in memory, so a limit on the bytes is not enough.
+    """
+    containers = data.count(b"]") + data.count(b"}")
+    if containers > most_containers or data.count(b",") > 5 * most_containers:
+        raise TooManyValues
+    # From bytes, json copes with a byte-order mark and UTF-16.
+    return json.loads(data, parse_int=_whole_number)
+
+
 class JsonFormat(NamedTuple):
     """A kind of JSON file that users keep. It begins with its `format` and its `version`."""
 
@@ -95,7 +119,13 @@ class JsonFormat(NamedTuple):
         """Return the document, or raise `InvalidInput` unless it is of this format."""
         check_size(len(data), MOST_JSON_BYTES, name)
         try:
-            document = json.loads(data)  # from bytes, json copes with a byte-order mark and UTF-16
+            document = parse_json(data, _MOST_JSON_CONTAINERS)
+        except TooManyValues:
+            raise InvalidInput(
+                f"{name} was not saved by {self.saved_by}: it is past the limit of "
+                f"{_MOST_JSON_CONTAINERS:,} lists and objects, "
+                f"or of {5 * _MOST_JSON_CONTAINERS:,} values"
+            ) from None
         except RecursionError:
             raise InvalidInput(f"{name} is not JSON that we write: it nests too deeply") from None
         except ValueError as error:

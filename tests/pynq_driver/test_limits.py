@@ -1,5 +1,6 @@
 """Past each stated limit comes a refusal, within a cap on memory and processor time."""
 
+import json
 import os
 import resource
 import subprocess
@@ -41,6 +42,12 @@ REFUSALS = {
     "load('huge.bit')": "limit of 8 MiB",
     "load('crowded.json')": "was not saved by",
     "load('deep.json')": "nests too deeply",
+    "load('nested.json')": "limit of 200,000 lists",
+    "load('digits.json')": "must be a finite number",
+    "load('label.json')": "limit of 500 characters",
+    "plot_benchmark('operations.json')": "limit of 100 operations",
+    "read_storm('rounds.json')": "limit of 20 rounds",
+    "read_storm('name.json')": "limit of 500 characters",
     "read_storm('/dev/zero')": "limit of 8 MiB",
     "read_storm('deep.json')": "nests too deeply",
     "designed_clock_mhz(Path('huge.bit'))": "limit of 128 MiB",
@@ -67,7 +74,9 @@ TRY_EACH = """
     from pynq_ecc._check.config import Config
     from pynq_ecc._device.bitstreams import designed_clock_mhz
     from pynq_ecc._vpn.storm_results import read_storm
+    from pynq_ecc.notebooks import plot_benchmark
 
+    sys.set_int_max_str_digits(0)  # as on the boards, whose Python is older than that limit
     ecc, G, endless = connect(), reference.generator(), np.broadcast_to(np.uint8(1), 10**12)
     aead = ecc.cipher("AES-GCM", bytes(32))
     for call in sys.argv[1:]:
@@ -95,6 +104,20 @@ def answers(tmp_path_factory):
     (folder / "entities.hwh").write_text(f'<!DOCTYPE a [<!ENTITY e0 "x">{levels}]><a>&e12;</a>')
     (folder / "deep.json").write_text("[" * 10**5 + "]" * 10**5)
     (folder / "crowded.json").write_text("[" + "{}," * (8 * 2**20 // 3 - 2) + "{}]")
+    (folder / "nested.json").write_text("[" + ("[" * 99 + "]" * 99 + ",") * 42_000 + "0]")
+    bench = {"format": "pynq-ecc-bench", "version": 1, "about": {}}
+    figure = {"quantity": "core_time", "value": 7, "unit": "s", "label": "modelled"}
+    storm = {"format": "pynq-ecc-storm", "version": 1, "server": "", "simulated": True}
+    subjects = [{"system": "core", "curve": str(number)} for number in range(40_000)]
+    for name, document in {
+        "label": bench | {"figures": [figure | {"of": {"curve": "x" * 10**6}}]},
+        "operations": bench | {"figures": [figure | {"of": each} for each in subjects]},
+        "rounds": storm | {"rounds": [{"name": "", "seconds": [1]}] * 90_000},
+        "name": storm | {"rounds": [{"name": "x" * 10**6, "seconds": [1]}]},
+    }.items():
+        (folder / f"{name}.json").write_text(json.dumps(document))
+    one = json.dumps(bench | {"figures": [figure]})
+    (folder / "digits.json").write_text(one.replace("7", "7" * 8_000_000))
     done = subprocess.run(
         [*python(TRY_EACH), *REFUSALS],
         cwd=folder,

@@ -14,7 +14,14 @@ from pathlib import Path
 from typing import Any
 
 from .._errors import InvalidInput
-from .._files import MOST_JSON_BYTES, FilePath, JsonFormat, read_file, replace_file
+from .._files import (
+    MOST_JSON_BYTES,
+    MOST_LABEL_CHARACTERS,
+    FilePath,
+    JsonFormat,
+    read_file,
+    replace_file,
+)
 from .._paths import CHECKOUT, PACKAGE
 
 FORMAT = "pynq-ecc-bench"
@@ -121,6 +128,10 @@ def _figure(saved: Any, number: int) -> Figure:
     if saved.get("label") not in LABELS:
         raise ValueError(f"`label` of figure {number} must be one of: {', '.join(LABELS)}")
     subject = _texts(saved.get("of"), f"`of` of figure {number}")
+    if any(len(text) > MOST_LABEL_CHARACTERS for text in subject.values()):
+        raise ValueError(
+            f"figure {number} has a text past the limit of {MOST_LABEL_CHARACTERS} characters"
+        )
     return Figure(saved["quantity"], value, saved["unit"], saved["label"], subject)
 
 

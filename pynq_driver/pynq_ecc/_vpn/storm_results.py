@@ -6,11 +6,19 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from .._errors import InvalidInput
-from .._files import MOST_JSON_BYTES, FilePath, JsonFormat, read_file, replace_file
+from .._files import (
+    MOST_JSON_BYTES,
+    MOST_LABEL_CHARACTERS,
+    FilePath,
+    JsonFormat,
+    read_file,
+    replace_file,
+)
 
 FORMAT = "pynq-ecc-storm"
 VERSION = 1
 _FILE = JsonFormat(FORMAT, VERSION, "`make storm`")
+_MOST_ROUNDS = 20  # a run has three at most, and a plot draws each
 
 
 @dataclass(frozen=True)
@@ -66,7 +74,9 @@ def read_storm(path: FilePath) -> Storm:
 def _parse(data: bytes, name: str) -> Storm:
     document = _FILE.parse(data, name)
     try:
-        rounds = [_read_round(saved) for saved in _field(document, "rounds", list)]
+        if len(_field(document, "rounds", list)) > _MOST_ROUNDS:
+            raise ValueError(f"it is past the limit of {_MOST_ROUNDS} rounds")
+        rounds = [_read_round(saved) for saved in document["rounds"]]
         if len({len(each.seconds) for each in rounds}) != 1:
             raise ValueError("it needs at least one round, and as many clients in each")
         return Storm(_field(document, "server", str), _field(document, "simulated", bool), rounds)
@@ -91,4 +101,6 @@ def _is_amount(value: Any) -> bool:
 def _field(saved: object, name: str, kind: Any) -> Any:
     if not isinstance(saved, dict) or not isinstance(saved.get(name), kind):
         raise ValueError(f"`{name}` is missing or of the wrong type")
+    if kind is str and len(saved[name]) > MOST_LABEL_CHARACTERS:
+        raise ValueError(f"`{name}` is past the limit of {MOST_LABEL_CHARACTERS} characters")
     return saved.get(name)

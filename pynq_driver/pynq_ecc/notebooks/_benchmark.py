@@ -34,6 +34,8 @@ def plot_benchmark(path: FilePath) -> Chart:
         raise InvalidInput(f"{path} is from `make bench`, which draws its own plots")
     if not results.select("core_time"):
         raise InvalidInput(f"{path} holds no measurement of the core")
+    if len(results.select("core_time")) > 100:  # several times what a run measures
+        raise InvalidInput(f"{path} is past the limit of 100 operations for a plot")
     return _plot(results)
 
 
