@@ -1,6 +1,6 @@
 BUILD_WHEEL := $(PY) -m build --wheel --no-isolation
 
-.PHONY: wheel wheel-board
+.PHONY: wheel wheel-board service-tools
 
 wheel: $(VENV) ## Build the package with the C simulation in it, into build/wheel
 	rm -rf build/wheel
@@ -16,7 +16,11 @@ build/old-cryptography/.installed: tests/pynq_driver/old-cryptography.txt | $(VE
 	@$(PY) $(PIP_PINNED) $< --target $(@D)
 	@touch $@
 
-test-setup: build/old-cryptography/.installed
+# What the service's manual types.
+service-tools:
+	@$(NEED) curl jq xxd
+
+test-setup: build/old-cryptography/.installed service-tools
 
 build/image/.installed: $(wildcard tests/pynq_driver/image/*.txt tests/pynq_driver/image/*.sh) | $(VENV)
 	@tests/pynq_driver/image/environment.sh

@@ -14,6 +14,7 @@ from .protocol import checked_token, is_loopback
 
 MOST_KEY_BITS = 4096
 MOST_PEM_BYTES = 64 << 10  # every connection holds a copy of the chain during its handshake
+_SOCKET_BUFFER_BYTES = 64 << 10  # which Linux doubles
 _NO_PAIR = "--cert and --key must be a certificate and its private key, as PEM in ASCII"
 
 
@@ -41,6 +42,9 @@ class Access:
             listener = socket.create_server((self.host, self.port), family=family)
         except OSError as error:
             raise InvalidInput(f"cannot listen: {error.strerror}") from None
+        # Connections inherit these. The kernel would let each grow to megabytes.
+        for buffer in (socket.SO_RCVBUF, socket.SO_SNDBUF):
+            listener.setsockopt(socket.SOL_SOCKET, buffer, _SOCKET_BUFFER_BYTES)
         listener.setblocking(False)
         return listener
 
@@ -72,6 +76,10 @@ def _tls(certificate: str, key: str | None) -> ssl.SSLContext:
     chain = read_file(certificate, MOST_PEM_BYTES)
     _check_key(chain if key is None else read_file(key, MOST_PEM_BYTES))
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    if ssl.OPENSSL_VERSION_INFO < (3, 5):
+        # Or any stranger could choose ffdhe8192, which costs 300 times as much. Python can name
+        # only one group, and every client has this one.
+        context.set_ecdh_curve("prime256v1")
     try:
         context.load_cert_chain(certificate, key, _no_passphrase)
     except ssl.SSLError as error:

@@ -4,9 +4,9 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .._ecc.accelerator import Accelerator
 from .._errors import DeviceError
@@ -30,12 +30,13 @@ class CoreQueue:
         self._turn = asyncio.Lock()
         self._test: asyncio.Future[None] | None = None
         self._tested_at = time.monotonic()
-        self._is_well = True
+        self._is_well, self._is_closed = True, False
+        self._latest: dict[ThreadPoolExecutor, Future[Any]] = {}
         self.jobs: set[asyncio.Task[bool | list[bool]]] = set()
         metrics.queue.set_function(lambda: len(self.jobs))
         metrics.core_up.set_function(lambda: self._is_well)
 
-    def submit(self, judge: Judge, body: bytes) -> "asyncio.Task[bool | list[bool]]":
+    def submit(self, judge: Judge, body: bytearray) -> "asyncio.Task[bool | list[bool]]":
         """Queue a request. Cancelling it frees its place, and the core too if it has not begun."""
         job = asyncio.create_task(self._in_turn(judge, body))
         self.jobs.add(job)
@@ -45,30 +46,40 @@ class CoreQueue:
     async def is_well(self) -> bool:
         """Say whether the core passed a recent test, and has not failed since."""
         is_stale = time.monotonic() - self._tested_at > _TEST_SECONDS
-        if is_stale and (self._test is None or self._test.done()):
-            self._test = asyncio.get_running_loop().run_in_executor(self._tester, self._retest)
+        if is_stale and not self._is_closed and (self._test is None or self._test.done()):
+            self._test = self._start(self._tester, self._retest)
         if self._test:
-            await self._test
+            await asyncio.shield(self._test)  # others wait for it too
         return self._is_well
 
     def close(self) -> None:
-        """Wait for the work that has begun."""
-        for threads in (self._worker, self._tester):
-            threads.shutdown(cancel_futures=True)
+        """Cancel every request, without waiting for the work that has begun."""
+        self._is_closed = True
+        for job in self.jobs:
+            job.cancel()
 
-    async def _in_turn(self, judge: Judge, body: bytes) -> bool | list[bool]:
+    @property
+    def is_working(self) -> bool:
+        """Whether a thread still uses the core."""
+        return not all(work.done() for work in self._latest.values())
+
+    def _start(
+        self, thread: ThreadPoolExecutor, work: Callable[[], _Result]
+    ) -> "asyncio.Future[_Result]":
+        self._latest[thread] = future = thread.submit(work)
+        return asyncio.wrap_future(future)
+
+    async def _in_turn(self, judge: Judge, body: bytearray) -> bool | list[bool]:
         # Not in the thread's own queue, which would keep the bodies of cancelled requests.
         async with self._turn:
-            work = asyncio.get_running_loop().run_in_executor(
-                self._worker, self._judge, judge, body
-            )
+            work = self._start(self._worker, lambda: self._judge(judge, body))
             try:
                 return await asyncio.shield(work)
             finally:
-                if not work.done():
+                if not (work.done() or self._is_closed):
                     await asyncio.gather(work, return_exceptions=True)
 
-    def _judge(self, judge: Judge, body: bytes) -> bool | list[bool]:
+    def _judge(self, judge: Judge, body: bytearray) -> bool | list[bool]:
         if not self._is_well:
             self._run_test()
         return self._watched(lambda: judge(self._ecc, body))

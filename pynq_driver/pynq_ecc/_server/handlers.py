@@ -10,12 +10,15 @@ from tornado.iostream import IOStream
 from tornado.web import Application, HTTPError, RequestHandler, stream_request_body
 
 from .._errors import DeviceError, InvalidInput
+from .._files import MIB
 from .access import Access
 from .core_queue import MOST_QUEUED, CoreQueue, log
+from .memory import MOST_HELD_BYTES, Body, Memory
 from .metrics import Metrics
 from .protocol import INVALID_INPUT, MOST_BODY_BYTES
 from .verdicts import JUDGES, TooManyItems
 
+MOST_CHUNKS = 4096  # each costs as much time as many kilobytes do
 _METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 
@@ -26,6 +29,7 @@ class Service:
     access: Access
     queue: CoreQueue
     metrics: Metrics
+    memory: Memory
     is_stopping: bool = False
     answering: set[IOStream] = field(default_factory=set)
 
@@ -39,6 +43,8 @@ class _Refusal(NamedTuple):
 _NO_TOKEN = _Refusal(401, "token", "the token is missing or wrong")
 _NO_ROUTE = _Refusal(404, "route", f"the routes are {', '.join(JUDGES)}, /health and /metrics")
 _TOO_LARGE = _Refusal(413, "too-large", f"a body may have at most {MOST_BODY_BYTES:,} bytes")
+_TOO_MANY_CHUNKS = _Refusal(413, "too-large", f"a body may have at most {MOST_CHUNKS:,} chunks")
+_NO_MEMORY = _Refusal(429, "busy", f"other bodies fill the limit of {MOST_HELD_BYTES // MIB} MiB")
 _BUSY = _Refusal(429, "busy", f"{MOST_QUEUED} requests are queued already")
 _STOPPING = _Refusal(503, "stopping", "the service is shutting down")
 _UNWELL = _Refusal(503, "core", "the core has failed: the service's log says how")
@@ -57,8 +63,11 @@ class _Handler(RequestHandler):
 
     def initialize(self, service: Service, route: str) -> None:
         self.service, self.route = service, route
-        self.chunks: list[bytes] = []
-        self._received = 0
+        self.stream: IOStream = self.request.connection.stream  # type: ignore[union-attr]
+        self.body = Body()
+        self.job: asyncio.Task[Any] | None = None
+        self._received = self._chunks = 0
+        self._is_read = False
 
     def objection(self) -> _Refusal | None:
         shown = self.request.headers.get("Authorization", "")
@@ -76,16 +85,26 @@ class _Handler(RequestHandler):
 
     def data_received(self, chunk: bytes) -> None:
         self._received += len(chunk)
+        self._chunks += "Transfer-Encoding" in self.request.headers
         if self._received > MOST_BODY_BYTES:
             self.refuse(self._objection or _TOO_LARGE, closing=True)
-        elif not self._objection:
-            self.chunks.append(chunk)
+        elif self._chunks > MOST_CHUNKS:
+            self.refuse(self._objection or _TOO_MANY_CHUNKS, closing=True)
+        elif self.method == "POST" and not self._objection:
+            self.service.memory.append(self.body, chunk)
 
     async def get(self) -> None:
+        self._is_read = True
         if self._objection:
             self.refuse(self._objection)
-        else:
+            return
+        try:
             await self.respond()
+        except asyncio.CancelledError:
+            if not self.stream.closed():
+                self.refuse(_STOPPING)
+            else:
+                self.set_status(499, "Client Closed Request")  # as nginx counts it
 
     post = put = delete = patch = options = get
 
@@ -121,13 +140,26 @@ class _Handler(RequestHandler):
         return None
 
     def on_finish(self) -> None:
-        self.chunks.clear()
+        self.service.memory.drop(self.body)
         self.service.metrics.requests.labels(self.route, self.get_status()).inc()
+        if not self._is_read:
+            self.stream.close()  # Tornado would read on, until the client took its answer
+
+    def on_connection_close(self) -> None:
+        super().on_connection_close()
+        if self.job:
+            self.job.cancel()
+        else:
+            self.service.memory.drop(self.body)
+
+    async def core_is_well(self) -> bool:
+        """Wait for the core's test, but no longer than the client does."""
+        self.job = asyncio.create_task(self.service.queue.is_well())
+        return bool(await self.job)
 
 
 class _Verify(_Handler):
     method = "POST"
-    _job: "asyncio.Task[bool | list[bool]] | None" = None
 
     def objection(self) -> _Refusal | None:
         return super().objection() or self._lack_of_room()
@@ -135,6 +167,8 @@ class _Verify(_Handler):
     def _lack_of_room(self) -> _Refusal | None:
         if self.service.is_stopping:
             return _STOPPING
+        if self.body.is_dropped:
+            return _NO_MEMORY
         return _BUSY if len(self.service.queue.jobs) >= MOST_QUEUED else None
 
     async def respond(self) -> None:
@@ -142,17 +176,11 @@ class _Verify(_Handler):
             self.refuse(refusal)
             return
         scheme, judge = JUDGES[self.route]
-        stream = self.request.connection.stream  # type: ignore[union-attr]
-        self._job = self.service.queue.submit(judge, b"".join(self.chunks))
-        self.chunks.clear()
-        self.service.answering.add(stream)
+        self.service.memory.keep(self.body)
+        self.job = self.service.queue.submit(judge, self.body.data)
+        self.service.answering.add(self.stream)
         try:
-            valid = await self._job
-        except asyncio.CancelledError:
-            if not stream.closed():
-                self.refuse(_STOPPING)
-            else:
-                self.set_status(499, "Client Closed Request")  # as nginx counts it
+            valid = await self.job
         except TooManyItems as error:
             self.refuse(_TOO_LARGE._replace(message=str(error)))
         except InvalidInput as error:
@@ -163,7 +191,7 @@ class _Verify(_Handler):
             self.send({"valid": valid})
             self._count(scheme.name, valid if isinstance(valid, list) else [valid])
         finally:
-            self.service.answering.discard(stream)
+            self.service.answering.discard(self.stream)
 
     def _count(self, scheme: str, verdicts: list[bool]) -> None:
         metrics, good = self.service.metrics, sum(verdicts)
@@ -171,23 +199,19 @@ class _Verify(_Handler):
         metrics.verifications.labels(scheme, "false").inc(len(verdicts) - good)
         metrics.seconds.observe(self.request.request_time())
 
-    def on_connection_close(self) -> None:
-        super().on_connection_close()
-        if self._job:
-            self._job.cancel()
-
 
 class _Health(_Handler):
     method = "GET"
     needs_token = False  # a load balancer has none, and learns only this much
 
     async def head(self) -> None:
-        await self.respond()
+        self._objection = None
+        await self.get()
 
     async def respond(self) -> None:
         if self.service.is_stopping:
             self.refuse(_STOPPING)
-        elif await self.service.queue.is_well():
+        elif await self.core_is_well():
             self.send({"healthy": True})
         else:
             self.refuse(_UNWELL)
@@ -197,7 +221,7 @@ class _Metrics(_Handler):
     method = "GET"
 
     async def respond(self) -> None:
-        await self.service.queue.is_well()
+        await self.core_is_well()
         self.set_header("Content-Type", _METRICS_TYPE)
         self.finish(generate_latest(self.service.metrics.registry))
 

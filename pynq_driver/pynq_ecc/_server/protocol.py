@@ -9,7 +9,6 @@ from .._files import MIB
 
 MOST_BODY_BYTES = MIB  # as a stock nginx takes
 MOST_ITEMS = 1000
-MOST_DIGEST_BYTES = 64
 MOST_MESSAGE_BYTES = 500_000  # in hexadecimal, it fits a body
 TOKEN_CHARACTERS = range(16, 1025)
 

@@ -11,10 +11,14 @@ from .._ecc.accelerator import Accelerator
 from .._ecc.asn1 import is_pem
 from .._ecc.plain_inputs import in_item
 from .._errors import InvalidInput
+from .._files import TooManyValues, parse_json
 from .._spec.curve_names import nist_curve
 from .._spec.curves import P384
 from .._spec.known_answers import ED25519_EXAMPLE, EXAMPLES
-from .protocol import ECDSA, ED25519, MOST_DIGEST_BYTES, MOST_ITEMS, Scheme
+from .protocol import ECDSA, ED25519, MOST_ITEMS, Scheme
+
+_MOST_CONTAINERS = 4 * MOST_ITEMS  # an item has up to three
+_TOO_MANY = f"a batch may have at most {MOST_ITEMS:,} items: split it"
 
 
 class TooManyItems(InvalidInput):
@@ -47,8 +51,6 @@ def _bytes_or_pair(value: Any, name: str) -> bytes | tuple[int, int]:
 
 def _ecdsa_arguments(item: dict[str, Any]) -> tuple[Any, bytes, Any]:
     key, digest = item["key"], _bytes(item["digest"], "digest")
-    if len(digest) > MOST_DIGEST_BYTES:
-        raise InvalidInput(f"digest is longer than any hash ({MOST_DIGEST_BYTES} bytes)")
     signature = _bytes_or_pair(item["signature"], "signature")
     return key if is_pem(key) else _bytes_or_pair(key, "key"), digest, signature
 
@@ -59,9 +61,11 @@ def _ed25519_arguments(item: dict[str, Any]) -> tuple[bytes, bytes, bytes]:
     return key_inputs.ed25519_public(key, "key"), _bytes(item["message"], "message"), signature
 
 
-def _document(body: bytes) -> object:
+def _document(body: bytearray) -> object:
     try:
-        return json.loads(body)
+        return parse_json(body, _MOST_CONTAINERS)
+    except TooManyValues:
+        raise TooManyItems(_TOO_MANY) from None
     except (RecursionError, ValueError) as error:
         place = f" (at character {error.pos})" if isinstance(error, json.JSONDecodeError) else ""
         raise InvalidInput(f"the body is not JSON{place}") from None
@@ -72,7 +76,7 @@ def _each(document: dict[str, Any], scheme: Scheme, take: Callable[[Any], Any]) 
     if not isinstance(items, list):
         raise InvalidInput("items must be a list")
     if len(items) > MOST_ITEMS:
-        raise TooManyItems(f"a batch may have at most {MOST_ITEMS:,} items: split it")
+        raise TooManyItems(_TOO_MANY)
     for index, item in enumerate(items):
         try:
             results.append(take(_object(item, scheme.fields, "it")))
@@ -108,7 +112,7 @@ def known_answer_test(ecc: Accelerator) -> None:
 # stands only if the core then accepts a good signature.
 
 
-def _ecdsa(ecc: Accelerator, body: bytes) -> bool:
+def _ecdsa(ecc: Accelerator, body: bytearray) -> bool:
     request = _object(_document(body), ("curve", *ECDSA.fields), "the body")
     valid = ecc.verify(*_ecdsa_arguments(request), request["curve"])
     if not valid:
@@ -116,7 +120,7 @@ def _ecdsa(ecc: Accelerator, body: bytes) -> bool:
     return valid
 
 
-def _ecdsa_batch(ecc: Accelerator, body: bytes) -> list[bool]:
+def _ecdsa_batch(ecc: Accelerator, body: bytearray) -> list[bool]:
     request = _object(_document(body), ("curve", "items"), "the body")
     items = _each(request, ECDSA, _ecdsa_arguments)
     keys, digests, signatures = zip(*items, strict=True) if items else ((), (), ())
@@ -133,17 +137,17 @@ def _ed25519_verdicts(ecc: Accelerator, items: list[tuple[bytes, bytes, bytes]])
     return verdicts
 
 
-def _ed25519(ecc: Accelerator, body: bytes) -> bool:
+def _ed25519(ecc: Accelerator, body: bytearray) -> bool:
     request = _object(_document(body), ED25519.fields, "the body")
     return _ed25519_verdicts(ecc, [_ed25519_arguments(request)])[0]
 
 
-def _ed25519_batch(ecc: Accelerator, body: bytes) -> list[bool]:
+def _ed25519_batch(ecc: Accelerator, body: bytearray) -> list[bool]:
     request = _object(_document(body), ("items",), "the body")
     return _ed25519_verdicts(ecc, _each(request, ED25519, _ed25519_arguments))
 
 
-Judge = Callable[[Accelerator, bytes], bool | list[bool]]
+Judge = Callable[[Accelerator, bytearray], bool | list[bool]]
 
 JUDGES: dict[str, tuple[Scheme, Judge]] = {
     ECDSA.single_route: (ECDSA, _ecdsa),

@@ -1,5 +1,6 @@
 """TLS and the token. Addresses off loopback are only checked here, or bound in a namespace."""
 
+import ssl
 import subprocess
 from pathlib import Path
 
@@ -145,6 +146,15 @@ def test_the_client_names_what_keeps_it_out(guarded, credentials):
         with pytest.raises(DeviceError, match=cause) as failure:
             pynq_ecc.remote(*arguments)
         assert token not in str(failure.value)
+
+
+@pytest.mark.parametrize("version", ["-tls1_2", "-tls1_3"])
+def test_a_client_cannot_choose_a_costly_group(guarded, version):
+    line = f"openssl s_client -brief {version} -groups ffdhe8192:P-521:P-256 -connect"
+    command = [*line.split(), f"127.0.0.1:{guarded.port}"]
+    report = subprocess.run(command, input="", capture_output=True, text=True, check=True).stderr
+    assert "8192" not in report.partition("Temp Key")[2]
+    assert "prime256v1" in report or ssl.OPENSSL_VERSION_INFO >= (3, 5)
 
 
 def test_https_to_a_service_without_tls_is_named(shared, monkeypatch):

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import socket
 from contextlib import ExitStack, suppress
 
 import pytest
@@ -52,6 +53,62 @@ def test_an_endless_body_is_cut_off(shared):
         connection.sendall(POST + b"Transfer-Encoding: chunked\r\n\r\nfffffff\r\n")
         connection.sendall(b" " * (MIB + 1))
         assert all_received(connection).startswith(b"HTTP/1.1 413")
+
+
+def chunked(data, size):
+    pieces = [data[at : at + size] for at in range(0, len(data), size)]
+    body = b"".join(b"%x\r\n%s\r\n" % (len(piece), piece) for piece in [*pieces, b""])
+    return POST + b"Connection: close\r\nTransfer-Encoding: chunked\r\n\r\n" + body
+
+
+@pytest.mark.parametrize(("count", "answer"), [(4096, b'"valid": true'), (4097, b"4,096 chunks")])
+def test_the_limit_on_chunks(shared, count, answer):
+    with shared.socket() as connection:
+        connection.sendall(chunked(json.dumps(single(GOOD)).ljust(count).encode(), 1))
+        assert answer in all_received(connection)
+
+
+@pytest.mark.parametrize(("count", "reply"), [(100, b"HTTP/1.1 200"), (101, b"")])
+def test_the_limit_on_headers(shared, count, reply):
+    with shared.socket() as connection:
+        head = b"GET /health?a=b HTTP/1.1\r\nHost: board\r\nConnection: close\r\n"
+        connection.sendall(head + b"A: b\r\n" * (count - 2) + b"\r\n")
+        assert all_received(connection)[:12] == reply
+
+
+def test_the_largest_batch_is_within_the_limit_on_values(shared):
+    item = GOOD.item | {"key": ["1", "2"], "signature": ["1", "2"]}
+    status, refusal = shared.ask(BATCH, {"curve": "P-256", "items": [item] * 1000})
+    assert status == 400 and refusal["message"].startswith("item 0")
+
+
+def test_the_oldest_bodies_make_room_and_their_clients_are_told(emulator):
+    body = json.dumps(single(GOOD)).ljust(MIB).encode()
+    head = POST + b"Connection: close\r\nContent-Length: %d\r\n\r\n" % MIB
+    with service(emulator.device) as board, ExitStack() as stack:
+        slow = [stack.enter_context(board.socket()) for _ in range(30)]
+        for connection in slow:
+            connection.sendall(head + body[:-1])
+        assert board.ask(SINGLE, body) == (200, {"valid": True})
+        for connection, reply in ((slow[0], b"limit of 24 MiB"), (slow[-1], b'"valid": true')):
+            connection.sendall(b" ")
+            assert reply in all_received(connection)
+
+
+def test_a_host_with_many_connections_displaces_only_its_own(emulator):
+    with (
+        service(emulator.device, setup="serving.HEADER_SECONDS = 1e4") as board,
+        ExitStack() as stack,
+    ):
+        quiet = stack.enter_context(board.socket())
+        address, other = ("127.0.0.1", board.port), ("127.0.0.2", 0)
+        crowd = [
+            stack.enter_context(socket.create_connection(address, PATIENCE, other))
+            for _ in range(140)
+        ]
+        assert all_received(crowd[0]) == b""
+        quiet.sendall(chunked(json.dumps(single(GOOD)).encode(), 999))
+        assert b'"valid": true' in all_received(quiet)
 
 
 def test_long_headers_are_cut_off(shared):
@@ -152,3 +209,20 @@ def test_a_shutdown_refuses_what_it_has_no_time_for(emulator, grace):
             assert answer(waiting)[1]["error"] == "stopping"
         assert answer(begun)[1]["error"] == "stopping"
         assert board.process.wait(PATIENCE) == 0 and board.process.stderr.read() == ""
+
+
+@pytest.mark.parametrize("grace", [0, 1e4], ids=["the grace ends", "two signals at once"])
+def test_a_shutdown_does_not_wait_for_a_batch_that_never_ends(emulator, grace):
+    setup = (
+        f"serving.GRACE_SECONDS = {grace}; import threading, pynq_ecc; "
+        "pynq_ecc.Connection.verify_many = lambda *_: (print('begun'), threading.Event().wait())"
+    )
+    with service(emulator.device, setup=setup) as board:
+        begun = board.send(BATCH, batch([GOOD]))
+        assert board.process.stdout.readline() == "begun\n"
+        with held(board.process):
+            board.process.terminate()
+            if grace:
+                board.process.send_signal(signal.SIGINT)
+        assert answer(begun)[1]["error"] == "stopping"
+        assert board.process.wait(PATIENCE) == 0

@@ -1,6 +1,8 @@
 """The service's answers, to plain HTTP."""
 
 import json
+import re
+import subprocess
 
 import pytest
 from cryptography.hazmat.primitives import serialization
@@ -8,6 +10,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, utils
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pynq_ecc.__main__ import main
 from tests.pynq_driver.service.services import (
     BATCH,
     PAGE,
@@ -36,6 +39,20 @@ def test_verdicts_are_openssls(shared, curve):
     for sample in samples[:2]:
         assert shared.ask(SINGLE, single(sample, curve)) == (200, {"valid": sample.valid})
     assert shared.ask(BATCH, batch([], curve)) == (200, {"valid": []})
+
+
+def test_the_manuals_recipe_checks_what_sign_wrote(shared, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    recipe = re.search(r"(jq -n .*?)```", PAGE, re.S)[1].replace(
+        "http://127.0.0.1:8384", shared.url
+    )
+    (tmp_path / "file").write_text("firmware")
+    assert main(["keygen", "key.pem"]) == 0
+    assert main(re.search(r"`pynq-ecc (sign .*?)`", PAGE)[1].split()) == 0
+    monkeypatch.setenv("no_proxy", "*")
+    for valid in (True, False):
+        assert json.loads(subprocess.check_output(["sh", "-ec", recipe])) == {"valid": valid}
+        (tmp_path / "file").write_text("other firmware")
 
 
 def test_every_form_of_a_key_and_a_signature(shared):
