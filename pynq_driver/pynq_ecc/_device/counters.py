@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from .._spec.counters import NAME, RECORD, VERSION
+from .._spec.counters import NAME, PUBLIC_KEY_COUNTERS, RECORD, VERSION
 
 _FORMAT = struct.Struct("<" + "".join(RECORD.values()))
 MOST_RECORDS = 16  # of one process, which has one for each copy of the library
@@ -51,6 +51,7 @@ class ProgramCounters:
     packet_cycles: int
     engine_in_use: bool  # whether its latest packet went to the engine
     engine_failed: bool  # the design has the engine, and its latest packet found that unusable
+    bypassed: bool  # it has begun TLS sessions, and nothing has reached the provider since
 
 
 def _read_settled(path: Path) -> bytes:
@@ -107,6 +108,9 @@ def _parse(pid: int, descriptor: Path) -> ProgramCounters | None:
         return None
     flags = ("in_use", "hardened", "engine_in_use", "engine_failed")
     values |= {flag: bool(values[flag]) for flag in flags}
+    work = sum(values[name] for name in PUBLIC_KEY_COUNTERS)
+    sessions, work_before = values.pop("tls_sessions"), values.pop("work_before_tls")
+    values["bypassed"] = sessions > 0 and work == work_before
     return ProgramCounters(pid, _text(_of_process(pid, "comm")), _unit(pid), _config(pid), **values)
 
 

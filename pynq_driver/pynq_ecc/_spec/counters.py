@@ -22,6 +22,8 @@ COUNTERS = (
     "packets",
     "software_packets",
 )
+# Each public-key operation that reaches the library adds to one of these, wherever it then runs.
+PUBLIC_KEY_COUNTERS = ("calls", "denied", "software_multiplications", "software_rsa_operations")
 # What came of the program's latest attempt, in whichever of its processes. Where the broker can be
 # asked, its word counts instead: `broker` identifies the socket that the attempt reached.
 _LATEST = ("in_use", "engine_in_use", "engine_failed", "broker")
@@ -33,4 +35,6 @@ RECORD = {
     "policy": "16s",
     "device": "256s",
     "last_error": "256s",
+    # The provider counts libssl's sessions, and notes the sum of PUBLIC_KEY_COUNTERS at the first.
+    **dict.fromkeys(("tls_sessions", "work_before_tls"), "Q"),
 }
