@@ -12,6 +12,11 @@ from pynq_ecc._device.emulator import Broker, CipherEmulator, CoreEmulator, brok
 NOBODY = 65534
 
 
+def broker_of(window, timeout=None):
+    """Return a broker for a file that serves as the core's window."""
+    return Broker(broker_options(window, "emulator", timeout=timeout))
+
+
 class Activated:
     """Both engines and their broker. Every user may connect to `device`, as members of a group."""
 

@@ -1,8 +1,4 @@
-"""Both drivers behind one face, which raises the package's two exceptions.
-
-With no `device`, a driver looks for a board under `root`. `timeouts` are the seconds that it waits
-for the core and for the lock.
-"""
+"""Both drivers behind one face, which raises the package's two exceptions."""
 
 import ctypes
 import os
@@ -13,8 +9,8 @@ import numpy as np
 from flow.support.running import run
 from host_patches.lib import build as library
 from pynq_ecc import DeviceError, InvalidInput
-from pynq_ecc._connect import Connection, open_window
-from pynq_ecc._device.window import Window
+from pynq_ecc._connect import Connection
+from pynq_ecc._device.brokered import Brokered
 from pynq_ecc._spec import layout, rsa
 from pynq_ecc._spec.curves import P384
 from pynq_ecc._spec.rsa_keys import PrivateKey
@@ -25,11 +21,13 @@ DONE, REFUSED_INPUT, UNSUPPORTED, FAILED = range(4)
 
 
 class PythonDriver:
-    def __init__(self, device, root, hardened):
-        self._window = Window(device) if device else open_window("board")  # `zynq` sets the root
-        self._connection = Connection(self._window, hardened)
-        self.path = self._window.device
+    def __init__(self, link, hardened=False):
+        self._connection = Connection(link, hardened)
         self.close = self._connection.close
+
+    @classmethod
+    def through_broker(cls, device, hardened):
+        return cls(Brokered(device), hardened)
 
     def call(self, operation, curve=P384, **inputs):
         core = self._connection._core
@@ -43,21 +41,13 @@ class PythonDriver:
         name = "rsa_private" if isinstance(key, PrivateKey) else "rsa_public"
         return getattr(self._connection, name)(key, value)
 
-    @property
-    def timeouts(self):
-        return self._window.timeout, self._window.lock_timeout
-
-    @timeouts.setter
-    def timeouts(self, seconds):
-        self._window.timeout, self._window.lock_timeout = seconds
-
 
 def load_copy(path, *replacements):
     """Link the archive into a shared object, and load it. Sources given replace its own."""
     sources = [SOURCE, *replacements, library.archive("native")]
     run(["gcc", *library.flags("native"), "-shared", "-fPIC", *sources, "-o", path])
     copy = ctypes.CDLL(str(path))
-    copy.create.restype, copy.path.restype = ctypes.c_void_p, ctypes.c_char_p
+    copy.create.restype = ctypes.c_void_p
     copy.open_core.restype = ctypes.c_bool
     return copy
 
@@ -71,14 +61,13 @@ def _error(outcome, name, reason):
 
 
 class CDriver:
-    def __init__(self, copy, device, root, hardened):
+    def __init__(self, copy, device, hardened):
         self._copy, self._hardened = copy, hardened
-        self._self = ctypes.c_void_p(copy.create())
+        self._self = ctypes.c_void_p(copy.create(os.fsencode(device)))
         reason = ctypes.create_string_buffer(256)
-        if not copy.open_core(self._self, device and device.encode(), os.fsencode(root), reason):
+        if not copy.open_core(self._self, reason):
             self.close()
             raise DeviceError(reason.value.decode())
-        self.path = copy.path(self._self).decode()
 
     def close(self):
         self._copy.discard(self._self)
@@ -116,13 +105,3 @@ class CDriver:
     def verify(self, key, digest, signature):
         (x, y), (r, s), hashed = key, signature, int.from_bytes(digest, "big")
         return self.call(layout.VERIFY, x=x, y=y, scalar=r, scalar2=s, digest=hashed)[0] == r
-
-    @property
-    def timeouts(self):
-        nanoseconds = (ctypes.c_int64 * 2)()
-        self._copy.get_timeouts(self._self, nanoseconds)
-        return tuple(time / 1e9 for time in nanoseconds)
-
-    @timeouts.setter
-    def timeouts(self, seconds):
-        self._copy.set_timeouts(self._self, (ctypes.c_int64 * 2)(*(int(s * 1e9) for s in seconds)))

@@ -46,17 +46,17 @@ def is_wiped(words):
 
 
 class Relay:
-    """Serves a window in the file `path`. It must be the emulator's only client."""
+    """Serves a window in the file `path`. It must be the core's only client."""
 
-    def __init__(self, emulator, path):
-        Path(path).write_bytes(Path(emulator.device).read_bytes())
+    def __init__(self, core, path):
+        Path(path).write_bytes(Path(core.device).read_bytes())
         self.device = os.fspath(path)
         self.words = map_words(path)
         self.requests = []  # the whole window as each call began
         self.spoil = None  # called once, with the words of the next response
         self.spoil_request = None  # likewise, before the core sees it
         self.hung = False
-        self._core = map_words(emulator.device)
+        self._core = map_words(core.device)
         self._closed = False
         self._thread = threading.Thread(target=self._serve)
         self._thread.start()

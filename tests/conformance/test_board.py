@@ -1,10 +1,14 @@
 """The search for a board, against a made-up sysfs. No real board has been used."""
 
 import shutil
+from functools import cache
 
 import pytest
 
 from pynq_ecc import DeviceError
+from pynq_ecc._connect import open_link
+from pynq_ecc._device.window import Window
+from tests.conformance.drivers import PythonDriver
 from tests.conformance.samples import works
 
 
@@ -16,15 +20,30 @@ def board(zynq, relay):
     return zynq
 
 
+@pytest.fixture
+def open_driver(board, kind, open_kind, cleanup):
+    """Open the driver on the board, whose broker starts with the first of them."""
+    start_broker = cache(lambda: cleanup.enter_context(board.broker()))
+
+    def open_driver():
+        if kind != "direct":
+            start_broker()
+        if kind == "c":
+            return open_kind(kind, start_broker().device)
+        link = cleanup.enter_context(open_link("board"))
+        assert (link.backend, isinstance(link, Window)) == ("board", kind == "direct")
+        return PythonDriver(link)
+
+    return open_driver
+
+
 @pytest.mark.parametrize(
     ("name", "address"),
     [("fabric", 0x4000_0000), ("fabric@A0000000", 0xA000_0000), ("pynq_ecc", 0x43C1_0000)],
 )
 def test_the_core_is_found_by_name_and_address(board, open_driver, name, address):
     board.add_uio("uio1", name, address)
-    driver = open_driver()
-    assert driver.path == str(board.devices / "uio1")
-    assert works(driver)
+    assert works(open_driver())
 
 
 @pytest.mark.parametrize("name", ["pynq_ecc", "pynq-ecc@43c10000"])
@@ -32,7 +51,7 @@ def test_a_node_named_for_the_core_comes_before_the_stock_one(board, open_driver
     for node in ("uio0", "uio2", "uio3", "uio4"):
         board.add_uio(node, "fabric", 0x4000_0000)
     board.add_uio("uio1", name, 0x43C1_0000)
-    assert open_driver().path == str(board.devices / "uio1")
+    assert works(open_driver())  # no other node has a device file
 
 
 @pytest.mark.parametrize(
@@ -67,7 +86,7 @@ def test_a_kv260_s_bus_is_left_alone_without_the_loader_s_word(board, relay, ope
     with pytest.raises(DeviceError, match="the overlay is not loaded"):
         open_driver()
     assert relay.requests == []
-    marker.parent.mkdir()
+    marker.parent.mkdir(exist_ok=True)
     marker.write_text("1\n")
     driver = open_driver()
     marker.write_text("0\n")

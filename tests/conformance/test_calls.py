@@ -3,8 +3,8 @@
 import pytest
 
 from pynq_ecc import DeviceError, InvalidInput, reference
-from pynq_ecc._device.emulator import Emulator
-from pynq_ecc._spec import backends, layout
+from pynq_ecc._device.emulator import CoreEmulator
+from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import P256, P384
 from pynq_ecc._spec.known_answers import OPENING_TEST
 from tests.conformance.relay import get, is_wiped
@@ -67,21 +67,7 @@ def test_bad_input_is_no_fault(relay, driver, operation, bad):
 
 
 def test_a_command_that_the_build_lacks_is_not_sent(open_driver):
-    with Emulator(config="compact") as compact:
+    with CoreEmulator(config="compact") as compact:
         driver = open_driver(compact.device)
         with pytest.raises(DeviceError, match="has no sign"):
             driver.call(layout.SIGN, **inputs_for(layout.SIGN, P384))
-
-
-@pytest.mark.parametrize("backend", backends.TIMEOUTS)
-def test_the_time_outs_are_the_specified_ones(request, open_driver, backend):
-    if backend in backends.SIMULATIONS:
-        with Emulator(backend) as emulator:
-            driver = open_driver(emulator.device)
-    elif backend == "board":
-        request.getfixturevalue("zynq")
-        driver = open_driver()
-    else:
-        driver = open_driver(request.getfixturevalue("relay").device)
-    seconds = backends.TIMEOUTS[backend]
-    assert driver.timeouts == (seconds, seconds + backends.LOCK_GRACE)

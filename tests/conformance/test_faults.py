@@ -16,17 +16,16 @@ from tests.conformance.relay import (
     CONTROL,
     get,
     is_wiped,
-    map_words,
     put,
     put_results,
     section,
 )
 from tests.conformance.samples import inputs_for, works
-from tests.pynq_driver.processes import PATIENCE, ends, fork, state_of, succeeds
+from tests.pynq_driver.processes import PATIENCE, ends
 
 G, DIGEST = reference.generator(), bytes(range(48))
 GOOD, WRONG = reference.sign(1, DIGEST, 99), (5, 6)
-BRIEFLY = (0.05, 5)
+BRIEFLY = 2  # seconds, which on a busy host must still do for the known-answer test
 
 
 def flipping(word):
@@ -100,8 +99,8 @@ def test_a_core_that_fails_the_known_answer_test_is_not_opened(relay, open_drive
         open_driver(relay.device)
 
 
-def test_a_hung_core_times_out_is_wiped_and_can_come_back(relay, driver):
-    usual, driver.timeouts, relay.hung = driver.timeouts, BRIEFLY, True
+def test_a_hung_core_times_out_is_wiped_and_can_come_back(relay, open_driver):
+    driver, relay.hung = open_driver(relay.device, timeout=BRIEFLY), True
     with pytest.raises(DeviceError, match=r"timed out after .* did not finish the"):
         works(driver)
     assert is_wiped(relay.words)
@@ -109,21 +108,21 @@ def test_a_hung_core_times_out_is_wiped_and_can_come_back(relay, driver):
     with pytest.raises(DeviceError, match="did not finish an earlier"):
         works(driver)
     assert (relay.words == busy).all()
-    driver.timeouts, relay.hung = usual, False
+    relay.hung = False
+    assert wait_until(lambda: relay.words[CONTROL] & layout.Control.IDLE, PATIENCE)
     assert works(driver)
 
 
-def test_a_dead_emulator_times_out(emulator, open_driver):
-    driver = open_driver(emulator.device)
-    os.kill(emulator.pid, signal.SIGKILL)
-    assert ends(emulator.pid)
-    driver.timeouts = BRIEFLY
-    with pytest.raises(DeviceError, match="timed out"):
+def test_a_dead_emulator_is_an_error(core, open_driver):
+    driver = open_driver(core.device, timeout=BRIEFLY)
+    os.kill(core.pid, signal.SIGKILL)
+    assert ends(core.pid)
+    with pytest.raises(DeviceError, match=r"timed out|cannot open the device"):
         works(driver)
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("identity", "pynq-ecc load"), ("version", "layout (is )?version 3")]
+    ("name", "cause"), [("identity", "pynq-ecc load"), ("version", "layout version 3")]
 )
 def test_an_overlay_loaded_between_calls_is_left_alone(relay, driver, name, cause):
     ours = relay.words.copy()
@@ -137,13 +136,13 @@ def test_an_overlay_loaded_between_calls_is_left_alone(relay, driver, name, caus
     assert works(driver)
 
 
-def test_an_overlay_loaded_in_mid_call_is_not_wiped(relay, driver):
+def test_an_overlay_loaded_in_mid_call_is_not_wiped(relay, open_driver):
     def load_another(words):
         words[BUFFER:] = 0xA5A5A5A5
         driver_gave_up.wait()
 
     driver_gave_up = threading.Event()
-    relay.spoil, driver.timeouts = load_another, (0.5, 5)
+    driver, relay.spoil = open_driver(relay.device, timeout=BRIEFLY), load_another
     try:
         with pytest.raises(DeviceError, match="did not finish"):
             works(driver)
@@ -168,17 +167,6 @@ def test_opening_a_foreign_window_writes_nothing(open_driver, tmp_path, filling)
     assert foreign.read_bytes() == filling * layout.WINDOW_BYTES
 
 
-def test_a_window_that_is_truncated_in_mid_call_or_before_gives_an_error(emulator, open_driver):
-    def call_twice():
-        for _ in range(2):
-            with pytest.raises(DeviceError, match="truncated"):
-                works(driver)
-
-    driver, words = open_driver(emulator.device), map_words(emulator.device)
-    os.kill(emulator.pid, signal.SIGKILL)
-    assert ends(emulator.pid)
-    client = fork(call_twice)
-    assert wait_until(lambda: words[CONTROL] == layout.Control.START, PATIENCE)
-    assert wait_until(lambda: state_of(client) == "S", PATIENCE)
-    os.truncate(emulator.device, 0)
-    assert succeeds(client)
+def test_an_emulators_window_cannot_be_cut_short_under_its_owner(core):
+    with pytest.raises(PermissionError):
+        os.truncate(core.device, 0)

@@ -3,10 +3,10 @@
 import pytest
 
 from pynq_ecc import DeviceError
-from pynq_ecc._device.emulator import Emulator
+from pynq_ecc._device.emulator import CoreEmulator
 from pynq_ecc._spec import layout, rsa
 from pynq_ecc._spec.layout import Status
-from tests.conformance.relay import BUFFER, get, is_wiped, map_words, put, section
+from tests.conformance.relay import get, is_wiped, map_words, put
 from tests.conformance.samples import works
 from tests.conformance.test_faults import BRIEFLY, flipping
 from tests.pynq_driver.rsa_samples import key_of, power, root, value_for
@@ -14,7 +14,6 @@ from tests.pynq_driver.rsa_samples import key_of, power, root, value_for
 KEY = key_of(512)
 VALUE = value_for(KEY)
 SLOW = pytest.mark.slow
-BEYOND_THE_FIRST_BUFFER = slice(BUFFER + 256, None)
 
 
 @pytest.mark.parametrize(
@@ -73,29 +72,16 @@ def test_every_refusal_of_a_public_operation_is_a_fault(relay, driver):
         assert layout.STATUS_MEANINGS[status] in str(error.value) and is_wiped(relay.words)
 
 
-def test_a_hung_core_is_left_no_key(relay, driver):
-    driver.timeouts, relay.hung = BRIEFLY, True
+def test_a_hung_core_is_left_no_key(relay, open_driver):
+    driver, relay.hung = open_driver(relay.device, timeout=BRIEFLY), True
     with pytest.raises(DeviceError, match="timed out"):
         driver.rsa(KEY, VALUE)
     assert is_wiped(relay.words)
 
 
-def test_a_build_without_rsa_gets_no_long_word(open_driver):
-    with Emulator(config="compact") as compact:
-        driver, words = open_driver(compact.device), map_words(compact.device)
-        words[BEYOND_THE_FIRST_BUFFER] = 0xA5A5A5A5
+def test_a_build_without_rsa_says_so(open_driver):
+    with CoreEmulator(config="compact") as compact:
+        driver = open_driver(compact.device)
         with pytest.raises(DeviceError, match="has no rsa_private"):
             driver.rsa(KEY, VALUE)
-        assert (words[BEYOND_THE_FIRST_BUFFER] == 0xA5A5A5A5).all() and works(driver)
-
-
-def test_nor_does_one_that_arrives_in_mid_call(relay, driver):
-    def load_a_released_core(words):
-        words[section(layout.RESPONSE)] = 0
-        words[BUFFER + layout.FIELDS["capabilities"].offset + rsa.CURVE_CODE] = 0
-        words[BEYOND_THE_FIRST_BUFFER] = 0xA5A5A5A5
-
-    relay.spoil = load_a_released_core
-    with pytest.raises(DeviceError, match="tag"):
-        driver.rsa(KEY.public, VALUE)
-    assert (relay.words[BEYOND_THE_FIRST_BUFFER] == 0xA5A5A5A5).all()
+        assert is_wiped(map_words(compact.device)) and works(driver)

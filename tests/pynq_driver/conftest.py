@@ -2,7 +2,7 @@ import pytest
 
 from pynq_ecc._connect import open_device
 from pynq_ecc._device import board as board_module
-from pynq_ecc._device.emulator import DEVICE_VARIABLE, Emulator
+from pynq_ecc._device.emulator import DEVICE_VARIABLE, CoreEmulator, Emulator
 from tests.pynq_driver.fake_zynq import FakeZynq
 
 
@@ -49,8 +49,15 @@ def victim(emulator):
 
 
 @pytest.fixture
-def zynq(tmp_path, monkeypatch, emulator):
-    board = FakeZynq(tmp_path, emulator.device)
+def core():
+    """An emulated core with no broker."""
+    with CoreEmulator() as own:
+        yield own
+
+
+@pytest.fixture
+def zynq(tmp_path, monkeypatch, core):
+    board = FakeZynq(tmp_path, core.device)
     monkeypatch.setattr(board_module, "SYSFS", board.sysfs)
     monkeypatch.setattr(board_module, "DEVICES", board.devices)
     monkeypatch.setattr(board_module, "RUN", tmp_path / "run")

@@ -1,5 +1,9 @@
 """The sysfs and /dev of a stock PYNQ image, with an emulator behind the `fabric` node."""
 
+from contextlib import contextmanager
+
+from pynq_ecc._device.emulator import Broker
+
 
 class FakeZynq:
     def __init__(self, root, window):
@@ -14,8 +18,19 @@ class FakeZynq:
     def become_kv260(self):
         """Before anything has looked at it. Returns where the loader's marker belongs."""
         self.write("firmware/devicetree/base/compatible", "xlnx,zynqmp-sk-kv260\0xlnx,zynqmp\0")
-        (self.sysfs.parent / "run").mkdir()
+        (self.sysfs.parent / "run").mkdir(exist_ok=True)
         return self.sysfs.parent / "run/pynq-ecc/loaded"
+
+    @contextmanager
+    def broker(self):
+        """Run the board's broker, which finds the core as it would on a real one."""
+        root = self.sysfs.parent
+        socket = root / "run/pynq-ecc/broker"
+        socket.parent.mkdir(parents=True, exist_ok=True)
+        with Broker([f"--root={root}", "--timeout-ms=30000"]) as running:
+            socket.unlink(missing_ok=True)
+            socket.symlink_to(running.device)
+            yield running
 
     def write(self, name, text):
         path = self.sysfs / name

@@ -3,15 +3,17 @@
 import os
 import signal
 from contextlib import contextmanager
+from unittest import mock
 
-from pynq_ecc._device.bus import indices_of
+from pynq_ecc._device.bus import Bus, indices_of
+from pynq_ecc._device.session import Session
 from pynq_ecc._device.waiting import wait_until
-from pynq_ecc._spec.layout import FIELDS, REQUEST, RESPONSE
+from pynq_ecc._spec.layout import FIELDS, REQUEST, RESPONSE, RSA_REQUEST
 from tests.pynq_driver.processes import PATIENCE, state_of
 
 
-def window_of(ecc):
-    return ecc._core.window
+def link_of(ecc):
+    return ecc._core.link
 
 
 def word_of(field, word=0):
@@ -20,8 +22,18 @@ def word_of(field, word=0):
 
 
 def leftovers(ecc):
-    """Return the non-zero words of the request and the response."""
-    return [word for word in window_of(ecc).bus.words[indices_of(*REQUEST, *RESPONSE)] if word]
+    """Return the window's words of any call that are not zero, once the broker has caught up."""
+    bus, everything = Bus(link_of(ecc).window_path), indices_of(*REQUEST, *RESPONSE, *RSA_REQUEST)
+    wait_until(lambda: not bus.words[everything].any(), PATIENCE)
+    return [word for word in bus.words[everything] if word]
+
+
+@contextmanager
+def recorded_requests():
+    """Yield a list that gains each request that this process sends to a broker."""
+    log, send = [], Session.send
+    with mock.patch.object(Session, "send", lambda to, it: log.append(it) or send(to, it)):
+        yield log
 
 
 class _Recorder:
@@ -43,8 +55,8 @@ class _Recorder:
 
 @contextmanager
 def recorded_accesses(ecc):
-    """Yield a list that gains "read", "write" or "poll" with each access to the mapping."""
-    bus = window_of(ecc).bus
+    """Yield a list that gains "read", "write" or "poll" with each access to a direct window."""
+    bus = link_of(ecc).bus
     bus.words = recorder = _Recorder(bus.words)
     try:
         yield recorder.log
@@ -54,16 +66,15 @@ def recorded_accesses(ecc):
 
 def alter_responses(ecc, monkeypatch, change):
     """Pass each intact response through `change`, as if the core had said otherwise."""
-    window = window_of(ecc)
-    exchange = window.exchange
-    monkeypatch.setattr(window, "exchange", lambda *arguments: change(exchange(*arguments)))
+    exchange = link_of(ecc).exchange
+    monkeypatch.setattr(link_of(ecc), "exchange", lambda *arguments: change(exchange(*arguments)))
 
 
 @contextmanager
-def hung(emulator):
-    os.kill(emulator.pid, signal.SIGSTOP)
-    assert wait_until(lambda: state_of(emulator.pid) == "T", PATIENCE)
+def hung(process):
+    os.kill(process.pid, signal.SIGSTOP)
+    assert wait_until(lambda: state_of(process.pid) == "T", PATIENCE)
     try:
         yield
     finally:
-        os.kill(emulator.pid, signal.SIGCONT)
+        os.kill(process.pid, signal.SIGCONT)

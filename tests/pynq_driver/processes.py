@@ -1,5 +1,6 @@
 """Other processes for the tests. Each is ended by the test that started it."""
 
+import fcntl
 import os
 import subprocess
 import sys
@@ -61,22 +62,17 @@ def succeeds(child):
 
 
 @contextmanager
-def lock_holder(device):
-    """Hold the core's lock from another process until the block ends."""
-    source = """
-        import fcntl, os, sys
-        fcntl.lockf(os.open(os.environ["PYNQ_ECC_DEVICE"], os.O_RDWR), fcntl.LOCK_EX, 1)
-        print("locked")
-        sys.stdin.read()
-    """
-    with running(python(source), device) as holder:
-        assert holder.stdout.readline() == "locked\n"
-        yield holder
+def lock_holder(window):
+    """Hold the window's lock until the block ends."""
+    with open(window, "rb") as file:  # noqa: PTH123
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
 
 
-def is_locked(device):
-    """Say whether another process finds the core or its turnstile locked."""
-    source = "import fcntl, os, sys; fcntl.lockf(os.open(sys.argv[1], os.O_RDWR), 6, 2)"  # EX | NB
-    probe = subprocess.run([*python(source), device], capture_output=True, text=True)
-    assert probe.returncode == 0 or "BlockingIOError" in probe.stderr, probe.stderr
-    return probe.returncode != 0
+def is_locked(window):
+    with open(window, "rb") as file:  # noqa: PTH123
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False

@@ -1,6 +1,8 @@
 """Which core `connect` opens, and what it learns about it."""
 
+import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -10,8 +12,10 @@ import pytest
 import pynq_ecc
 from pynq_ecc import DeviceError, reference
 from pynq_ecc._connect import open_device
+from pynq_ecc._device import board
 from pynq_ecc._device.emulator import Emulator
-from tests.pynq_driver.probes import recorded_accesses, window_of
+from tests.pynq_driver.probes import link_of, recorded_accesses
+from tests.pynq_driver.processes import ends
 
 G = reference.generator()
 
@@ -33,13 +37,18 @@ def test_the_verilog_agrees_with_the_c_simulation(ecc):
 def test_the_environment_names_a_window_unless_a_backend_is_named(monkeypatch, emulator):
     monkeypatch.setenv("PYNQ_ECC_DEVICE", emulator.device)
     with pynq_ecc.connect() as named, pynq_ecc.connect("csim") as private:
-        assert window_of(named).device == emulator.device != window_of(private).device
+        assert link_of(named).device == emulator.device != link_of(private).device
     with pytest.raises(DeviceError, match="not a Zynq"):
         pynq_ecc.connect("board")
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("absent", "No such file"), ("short", "neither"), (".", "neither")]
+    ("name", "cause"),
+    [
+        ("absent", "No such file"),
+        ("short", "not a broker's socket"),
+        (".", "not a broker's socket"),
+    ],
 )
 def test_a_bad_device_is_an_error_and_not_an_emulator(monkeypatch, tmp_path, name, cause):
     (tmp_path / "short").write_text("text")
@@ -51,8 +60,19 @@ def test_a_bad_device_is_an_error_and_not_an_emulator(monkeypatch, tmp_path, nam
 def test_a_zynq_uses_its_board_by_default(zynq):
     with pynq_ecc.connect() as ecc:
         assert ecc.backend == "board"
-        assert window_of(ecc).device == str(zynq.devices / "uio1")
+        assert link_of(ecc).device == str(zynq.devices / "uio1")
         assert ecc.multiply(2) == reference.multiply(2)
+
+
+def test_a_zynq_uses_its_broker_whenever_one_runs(zynq):
+    with zynq.broker() as broker:
+        with pynq_ecc.connect() as ecc:
+            assert (ecc.backend, link_of(ecc).device) == ("board", board.broker_socket())
+            assert ecc.mod_mul(6, 7) == 42
+        os.kill(broker.pid, signal.SIGKILL)  # which leaves its socket behind
+        assert ends(broker.pid)
+        with pynq_ecc.connect() as ecc:
+            assert link_of(ecc).device == str(zynq.devices / "uio1") and ecc.mod_mul(6, 7) == 42
 
 
 def test_an_unconfigured_fabric_is_not_touched(zynq):

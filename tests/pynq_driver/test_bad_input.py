@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 
 import pynq_ecc
 from pynq_ecc import InvalidInput, reference
-from tests.pynq_driver.probes import leftovers, recorded_accesses
+from tests.pynq_driver.probes import leftovers, recorded_requests
 
 P, N, G = reference.prime(), reference.order(), reference.generator()
 OFF = (G.x, G.y ^ 1)
@@ -136,7 +136,7 @@ def test_refused(ecc, call, arguments, cause):
 
 @pytest.mark.parametrize(("k", "point"), [(-1, G), (1.5, G), (1, OFF), (1, None), (1, b"")])
 def test_a_batch_with_a_bad_last_item_never_reaches_the_core(ecc, k, point):
-    with recorded_accesses(ecc) as log, pytest.raises(InvalidInput, match=r"\[2\]"):
+    with recorded_requests() as log, pytest.raises(InvalidInput, match=r"\[2\]"):
         ecc.multiply_many([1, 2, k], [G, G, point])
     assert log == []
 

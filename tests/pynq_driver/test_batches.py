@@ -9,10 +9,10 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, utils
 
 from pynq_ecc import DeviceError, InvalidInput, connect, reference
-from pynq_ecc._device import batch
+from pynq_ecc._device import brokered
 from pynq_ecc._spec.curves import P256
 from pynq_ecc._spec.layout import Status
-from tests.pynq_driver.probes import leftovers, recorded_accesses
+from tests.pynq_driver.probes import leftovers, recorded_requests
 
 DIGESTS = [hashlib.sha256(bytes([index])).digest() for index in range(6)]
 G, GOOD = reference.generator(), reference.sign(1, DIGESTS[0], 99)
@@ -105,16 +105,17 @@ def test_what_is_refused_before_any_work(ecc):
         (lambda: ecc.sign_many(1, DIGESTS, progress="no"), "progress must be True or False"),
         (lambda: ecc.verify_many([G], DIGESTS[:1], []), "1 points but 0 signatures"),
     ):
-        with recorded_accesses(ecc) as log, pytest.raises(InvalidInput, match=cause):
+        with recorded_requests() as log, pytest.raises(InvalidInput, match=cause):
             call()
         assert log == []
 
 
 def alter(monkeypatch, **lie):
-    """Change each response of a turn but its last, as if the core had said otherwise."""
-    unpack = batch.unpack_response
-    monkeypatch.setattr(batch, "TURN_SECONDS", 1000)
-    monkeypatch.setattr(batch, "unpack_response", lambda *read: unpack(*read)._replace(**lie))
+    """Change the first two responses, as if the core had said otherwise."""
+    unpack, lies = brokered.unpack_response, iter([lie] * 2)
+    monkeypatch.setattr(
+        brokered, "unpack_response", lambda *read: unpack(*read)._replace(**next(lies, {}))
+    )
 
 
 @pytest.mark.parametrize(

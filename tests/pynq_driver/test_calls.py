@@ -11,7 +11,7 @@ from pynq_ecc import reference
 from pynq_ecc._device import packing
 from pynq_ecc._spec.layout import HARDENED_SHIFT, WINDOW_BYTES
 from tests.conformance.relay import get
-from tests.pynq_driver.probes import leftovers, recorded_accesses
+from tests.pynq_driver.probes import leftovers, recorded_requests
 
 G, N = reference.generator(), reference.order()
 DIGEST = bytes(range(48))
@@ -43,13 +43,11 @@ def sent(ecc, hardened, monkeypatch):
 
 
 @pytest.mark.parametrize("call", CALLS)
-def test_a_call_makes_at_most_12_accesses_and_leaves_nothing(ecc, hardened, call):
+def test_a_call_is_one_request_and_leaves_nothing(ecc, hardened, call):
     for connection in (ecc, hardened):
-        with recorded_accesses(connection) as log:
+        with recorded_requests() as log:
             getattr(connection, call)(*CALLS[call])
-        assert "write" in log
-        assert len(log) - log.count("poll") <= 12
-        assert leftovers(connection) == []
+        assert len(log) == 1 and leftovers(connection) == []
 
 
 @pytest.mark.parametrize("call", SECRET_CALLS)

@@ -4,9 +4,10 @@ import itertools
 import json
 import os
 import random
-import signal
+import select
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,12 +19,14 @@ from pynq_ecc.__main__ import main
 from pynq_ecc._cipher import packets
 from pynq_ecc._cipher.rounds import known_packet
 from pynq_ecc._connect import open_device
-from pynq_ecc._device.channel import Channel
 from pynq_ecc._device.emulator import DEVICE_VARIABLE, Emulator
-from pynq_ecc._spec import backends
+from pynq_ecc._device.waiting import wait_until
 from pynq_ecc._spec.cipher_layout import CHANNELS, Status
 from pynq_ecc._spec.known_packets import TAGS
+from tests.brokers import Activated
 from tests.fake_engine import FakeEngine, in_openssl, leftovers
+from tests.pynq_driver.probes import hung
+from tests.pynq_driver.processes import PATIENCE, fork, succeeds
 
 KINDS = [("AES-GCM", 16), ("AES-GCM", 24), ("AES-GCM", 32), ("ChaCha20-Poly1305", 32)]
 KEY, NONCE = bytes(range(1, 33)), bytes(range(12))
@@ -60,7 +63,7 @@ def test_it_agrees_with_openssl(ecc, kind, text, associated):
     assert cipher.decrypt(NONCE, sealed, associated) == text
 
 
-def test_a_batch_outgrows_the_ring_and_the_memory_and_leaves_nothing(ecc, shared_emulator):
+def test_a_batch_outgrows_the_ring_and_the_memory_and_leaves_nothing(ecc):
     triples = [(draw(12), draw(size), draw(size % 20)) for size in range(270)]
     triples += [(draw(12), draw(65536), draw(65535)) for _ in range(9)]
     cipher = ecc.cipher("AES-GCM", KEY)
@@ -73,7 +76,7 @@ def test_a_batch_outgrows_the_ring_and_the_memory_and_leaves_nothing(ecc, shared
     again[3], again[5] = (NONCE, *again[3][1:]), (NONCE, b"short", None)
     texts = [None if index in (3, 5) else triple[1] for index, triple in enumerate(triples)]
     assert cipher.decrypt_many(again[:271]) == texts[:271]
-    assert cipher.encrypt_many([]) == [] and not leftovers(shared_emulator.cipher.device)
+    assert cipher.encrypt_many([]) == [] and not leftovers(os.getpid())
 
 
 @pytest.mark.parametrize("name", ["AES-GCM", "ChaCha20-Poly1305"])
@@ -139,43 +142,78 @@ def test_threads_and_a_forked_child_share_a_cipher(ecc):
     assert os.waitpid(child, 0)[1] == 0
 
 
+def channels():
+    return Path("/proc/self/maps").read_text().count("pynq-ecc-channel") // 2
+
+
 def test_connections_share_one_channel_which_the_last_gives_up(emulator):
-    with ExitStack() as others:
-        for _ in range(CHANNELS - 1):
-            others.enter_context(Channel(emulator.cipher.device, 60))
-        with open_device(emulator.device) as first:
-            with open_device(emulator.device) as second:
-                ciphers = [each.cipher("AES-GCM", KEY) for each in (first, second)]
-            with pytest.raises(DeviceError, match="closed"):
-                agrees(ciphers[1])
-            assert agrees(ciphers[0])
-        others.enter_context(Channel(emulator.cipher.device, 60))
-        with open_device(emulator.device) as late, pytest.raises(DeviceError, match="in use"):
-            late.cipher("AES-GCM", KEY)
+    before = channels()
+    with open_device(emulator.device) as first:
+        with open_device(emulator.device) as second:
+            ciphers = [each.cipher("AES-GCM", KEY) for each in (first, second)]
+        with pytest.raises(DeviceError, match="closed"):
+            agrees(ciphers[1])
+        assert agrees(ciphers[0]) and channels() == before + 1
+    assert channels() == before
 
 
-def test_a_hung_engine_is_an_error_that_leaves_no_key(emulator, victim, monkeypatch):
-    monkeypatch.setitem(backends.TIMEOUTS, "csim", 2)
-    cipher = victim.cipher("AES-GCM", KEY)
-    os.kill(emulator.cipher.pid, signal.SIGSTOP)
-    with pytest.raises(DeviceError, match="did not answer"):
-        agrees(cipher)
-    assert not leftovers(emulator.cipher.device)
-    os.kill(emulator.cipher.pid, signal.SIGCONT)
-    assert agrees(cipher)
+def test_a_forked_child_has_none_of_its_parents_channel(ecc):
+    def in_child():
+        assert channels() == 0 and agrees(cipher)
+
+    cipher = ecc.cipher("AES-GCM", KEY)
+    assert channels() > 0 and succeeds(fork(in_child)) and agrees(cipher)
 
 
-def test_a_faulty_engine_gives_no_answer(emulator, victim, capsys, monkeypatch):
-    with FakeEngine(emulator) as engine:
+def test_more_busy_processes_than_channels_all_get_their_answers(victim):
+    def work(seed):
         cipher = victim.cipher("AES-GCM", KEY)
+        os.write(arrived, b"x")
+        while not select.select([finished], [], [], 0)[0]:
+            assert agrees(cipher, random.Random(seed).randbytes(300))
+
+    (arrivals, arrived), (finished, finish) = os.pipe(), os.pipe()
+    children = [fork(partial(work, seed)) for seed in range(CHANNELS + 2)]
+    with os.fdopen(arrivals, "rb") as news:
+        assert len(news.read(len(children))) == len(children)
+    os.write(finish, b"x")
+    assert [succeeds(child) for child in children] == [True] * len(children)
+    for each in (arrived, finished, finish):
+        os.close(each)
+
+
+def test_a_cipher_outlives_the_broker():
+    with Activated() as system, open_device(system.device) as ecc:
+        cipher = ecc.cipher("AES-GCM", KEY)
+        system.restart()
+        assert wait_until(lambda: not cipher._engine._channel.is_usable, PATIENCE)
+        assert agrees(cipher)
+
+
+def test_a_hung_engine_is_an_error_that_leaves_no_key():
+    with Emulator(timeout=2) as emulator, open_device(emulator.device) as ecc:
+        cipher = ecc.cipher("AES-GCM", KEY)
+        with hung(emulator.cipher):
+            with pytest.raises(DeviceError, match="did not answer"):
+                agrees(cipher)
+            assert not leftovers(emulator.cipher.pid)
+            assert ecc.mod_mul(6, 7) == 42  # the core's clients do not wait for it
+        assert agrees(cipher)
+
+
+def test_a_faulty_engine_gives_no_answer(capsys, monkeypatch):
+    with FakeEngine() as engine, open_device(engine.device) as ecc:
+        cipher = ecc.cipher("AES-GCM", KEY)
         messages = {Status.BAD_TAG: "reports", "flip": "known-answer test", "stray": "a fault in"}
         for mischief, message in messages.items():
             engine.mischief = mischief
             with pytest.raises(DeviceError, match=message):
                 agrees(cipher)
-        monkeypatch.setenv(DEVICE_VARIABLE, emulator.device)
+        monkeypatch.setenv(DEVICE_VARIABLE, engine.device)
         assert main(["selftest"]) == 1
         assert "4 of " in capsys.readouterr().err
+        assert main(["info", "--check"]) == 1
+        assert "the packet engine is down" in capsys.readouterr().out
 
 
 def test_no_engine_is_named_and_fails_no_selftest(capsys, monkeypatch):

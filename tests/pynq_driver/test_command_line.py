@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 
 from pynq_ecc.__main__ import main
+from pynq_ecc._device import brokered
 from pynq_ecc._device import counters as stats
-from pynq_ecc._device import window as window_module
 from pynq_ecc._device.emulator import anonymous_file
 from pynq_ecc._device.messages import unpack_response
+from pynq_ecc._device.waiting import wait_until
 from pynq_ecc._spec.layout import MOD_HALVE, WINDOW_BYTES
 from tests.pynq_driver.processes import PATIENCE, PYNQ_ECC, ends, python, running, state_of
 
@@ -83,7 +84,7 @@ def test_selftest_names_a_wrong_answer(capsys, monkeypatch):
         response = unpack_response(data, request)
         return response._replace(x=1) if request.command == MOD_HALVE.code else response
 
-    monkeypatch.setattr(window_module, "unpack_response", bad_halving)
+    monkeypatch.setattr(brokered, "unpack_response", bad_halving)
     assert main(["selftest"]) == 1
     output = capsys.readouterr()
     failed = [line.split()[:2] for line in output.out.splitlines() if "FAILED" in line]
@@ -198,11 +199,13 @@ def test_the_emulator_lasts_as_long_as_a_daemon_that_the_command_leaves():
     script = 'exec 3<&0; echo $PYNQ_ECC_DEVICE; (read line <&3; exec "$@") 2>&- &'
     command = [*EMULATE, "sh", "-c", script, "sh", *MULTIPLIER]
     with running(command, stderr=subprocess.PIPE) as process:
-        emulator = int(Path(process.stdout.readline()).parts[2])
+        device = process.stdout.readline().strip()
+        with brokered.Brokered(device) as link:
+            emulator = int(Path(link.window_path).parts[2])
         assert (process.wait(PATIENCE), process.stderr.read()) == (0, "")
         print(file=process.stdin, flush=True)
         assert process.stdout.read() == "42\n"
-    assert ends(emulator)
+    assert ends(emulator) and wait_until(lambda: not Path(device).parent.exists(), PATIENCE)
 
 
 @pytest.mark.parametrize("closing", ["<&-", ">&-", "<&- >&- 2>&-"])

@@ -3,11 +3,12 @@
 import pytest
 
 from pynq_ecc import DeviceError, reference
+from pynq_ecc._connect import open_device
 from pynq_ecc._spec.layout import Status
 from tests.pynq_driver.probes import (
     alter_responses,
+    link_of,
     recorded_accesses,
-    window_of,
     word_of,
 )
 
@@ -19,8 +20,9 @@ GOOD = reference.sign(1, DIGEST, 99)
 @pytest.mark.parametrize(
     ("field", "cause"), [("identity", "another overlay"), ("version", "layout version 3")]
 )
-def test_of_another_overlay_only_the_description_is_read(victim, field, cause):
-    bus = window_of(victim).bus
+def test_of_another_overlay_only_the_description_is_read(core, field, cause):
+    victim = open_device(core.device)
+    bus = link_of(victim).bus
     bus.words[word_of(field)] ^= 2
     with recorded_accesses(victim) as log, pytest.raises(DeviceError, match=cause):
         victim.multiply(2)

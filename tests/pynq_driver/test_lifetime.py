@@ -5,6 +5,7 @@ import os
 import random
 import signal
 import sys
+import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -16,20 +17,32 @@ from pynq_ecc import DeviceError
 from pynq_ecc._device import descriptors
 from pynq_ecc._device import emulator as emulator_module
 from pynq_ecc._device.emulator import Emulator
-from tests.pynq_driver.probes import window_of
+from tests.pynq_driver.probes import link_of
 from tests.pynq_driver.processes import ends, fork, python, running, state_of, succeeds
 
 
 def holdings():
     gc.collect()
     mappings = Path("/proc/self/maps").read_text().count("pynq-ecc-csim")
-    return len(list(Path("/proc/self/fd").iterdir())), mappings
+    return len(list(Path("/proc/self/fd").iterdir())), mappings, [*Path(tempfile.tempdir).iterdir()]
+
+
+@pytest.fixture(autouse=True)
+def own_temporary_folder(monkeypatch, tmp_path):
+    """Its name is too long for a socket's."""
+    (folder := tmp_path / ("a long name " * 10)).mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+
+
+def core_of(ecc):
+    """Return the pid of a connection's emulator."""
+    return int(Path(link_of(ecc).window_path).parts[2])
 
 
 def test_closing_gives_everything_back():
     before = holdings()
     with pynq_ecc.connect() as ecc:
-        pid = window_of(ecc).owned.pid
+        pid = core_of(ecc)
         assert holdings() > before
     assert state_of(pid) is None
     assert holdings() == before
@@ -40,7 +53,7 @@ def test_closing_gives_everything_back():
 
 def test_a_forgotten_connection_gives_everything_back():
     before = holdings()
-    pid = window_of(pynq_ecc.connect()).owned.pid
+    pid = core_of(pynq_ecc.connect())
     assert holdings() == before
     assert state_of(pid) is None
 
@@ -56,8 +69,8 @@ def test_a_closed_connection_stays_closed_beside_an_open_one(monkeypatch, emulat
 
 def test_a_stopped_emulator_is_ended_too():
     with Emulator() as emulator:
-        os.kill(emulator.pid, signal.SIGSTOP)
-    assert state_of(emulator.pid) is None
+        os.kill(emulator.core.pid, signal.SIGSTOP)
+    assert state_of(emulator.core.pid) is None
 
 
 def test_a_forked_child_that_closes_leaves_the_emulator_to_its_owner():
@@ -71,7 +84,7 @@ def test_the_emulator_ends_with_a_killed_owner_even_if_a_forked_child_lives_on()
         import os, sys, pynq_ecc
         ecc = pynq_ecc.connect()
         if os.fork() == 0:
-            print(ecc._core.window.owned.pid, os.getpid())
+            print(ecc._core.link.window_path.split("/")[2], os.getpid())
         sys.stdin.read()
     """
     with running(python(source)) as owner:

@@ -1,8 +1,10 @@
 """Loading as the boards' own software needs it, on a model of a board."""
 
 import asyncio
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import pynq
 import pytest
@@ -10,6 +12,8 @@ from pynq.pl_server.device import DeviceMeta
 
 import pynq_ecc
 from pynq_ecc import DeviceError, EccOverlay
+from pynq_ecc.__main__ import main
+from pynq_ecc._commands import info_status
 from pynq_ecc._device import bitstreams, loading
 from pynq_ecc._overlay import EccDriver
 from pynq_ecc._spec.layout import BUFFER_OFFSET
@@ -66,11 +70,26 @@ def test_the_engine_is_off_during_a_load_and_on_only_if_the_design_has_it(
 
 def test_the_module_is_loaded_or_the_core_works_without(zynq, both_engines, monkeypatch, tmp_path):
     stand_in_modprobe(monkeypatch, tmp_path, 'echo "Module $1 not found" >&2; exit 1')
-    with pytest.warns(UserWarning, match="stay in software: Module pynq_ecc_cipher not found"):
+    with pytest.warns(UserWarning, match="cannot be used: Module pynq_ecc_cipher not found"):
         assert EccOverlay(both_engines).ecc.mod_mul(6, 7) == 42
     stand_in_modprobe(monkeypatch, tmp_path, f'mkdir -p "{zynq.sysfs}/module/$1/parameters"')
     EccOverlay(both_engines)
     assert (zynq.sysfs / SWITCH).read_text() == "1\n"
+
+
+@pytest.mark.parametrize("has_broker", [False, True])
+def test_an_engine_that_no_module_drives_is_a_problem(
+    zynq, both_engines, monkeypatch, tmp_path, capsys, has_broker
+):
+    monkeypatch.setattr(info_status, "all_counters", list)
+    stand_in_modprobe(monkeypatch, tmp_path, "exit 1")
+    with zynq.broker() if has_broker else nullcontext():
+        with pytest.warns(UserWarning, match="cannot be used"):
+            EccOverlay(both_engines)
+        assert main(["info", "--check"]) == 1
+        assert re.search("engine is down.*/dev/pynq_ecc_cipher", capsys.readouterr().out)
+        EccOverlay()
+        assert main(["info", "--check"]) == 0
 
 
 def test_a_failed_load_on_a_kv260_keeps_clients_off_the_bus(zynq, monkeypatch):

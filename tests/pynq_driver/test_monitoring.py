@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import struct
 import subprocess
 import time
@@ -15,11 +16,12 @@ from flow.support.paths import ROOT
 from pynq_ecc.__main__ import main
 from pynq_ecc._commands import info_status
 from pynq_ecc._device import core as core_module
-from pynq_ecc._device.counters import all_counters
+from pynq_ecc._device.counters import all_counters, socket_identity
 from pynq_ecc._device.emulator import anonymous_file
 from pynq_ecc._spec import counters
 from pynq_ecc._spec.known_answers import OPENING_TEST
 from pynq_ecc._version import VERSION
+from tests.pynq_driver.processes import ends
 
 
 @pytest.fixture(scope="module")
@@ -99,6 +101,45 @@ def test_the_verdict_on_a_server(add_server, info, record, age, problem):
     assert (status, (problem or "ok: ") in text) == (1 if problem else 0, True)
     metrics = info("--prometheus")[1]
     assert samples(metrics, "healthy") == samples(metrics, "server_healthy") == [not problem]
+
+
+def test_the_broker_overrules_what_a_servers_last_attempt_left(
+    add_server, info, emulator, monkeypatch
+):
+    def flags():
+        (server,) = json.loads(info("--json")[1])["servers"]
+        return server["in_use"], server["engine_failed"]
+
+    monkeypatch.setenv("PYNQ_ECC_DEVICE", emulator.device)
+    add_server(in_use=0, engine_failed=1, broker=socket_identity(emulator.device))
+    assert flags() == (True, False) and info("--check")[0] == 0
+    os.kill(emulator.broker.pid, signal.SIGKILL)
+    assert ends(emulator.broker.pid) and not flags()[0]
+
+
+def test_a_server_that_cannot_reach_the_broker_is_not_using_the_core(
+    add_server, info, emulator, monkeypatch
+):
+    monkeypatch.setenv("PYNQ_ECC_DEVICE", emulator.device)
+    add_server(in_use=0, broker=0)
+    assert "is not using the core" in info("--check")[1]
+
+
+@pytest.mark.parametrize(
+    ("cmdline", "config"),
+    [
+        (b"openvpn\0--config\0a site.conf\0--key\0secret\0", "a site.conf"),
+        (b"nginx: master process nginx -c /srv/web.conf\0\0\0", "/srv/web.conf"),
+        (b"python\0-c\0key = 'secret'\0", ""),
+    ],
+)
+def test_a_server_is_named_by_its_unit_and_config(add_server, info, monkeypatch, cmdline, config):
+    files = {"comm": b"vpn\n", "cgroup": b"0::/system.slice/vpn@site.service\n", "cmdline": cmdline}
+    monkeypatch.setattr("pynq_ecc._device.counters._of_process", lambda _, name: files[name])
+    add_server(in_use=0)
+    assert f"vpn (vpn@site.service{config and ', '}{config}), pid " in info("--check")[1]
+    metrics = info("--prometheus")[1]
+    assert f'unit="vpn@site.service",config="{config}"' in metrics and "secret" not in metrics
 
 
 @pytest.mark.parametrize("cause", ["absent", "known-answer test"])

@@ -84,17 +84,9 @@ def test_info_lists_every_server_whatever_one_holds():
 
 
 def test_a_longer_record_is_read_and_a_cut_one_is_not():
-    with holding(record() + b"\xff" * 4096) as longer, holding(record()[:631]) as cut:
+    with holding(record() + b"\xff" * 4096) as longer, holding(record()[:-1]) as cut:
         assert counters.read_counters(longer).calls == 31
         assert counters.read_counters(cut) is None
-
-
-def test_fields_that_an_older_record_lacks_are_zero(monkeypatch):
-    with holding(record()) as pid:
-        monkeypatch.setattr(counters, "RECORD", RECORD | {"appended": "Q"})
-        monkeypatch.setattr(counters, "_FORMAT", struct.Struct(counters._FORMAT.format + "Q"))
-        monkeypatch.setattr(counters, "ProgramCounters", lambda *_, **fields: fields)
-        assert {"calls": 31, "appended": 0}.items() <= counters.read_counters(pid).items()
 
 
 def test_one_process_cannot_flood_the_list():

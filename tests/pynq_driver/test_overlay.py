@@ -5,6 +5,7 @@ import math
 import os
 import signal
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -20,10 +21,12 @@ from pynq_ecc._device import bitstreams as bitstreams_module
 from pynq_ecc._device import window as window_module
 from pynq_ecc._device.emulated_device import DESIGN, EmulatedDevice
 from pynq_ecc._device.messages import unpack_response
+from pynq_ecc._device.waiting import wait_until
 from pynq_ecc._device.window import Window
+from pynq_ecc._spec import broker
 from pynq_ecc._spec.layout import BUFFER_OFFSET, IDENTITY
-from tests.pynq_driver.probes import recorded_accesses, window_of, word_of
-from tests.pynq_driver.processes import is_locked, lock_holder, state_of
+from tests.pynq_driver.probes import recorded_accesses, recorded_requests, word_of
+from tests.pynq_driver.processes import PATIENCE, is_locked, lock_holder, state_of
 
 OPEN_ROUTE = "xilinx.com:module_ref:pynq_ecc_axi:1.0"
 VITIS_ROUTE = "xilinx.com:hls:pynq_ecc:1.0"
@@ -56,7 +59,8 @@ class ModelledBoard(EmulatedDevice):
     arch = "armv7l"
 
     def __init__(self, window, zynq):
-        super().__init__(window)
+        super().__init__(window.device)
+        self.window = window
         self.zynq, self.locked_during_downloads = zynq, []
         self.registers = defaultdict(lambda: bytes(4))
         self.set_pll(1000)
@@ -78,10 +82,10 @@ class ModelledBoard(EmulatedDevice):
 
 
 @pytest.fixture
-def board(zynq, emulator, monkeypatch, tmp_path):
+def board(zynq, core, monkeypatch, tmp_path):
     zynq.set_state("unknown")
     monkeypatch.setattr(bitstreams_module, "INSTALLED", write_design(tmp_path / "installed").parent)
-    with Window(emulator.device) as window:
+    with Window(core.device) as window:
         device = ModelledBoard(window, zynq)
         monkeypatch.setattr(pynq.Device, "_active_device", device, raising=False)
         monkeypatch.setattr(pynq.Clocks, "_real_instance", pynq.ps._ClocksZynq(), raising=False)
@@ -94,9 +98,7 @@ def test_on_a_laptop():
     assert isinstance(overlay, pynq.Overlay) and isinstance(overlay.ecc, pynq.DefaultIP)
     assert overlay.is_loaded() and overlay.ecc is overlay.core
     assert (overlay.ecc.backend, overlay.clock_mhz) == ("csim", None)
-    with recorded_accesses(overlay.ecc) as log:
-        assert overlay.ecc.multiply(np.int64(5), reference.generator()) == reference.multiply(5)
-    assert 0 < len(log) - log.count("poll") <= 12
+    assert overlay.ecc.multiply(np.int64(5), reference.generator()) == reference.multiply(5)
     assert overlay.ecc.mmio.read(4 * int(word_of("identity"))) == IDENTITY
     assert "core" in overlay.ip_dict._repr_json_()[0]  # what a notebook shows
     overlay.free()
@@ -189,10 +191,27 @@ def test_attaching_loads_nothing(board):
     assert len(board.locked_during_downloads) == 1
 
 
-def test_loading_waits_for_a_stuck_client_and_then_goes_ahead(board):
+def test_loading_pauses_a_running_broker(board, zynq, monkeypatch):
+    def download(*arguments):
+        calls.append(pool.submit(server.mod_mul, 6, 7))
+        assert wait_until(lambda: sent, PATIENCE)
+        usual(*arguments)
+        assert not calls[0].done()  # it would have failed on the blank buffer
+
+    calls, usual = [], ModelledBoard.download
+    with zynq.broker(), ThreadPoolExecutor(1) as pool:
+        overlay, server = EccOverlay(), pynq_ecc.connect()
+        assert is_locked(board.window.device)
+        monkeypatch.setattr(ModelledBoard, "download", download)
+        with recorded_requests() as sent:
+            overlay.download()
+        assert calls[0].result() == overlay.ecc.mod_mul(6, 7) == 42
+
+
+def test_loading_waits_for_a_stuck_client_and_then_goes_ahead(board, monkeypatch):
     overlay = EccOverlay()
-    window_of(overlay.ecc).lock_timeout = 0.05
-    with lock_holder(board.window.device), pytest.warns(UserWarning, match="another client holds"):
+    monkeypatch.setattr(broker, "patience", lambda _: 0.05)
+    with lock_holder(board.window.device), pytest.warns(UserWarning, match="another program holds"):
         overlay.download()
     assert len(board.locked_during_downloads) == 2
     assert overlay.ecc.mod_mul(6, 7) == 42

@@ -113,8 +113,8 @@ def test_a_private_key_that_cannot_work_is_blamed(ecc, key, message):
         ecc.rsa_private(key, 5)
 
 
-def test_a_failed_check_with_a_sound_key_is_a_fault(emulator, tmp_path):
-    with Relay(emulator, tmp_path / "window") as relay, open_device(relay.device) as ecc:
+def test_a_failed_check_with_a_sound_key_is_a_fault(core, tmp_path):
+    with Relay(core, tmp_path / "window") as relay, open_device(relay.device) as ecc:
         relay.spoil = lambda words: put(words, "status", Status.RESULT_FAULT)
         with pytest.raises(DeviceError, match="failed its own check"):
             ecc.rsa_private(numbers_of(KEY), 5)

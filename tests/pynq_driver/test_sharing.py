@@ -5,7 +5,6 @@ import itertools
 import os
 import signal
 import sys
-import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -17,19 +16,13 @@ import pytest
 import pynq_ecc
 from pynq_ecc import DeviceError, reference
 from pynq_ecc._connect import open_device
-from pynq_ecc._device import byte_locks
-from tests.conformance.relay import is_wiped, map_words
-from tests.conformance.sleepers import IN_MID_CALL, asleep_with
+from pynq_ecc._device.waiting import wait_until
+from pynq_ecc._spec import layout
+from pynq_ecc._spec.curves import P256
+from tests.brokers import Activated
 from tests.pynq_driver.mixed_calls import make_mixed_calls
-from tests.pynq_driver.probes import leftovers, window_of
-from tests.pynq_driver.processes import (
-    PATIENCE,
-    fork,
-    is_locked,
-    python,
-    running,
-    succeeds,
-)
+from tests.pynq_driver.probes import hung, leftovers, link_of, recorded_requests, word_of
+from tests.pynq_driver.processes import PATIENCE, fork, python, running, succeeds
 
 G = reference.generator()
 
@@ -51,37 +44,6 @@ def test_ten_thousand_calls_from_threads_children_and_processes(emulator, victim
             assert list(done) == [each] * 4
         assert [succeeds(child) for child in children] == [True, True]
         assert [process.stdout.read() for process in processes] == [f"{each}\n"] * 2
-
-
-def test_that_check_fails_without_the_lock(emulator, victim, monkeypatch):
-    monkeypatch.setattr(byte_locks.ByteLocks, "try_lock", lambda *arguments: True)
-    children = [fork(partial(make_mixed_calls, victim, seed, 2000)) for seed in range(3)]
-    outcomes = [succeeds(child) for child in children]
-    assert not all(outcomes)
-
-
-def under_lock(ecc, work):
-    return window_of(ecc).bus.lock.run(work, PATIENCE, pytest.fail)
-
-
-def test_opening_and_closing_a_second_connection_keeps_the_lock(emulator, victim):
-    second = open_device(emulator.device)
-    assert under_lock(victim, lambda: second.close() or is_locked(emulator.device))
-    assert not is_locked(emulator.device)
-
-
-def test_waiting_for_another_thread_times_out(victim):
-    window_of(victim).lock_timeout = 0.05
-    with ThreadPoolExecutor(1) as pool:
-        error = under_lock(victim, lambda: pool.submit(victim.mod_add, 1, 2).exception())
-        assert "waiting for the lock" in str(error)
-        assert pool.submit(victim.mod_add, 1, 2).result() == 3
-
-
-def test_a_call_from_inside_a_call_is_refused(victim):
-    with pytest.raises(DeviceError, match="inside another"):
-        under_lock(victim, lambda: victim.mod_add(1, 2))
-    assert victim.mod_add(1, 2) == 3
 
 
 def interrupted_at(step, call, handler=signal.default_int_handler):
@@ -108,55 +70,112 @@ def interrupted_at(step, call, handler=signal.default_int_handler):
     return next(steps) > step
 
 
-def test_ctrl_c_at_every_line_of_a_call(emulator, victim):
-    other_driver = byte_locks.DriverLock(os.open(emulator.device, os.O_RDWR))
+def one_call(ecc):
+    assert ecc.mod_mul(11, 13) == 143
 
-    def lock_is_free():
-        assert not window_of(victim).bus.lock.queue.file.find(fcntl.F_WRLCK, 0, 0)
 
-    window_of(victim).lock_timeout = 1
-    with ThreadPoolExecutor(1) as pool:
-        step = 0
-        while interrupted_at(step, lambda: victim.mod_mul(11, 13)):
-            assert leftovers(victim) == []
-            assert succeeds(fork(lock_is_free))
-            assert other_driver.try_bytes(0, 2)
-            other_driver.release()
-            assert pool.submit(victim.mod_add, step, 1).result() == step + 1
-            step += 1
-    os.close(other_driver.file.descriptor)
+def a_batch(ecc):
+    assert ecc.multiply_many([1, 1], curve="P-256") == [reference.generator("P-256")] * 2
+
+
+@pytest.mark.parametrize("calls", [one_call, a_batch])
+def test_ctrl_c_at_every_line(victim, calls):
+    step = 0
+    while interrupted_at(step, lambda: calls(victim)):
+        assert victim.mod_add(step, 1) == step + 1  # and not the interrupted call's answer
+        assert leftovers(victim) == []
+        step += 1
+    assert step > 100
+
+
+def test_a_call_from_a_signal_handler_at_every_line_of_another(victim):
+    def handler(number, frame):
+        assert victim.mod_add(step, 1) == step + 1
+
+    step = 0
+    while interrupted_at(step, lambda: one_call(victim), handler):
+        step += 1
     assert step > 100
 
 
 @pytest.mark.parametrize("exits", [True, False])
-def test_closing_in_a_signal_handler_at_every_line_of_a_call(emulator, exits):
+def test_closing_in_a_signal_handler_at_every_line_of_a_call(emulator, victim, exits):
     def handler(number, frame):
         ecc.close()
-        assert is_wiped(words)  # already, since the handler may end the process at once
         if exits:
             sys.exit()
 
     def call():
         try:
-            assert ecc.mod_mul(11, 13) == 143
+            one_call(ecc)
         except DeviceError as error:
             assert not exits and "closed" in str(error)
 
-    words, step = map_words(emulator.device), 0
-    while ecc := open_device(emulator.device):
-        if not interrupted_at(step, call, handler):
-            break
-        assert is_wiped(words)
-        assert not hasattr(window_of(ecc).bus, "words")
+    step = 0
+    while (ecc := open_device(emulator.device)) and interrupted_at(step, call, handler):
+        assert leftovers(victim) == []
         step += 1
     ecc.close()
     assert step > 100
 
 
-def test_the_log_names_a_stopped_client_once(emulator, victim, caplog):
-    with asleep_with(emulator.device, *IN_MID_CALL) as pid:
-        assert victim.multiply_many([1, 1], [G, G]) == [G, G]
-    assert caplog.messages == [f"pynq-ecc: process {pid} is stopped or stuck: going ahead of it"]
+def test_closing_lets_another_threads_call_end():
+    ecc = pynq_ecc.connect()
+    with ThreadPoolExecutor(1) as pool, recorded_requests() as sent:
+        call = pool.submit(ecc.multiply, 2**383, G)
+        assert wait_until(lambda: sent, PATIENCE)
+        ecc.close()
+        assert call.result() == reference.multiply(2**383)
+
+
+def test_a_broker_that_is_stuck_is_a_time_out(emulator, victim):
+    link_of(victim).patience = 0.05
+    with hung(emulator.broker), pytest.raises(DeviceError, match="the broker did not answer"):
+        victim.mod_add(1, 2)
+    link_of(victim).patience = PATIENCE
+    assert victim.mod_add(2, 3) == 5
+
+
+def test_a_batch_outlives_the_broker():
+    def scalars():
+        for k in range(1, 40):
+            if k % 13 == 0:
+                system.restart()
+            yield pack(k, 7), k
+
+    with Activated(cipher=False) as system, open_device(system.device) as ecc:
+        pack = ecc._core.packer(layout.MOD_MUL, P256, ("x", "y"), brief=True)
+        answers = [(k, response.x) for _, k, response in link_of(ecc).exchange_all(scalars())]
+    assert answers == [(k, 7 * k) for k in range(1, 40)]
+
+
+def test_without_a_broker_the_lock_keeps_clients_apart(core, monkeypatch):
+    def all_succeed():
+        children = [fork(partial(make_mixed_calls, ecc, seed, 300)) for seed in range(3)]
+        return all([succeeds(child) for child in children])  # noqa: C419 (each must be waited for)
+
+    with open_device(core.device) as ecc:
+        assert all_succeed() and leftovers(ecc) == []
+        monkeypatch.setattr(fcntl, "flock", lambda *_: None)
+        assert not all_succeed()
+
+
+def test_without_a_broker_a_child_inherits_no_mapping(core):
+    def maps_the_window():
+        return "memfd:pynq-ecc-csim" in Path("/proc/self/maps").read_text()
+
+    def in_child():
+        assert not maps_the_window()
+        one_call(ecc)
+
+    with open_device(core.device) as ecc:
+        assert maps_the_window() and succeeds(fork(in_child))
+
+
+def test_without_a_broker_what_a_killed_client_left_does_no_harm(core):
+    with open_device(core.device) as ecc:
+        link_of(ecc).bus.words[[word_of("command"), word_of("scalar", 11)]] = 1
+        a_batch(ecc)
 
 
 def test_ctrl_c_to_the_process_group_spares_the_private_emulator():
@@ -165,13 +184,12 @@ def test_ctrl_c_to_the_process_group_spares_the_private_emulator():
         signal.signal(signal.SIGINT, signal.default_int_handler)
         with pynq_ecc.connect() as ecc:
             try:
-                print("busy")
-                ecc.multiply_many(range(100_000))
+                while ecc.multiply_many(range(10)):
+                    print("busy")
             except KeyboardInterrupt:
                 print(ecc.mod_mul(6, 7))
     """
     with running(python(source), start_new_session=True) as notebook:
         assert notebook.stdout.readline() == "busy\n"
-        time.sleep(0.1)
         os.killpg(notebook.pid, signal.SIGINT)
-        assert notebook.stdout.read() == "42\n"
+        assert notebook.stdout.read().endswith("42\n")

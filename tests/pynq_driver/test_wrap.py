@@ -21,7 +21,7 @@ from pynq_ecc import DeviceError, InvalidInput, reference
 from pynq_ecc._spec import layout
 from pynq_ecc._spec import rsa as rsa_commands
 from pynq_ecc._spec.curves import CURVE25519, P256, P384
-from tests.pynq_driver.probes import window_of
+from tests.pynq_driver.probes import link_of
 
 IS_OLD = cryptography.__version__ == "3.4.8"
 SHA256, V15 = hashes.SHA256(), padding.PKCS1v15()
@@ -44,7 +44,7 @@ def key_of(kind):
 @contextmanager
 def sends(ecc, *commands):
     """The block must give the core exactly these commands."""
-    window, sent = window_of(ecc), []
+    window, sent = link_of(ecc), []
     exchange = window.exchange
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(window, "exchange", lambda it: sent.append(it.command) or exchange(it))

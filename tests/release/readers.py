@@ -6,19 +6,16 @@ when they move. Each function must go on calling the code that the product reads
 
 import json
 import shutil
+from contextlib import contextmanager
 from dataclasses import asdict
 from unittest import mock
 
 from flow.checks import campaign
 from flow.synthesis import yosys
 from pynq_ecc._bench import results
-from pynq_ecc._device.counters import read_counters
+from pynq_ecc._device.brokered import Brokered
+from pynq_ecc._device.bus import Bus
 from pynq_ecc._vpn import storm_results
-
-
-def counters(pid):
-    """Return the fields of the record that a process holds."""
-    return asdict(read_counters(pid))
 
 
 def bench(path):
@@ -48,3 +45,13 @@ def synthesis(path, scratch):
 def fault_table(path, section):
     """Return a section as `make faults` prints it, which is all that reads a fault report."""
     return "\n".join(campaign._table(section, json.loads(path.read_text())[section]))
+
+
+@contextmanager
+def another_overlay(device):
+    """Have an emulator's window show another identity than the core's, until the block ends."""
+    with Brokered(device) as link:
+        words = Bus(link.window_path).words
+    words[0x1000 // 4] ^= 1
+    yield
+    words[0x1000 // 4] ^= 1

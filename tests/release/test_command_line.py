@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from tests.release import client
 from tests.release.programs import PYNQ_ECC, run
+from tests.release.test_layout import OPERATIONS
 
 
 def figures(path, quantity):
@@ -29,8 +29,8 @@ def test_the_module_and_the_command_are_the_same():
 def test_info_lists_the_operations(flags, backend):
     text = run(PYNQ_ECC, "info", *flags)
     assert re.search(rf"^backend: +{backend}$", text, re.M)
-    for name, operation in client.OPERATIONS.items():
-        for curve in operation.curves if name != "identify" else ():
+    for name, (_, curves, _) in OPERATIONS.items():
+        for curve in curves if name != "identify" else ():
             assert re.search(rf"^{curve}:.* {name}\b", text, re.M), (curve, name)
 
 

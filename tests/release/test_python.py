@@ -2,8 +2,7 @@
 
 import hashlib
 import os
-from concurrent.futures import ThreadPoolExecutor, wait
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 
 import gmpy2
 import numpy as np
@@ -14,8 +13,8 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 import pynq_ecc
 from pynq_ecc import DeviceError, InvalidInput, Point
-from tests.release import client, programs
 from tests.release import mathematics as known
+from tests.release import programs, readers
 from tests.release.mathematics import P256, P384, PRIMES, field_cases
 
 DIGEST = hashlib.sha384(b"hello").digest()
@@ -71,42 +70,17 @@ def test_a_missing_core_is_an_error(monkeypatch, tmp_path):
 
 def test_a_connection_works_again_as_soon_as_the_core_does(device, monkeypatch):
     monkeypatch.setenv("PYNQ_ECC_DEVICE", device)
-    with pynq_ecc.connect(backend=None) as ecc, client.Client(device) as window:
-        identity = window.read(client.IDENTITY)
-        window.write(client.IDENTITY, 0x12345678)
-        with pytest.raises(DeviceError):
+    with pynq_ecc.connect(backend=None) as ecc:
+        with readers.another_overlay(device), pytest.raises(DeviceError):
             ecc.mod_add(a=1, b=1)
-        window.write(client.IDENTITY, identity)
         assert ecc.mod_add(a=1, b=1) == 2
 
 
 def test_an_operation_that_the_build_lacks_is_a_device_error(monkeypatch):
     with programs.emulator(config="compact") as device:
-        with client.Client(device) as compact:
-            lacking = next(curve for curve in client.CURVES if not compact.has("mod_mul", curve))
         monkeypatch.setenv("PYNQ_ECC_DEVICE", device)
         with pynq_ecc.connect() as ecc, pytest.raises(DeviceError):
-            ecc.mod_mul(a=2, b=3, curve=lacking)
-
-
-def test_a_window_served_by_hand_is_an_emulator(device, tmp_path, monkeypatch):
-    path = tmp_path / "window"
-    path.write_bytes(Path(device).read_bytes())
-    monkeypatch.setenv("PYNQ_ECC_DEVICE", str(path))
-
-    def use():
-        with pynq_ecc.connect() as ecc:
-            return ecc.backend, ecc.mod_mul(a=6, b=7)
-
-    with client.Client(device) as core, client.Client(path) as window, ThreadPoolExecutor() as pool:
-        user = pool.submit(use)
-        while not wait([user], timeout=0.001).done:
-            if window.words[client.CONTROL] & client.START:
-                core.words[client.BUFFER :] = window.words[client.BUFFER :]
-                core.run()
-                window.words[client.BUFFER :] = core.words[client.BUFFER :]
-                window.words[client.CONTROL] = client.IDLE | client.DONE
-    assert user.result() == ("emulator", 42)
+            ecc.mod_mul(a=2, b=3, curve="P-256")
 
 
 @pytest.mark.parametrize("field", PRIMES)

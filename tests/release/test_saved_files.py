@@ -1,35 +1,14 @@
 """A file of each format, as the release saved it, opens whole."""
 
-import ctypes
 import json
-import os
 import re
-import subprocess
 
 import pytest
 
 from pynq_ecc import notebooks
 from tests.release import readers
 from tests.release.figures import texts
-from tests.release.programs import FILES, PYNQ_ECC, run
-
-RECORD = {
-    "in_use": False,
-    "hardened": True,
-    "calls": 3,
-    "multiplications": 3,
-    "cycles": 71007,
-    "bus_words": 409,
-    "fallbacks": 2,
-    "software_multiplications": 5,
-    "faults": 1,
-    "denied": 0,
-    "differences": 0,
-    "last_error_time": 1798267824,
-    "policy": "check",
-    "device": "window (csim emulator; P-384, P-256, Curve25519)",
-    "last_error": "window holds no pynq-ecc core; `pynq-ecc load` loads the overlay",
-}
+from tests.release.programs import FILES
 
 
 def saved(name, without=()):
@@ -47,35 +26,6 @@ def assert_holds(read, stored):
             assert_holds(read_item, stored_item)
     else:
         assert read == stored
-
-
-@pytest.fixture
-def released_server():
-    """The pid of a process that holds the record as a server of the release does."""
-    record = ctypes.CDLL(None).memfd_create(b"pynq-ecc-stats", 0)
-    os.write(record, (FILES / "counters.bin").read_bytes())
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, pass_fds=[record]) as holder:
-        os.close(record)
-        yield holder.pid
-
-
-def test_the_shims_counters(released_server):
-    assert_holds(readers.counters(released_server), RECORD)
-
-
-def test_info_shows_a_server_of_the_release(released_server):
-    shown = run(PYNQ_ECC, "info").partition(f"cat, pid {released_server}\n")[2].split("\n\n")[0]
-    lines = dict(re.findall(r"^([a-z ]+): +(.*)$", shown, re.M))
-    for label, counters in {
-        "calls": ("calls", "multiplications", "cycles"),
-        "fallbacks": ("fallbacks", "software_multiplications"),
-        "faults": ("faults", "denied"),
-        "differences": ("differences",),
-    }.items():
-        numbers = [int(number) for number in re.findall(r"\d+", lines[label])]
-        assert numbers[: len(counters)] == [RECORD[name] for name in counters]
-    assert lines["policy"] == "check, hardened" and "NOT in use" in lines["core"]
-    assert lines["last error"].startswith(RECORD["last_error"])
 
 
 @pytest.mark.parametrize("name", ["bench.json", "make-bench.json"])

@@ -2,11 +2,10 @@
 
 import re
 import subprocess
-import time
 
 import pytest
 
-from tests.release import client, programs
+from tests.release import programs, readers
 from tests.release.programs import PYNQ_ECC, run
 
 COUNTERS = (
@@ -104,15 +103,12 @@ def test_an_outage_shows_in_info_and_ends_when_the_core_is_back(keys, device, mo
             log += line
         return log
 
-    with subprocess.Popen([keys, "log"], **pipes) as program, client.Client(device) as window:
+    with subprocess.Popen([keys, "log"], **pipes) as program:
         assert "using the core at" in make_key()
-        identity = window.read(client.IDENTITY)
-        window.write(client.IDENTITY, 0x12345678)
-        assert "the core is not available" in make_key()
-        window.write(client.IDENTITY, identity)
-        shown = run(PYNQ_ECC, "info").partition(f"keys, pid {program.pid}\n")[2].split("\n\n")[0]
+        with readers.another_overlay(device):
+            assert "the core is not available" in make_key()
+        shown = run(PYNQ_ECC, "info").partition(f", pid {program.pid}\n")[2].split("\n\n")[0]
         assert re.search(r"^calls: +1 ", shown, re.M) and re.search(r"^fallbacks: +1 ", shown, re.M)
         assert re.search(r"^last error: +(?!none)\S", shown, re.M)
-        time.sleep(1.1)  # the documented pause
-        assert "pynq-ecc: the core is back at " in make_key()
+        assert any("pynq-ecc: the core is back at " in make_key() for _ in range(100_000))
         program.communicate()

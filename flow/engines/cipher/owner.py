@@ -47,12 +47,18 @@ class Owner:
             raise DeviceError(f"the packet engine did not {verb} a channel in {self._seconds} s")
 
 
+class _Unlent(Channel):
+    """Nobody can take it back, so all of its memory is for packets."""
+
+    is_usable = True
+
+
 def start_channel(path: str, number: int, seconds: float) -> Channel:
     """Stop a channel of the emulator whose file this is, empty it, and start it again."""
     with open(path, "r+b") as file:  # noqa: PTH123
         owner = Owner(mmap.mmap(file.fileno(), layout.WINDOW_BYTES), seconds)
         places = layout.doorbell_page_of(number), layout.emulated_base_of(number)
-        channel = Channel(file.fileno(), seconds, offsets=places)
+        channel = _Unlent(file.fileno(), seconds, offsets=places)
     owner.stop(number)
     channel.memory.madvise(mmap.MADV_REMOVE)
     owner.start(number, layout.emulated_base_of(number), layout.CHANNEL_BYTES)

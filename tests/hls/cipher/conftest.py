@@ -1,6 +1,6 @@
 import pytest
 
-from pynq_ecc._device.channel import Channel
+from flow.engines.cipher.owner import start_channel
 from pynq_ecc._device.emulator import CipherEmulator
 from pynq_ecc._spec.backends import SIMULATIONS, TIMEOUTS
 
@@ -18,5 +18,5 @@ def engine(simulation):
 
 @pytest.fixture(scope="module")
 def channel(engine, simulation):
-    with Channel(engine.device, TIMEOUTS[simulation]) as opened:
+    with start_channel(engine.device, 0, TIMEOUTS[simulation]) as opened:
         yield opened

@@ -1,18 +1,15 @@
 """Channels keep to their memory and outlive their clients."""
 
-import os
 import subprocess
 import sys
 from contextlib import ExitStack
-from pathlib import Path
 from random import Random
 
 import pytest
 
 from flow.engines.cipher.cases import random_packet
-from pynq_ecc import DeviceError
-from pynq_ecc._device.channel import RING_BYTES, Channel, open_channel
-from pynq_ecc._device.emulator import Emulator
+from flow.engines.cipher.owner import start_channel
+from pynq_ecc._device.channel import RING_BYTES
 from pynq_ecc._spec import cipher_layout as layout
 from pynq_ecc._spec.cipher_layout import CHANNEL_BYTES, CHANNELS, RING_SLOTS, Cipher, Status
 from pynq_ecc._spec.slots import Descriptor
@@ -76,7 +73,7 @@ def test_arbitrary_descriptors_end_and_touch_no_other_memory(engine):
     random, seen = Random(1), set()
     with ExitStack() as stack:
         below, wild, above = (
-            stack.enter_context(Channel(engine.device, SECONDS)) for _ in range(3)
+            stack.enter_context(start_channel(engine.device, n, SECONDS)) for n in (1, 2, 3)
         )
         for neighbour in (below, above):
             neighbour.memory[RING_BYTES:] = Random(2).randbytes(CHANNEL_BYTES - RING_BYTES)
@@ -92,7 +89,10 @@ def test_arbitrary_descriptors_end_and_touch_no_other_memory(engine):
 
 def test_a_ring_that_overwrites_itself_or_is_rung_at_random_harms_no_other(engine):
     random = Random(3)
-    with Channel(engine.device, SECONDS) as wild, Channel(engine.device, SECONDS) as tame:
+    with (
+        start_channel(engine.device, 1, SECONDS) as wild,
+        start_channel(engine.device, 2, SECONDS) as tame,
+    ):
         for _ in range(6):
             wild.memory[:RING_BYTES] = b"".join(
                 arbitrary(random)
@@ -108,8 +108,9 @@ def test_a_ring_that_overwrites_itself_or_is_rung_at_random_harms_no_other(engin
 
 def test_a_killed_client_leaves_its_channel_usable_and_empty(engine):
     script = (
-        "import sys; from pynq_ecc._device.channel import *\n"
-        f"channel = Channel(sys.argv[1], {SECONDS})\n"
+        "import sys; from pynq_ecc._device.channel import Descriptor\n"
+        "from flow.engines.cipher.owner import start_channel\n"
+        f"channel = start_channel(sys.argv[1], 1, {SECONDS})\n"
         "for _ in range(64): channel.submit(Descriptor(3, False, 0, 65536, *[4096] * 6))\n"
         "channel.ring(); channel.wait(0); print(flush=True); sys.stdin.read()"
     )
@@ -117,33 +118,13 @@ def test_a_killed_client_leaves_its_channel_usable_and_empty(engine):
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as client:
         assert client.stdout.readline() == b"\n"
         client.kill()
-    with Channel(engine.device, SECONDS) as heir:
+    with start_channel(engine.device, 1, SECONDS) as heir:
         check(heir, packets(4), Random(4))
         assert heir.memory[0x8000:] == bytes(CHANNEL_BYTES - 0x8000)
 
 
-def test_there_are_eight_channels():
-    with Emulator(cipher=True) as emulator, ExitStack() as stack:
-        core = os.open(emulator.device, os.O_RDONLY)
-        stack.callback(os.close, core)
-        channels = [stack.enter_context(open_channel(core)) for _ in range(CHANNELS)]
-        with pytest.raises(DeviceError, match="all 8 channels"):
-            open_channel(core)
-        for seed, channel in enumerate(channels):
-            check(channel, packets(2, seed=seed), Random(seed))
-        channels[3].close()
-        check(stack.enter_context(open_channel(core)), packets(1))
-
-
-@pytest.mark.parametrize("options", [{"cipher": False}, {"config": "compact"}])
-def test_a_build_without_the_engine_has_no_channel(options):
-    with Emulator(**options) as emulator, Path(emulator.device).open("rb") as core:
-        assert open_channel(core.fileno()) is None
-
-
-def test_a_file_that_is_not_the_engine_is_named(tmp_path):
-    for size in (10, layout.emulated_base_of(CHANNELS)):
-        (tmp_path / "other").touch()
-        os.truncate(tmp_path / "other", size)
-        with pytest.raises(DeviceError, match="other is not the packet engine"):
-            Channel(str(tmp_path / "other"), SECONDS)
+def test_there_are_eight_channels(engine):
+    for number in range(1, CHANNELS):  # the first is that of the other tests
+        with start_channel(engine.device, number, SECONDS) as channel:
+            check(channel, packets(2, seed=number), Random(number))
+    assert CHANNELS == 8

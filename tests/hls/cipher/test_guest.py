@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from flow.engines.cipher.cases import place, random_packet
-from pynq_ecc._device.channel import Owner
+from flow.engines.cipher.owner import Owner
 from pynq_ecc._device.emulator import find_program
 from pynq_ecc._device.waiting import wait_until
 from pynq_ecc._spec import cipher_layout as layout
@@ -73,7 +73,7 @@ def test_memory_that_does_not_exist_gives_a_bus_error(guest, field):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ([], "one argument or three"),
+        ([], "one to three arguments"),
         (["x"], "no number"),
         (["0", "4", "0"], "on pages"),
         (["0"], "holds the window"),

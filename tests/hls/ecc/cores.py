@@ -4,7 +4,7 @@ import json
 import random
 from contextlib import contextmanager
 
-from pynq_ecc._device.emulator import Emulator
+from pynq_ecc._device.emulator import CoreEmulator
 from pynq_ecc._device.waiting import wait_until
 from pynq_ecc._device.window import Window
 from pynq_ecc._spec import layout
@@ -54,6 +54,6 @@ class Core:
 
 @contextmanager
 def open_core(config, simulation="csim", program=None):
-    with Emulator(simulation, config.name, program) as emulator, Window(emulator.device) as window:
+    with CoreEmulator(simulation, config.name, program) as core, Window(core.device) as window:
         window.timeout = 120
         yield Core(window, config)

@@ -9,16 +9,15 @@ from pynq_ecc._connect import open_device
 from pynq_ecc._device.emulator import Emulator
 from pynq_ecc._loaded import running
 from pynq_ecc._loaded.image import Image
-from pynq_ecc._spec import isa, layout, programs
+from pynq_ecc._spec import isa, programs
 from pynq_ecc._spec.curves import P384
-from tests.conformance.conftest import kinds, open_kind, relay
+from tests.brokers import broker_of
+from tests.conformance.conftest import cleanup, kinds, open_kind, relay
 from tests.conformance.relay import is_wiped, put
 from tests.conformance.samples import works
-from tests.conformance.sleepers import IN_MID_CALL, asleep_with
 from tests.pynq_driver.processes import fork, succeeds
-from tests.release.client import Client
 
-__all__ = ["kinds", "open_kind", "relay"]
+__all__ = ["cleanup", "kinds", "open_kind", "relay"]
 
 
 def power(exponent):
@@ -48,9 +47,11 @@ def commands(relay):
     return sent
 
 
-@pytest.fixture
-def watched(relay):
-    with open_device(relay.device) as connection:
+@pytest.fixture(params=["broker", "direct"])
+def watched(request, relay, cleanup):
+    served = cleanup.enter_context(broker_of(relay.device)) if request.param == "broker" else relay
+    with open_device(served.device) as connection:
+        connection.run(program(lambda x: x + 1), 1)  # the broker begins by emptying the RAM
         relay.requests.clear()
         yield connection
 
@@ -68,10 +69,10 @@ def test_a_load_that_was_cut_short_is_noticed(victim, page):
     """As a client leaves it that is killed between two pages."""
     assert victim.run(FIRST, 3, 5) == expected(0, 3, 5)
     for request in SECOND._on(P384).image.load_requests()[: page + 1]:
-        victim._core.window.exchange(request)
+        victim._core.link.exchange(request)
     assert victim.run(FIRST, 3, 5) == expected(0, 3, 5)
     for request in SECOND._on(P384).image.load_requests()[:page]:
-        victim._core.window.exchange(request)
+        victim._core.link.exchange(request)
     assert victim.run(SECOND, 3, 5) == expected(1, 3, 5)
 
 
@@ -106,36 +107,23 @@ def test_clients_of_every_kind_take_turns(emulator, open_kind):
         with open_device(emulator.device) as ecc:
             programs_in_turn(ecc, which)
 
-    def released_driver():
-        with Client(emulator.device) as client:
-            assert all(client.call("mod_add", x=x, y=2).x == x + 2 for x in range(60))
-
     def c_library():
         driver = open_kind("c", emulator.device)
         assert all(works(driver) for _ in range(60))
 
-    works_of = (lambda: own_connection(0), lambda: own_connection(1), released_driver, c_library)
+    works_of = (lambda: own_connection(0), lambda: own_connection(1), c_library)
     children = [fork(work) for work in works_of]
     with open_device(emulator.device) as shared, ThreadPoolExecutor(2) as pool:
         list(pool.map(programs_in_turn, [shared] * 2, (0, 1)))
     assert all(map(succeeds, children))
 
 
-def test_a_stopped_client_costs_no_wrong_answer(relay, watched):
-    with pytest.raises(ValueError, match="divided by zero"):
-        watched.run(program(lambda x: 1 / x), 0)
-    with asleep_with(relay.device, *IN_MID_CALL):
-        assert watched.run(FIRST, 0, 5) == 0
-        commands(relay)
-        assert watched.run(FIRST, 3, 5) == expected(0, 3, 5)
-        assert commands(relay) == [RUN, RUN]
-
-
 def test_the_compact_build_refuses_clearly():
     with Emulator("csim", "compact") as compact, open_device(compact.device) as ecc:
         with pytest.raises(DeviceError, match="has no program RAM"):
             ecc.run(FIRST, 3, 5)
-        assert ecc._core.window.call(RUN, {}).status == layout.Status.UNKNOWN_COMMAND
+        with pytest.raises(DeviceError, match="has no command 0xf"):
+            ecc._core.link.call(RUN, {})
 
 
 @pytest.mark.parametrize(

@@ -142,11 +142,11 @@ NO_RETESTS = "core_queue._TEST_SECONDS = 1e9"
 @contextmanager
 def held(emulator):
     """Keep the core from answering."""
-    os.kill(emulator.pid, signal.SIGSTOP)
+    os.kill(emulator.core.pid, signal.SIGSTOP)
     try:
         yield
     finally:
-        os.kill(emulator.pid, signal.SIGCONT)
+        os.kill(emulator.core.pid, signal.SIGCONT)
 
 
 @dataclass(frozen=True)
