@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pynq_ecc._device.emulator import Broker, broker_options
 from pynq_ecc._spec import layout
 
 BUFFER = layout.BUFFER_OFFSET // 4
@@ -46,18 +47,23 @@ def is_wiped(words):
 
 
 class Relay:
-    """Serves a window in the file `path`. It must be the emulator's only client."""
+    """Serves a `window` in the file `path`, and has a `broker` for it at `device`.
 
-    def __init__(self, emulator, path):
-        Path(path).write_bytes(Path(emulator.device).read_bytes())
-        self.device = os.fspath(path)
+    It must be the only client of `core`, which is a `CoreEmulator`.
+    """
+
+    def __init__(self, core, path, timeout=None):
+        Path(path).write_bytes(Path(core.device).read_bytes())
+        self.window = os.fspath(path)
         self.words = map_words(path)
         self.requests = []  # the whole window as each call began
         self.spoil = None  # called once, with the words of the next response
         self.spoil_request = None  # likewise, before the core sees it
         self.hung = False
-        self._core = map_words(emulator.device)
+        self._core = map_words(core.device)
         self._closed = False
+        self.broker = Broker(broker_options(self.window, "csim", timeout=timeout))
+        self.device = self.broker.device
         self._thread = threading.Thread(target=self._serve)
         self._thread.start()
 
@@ -94,3 +100,4 @@ class Relay:
     def __exit__(self, *exception):
         self._closed = True
         self._thread.join()
+        self.broker.close()

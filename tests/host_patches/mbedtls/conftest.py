@@ -1,6 +1,6 @@
 import pytest
 
-from pynq_ecc._device.emulator import Emulator
+from pynq_ecc._device.emulator import CoreEmulator, Emulator
 from tests.conformance.relay import Relay
 
 
@@ -11,6 +11,6 @@ def core():
 
 
 @pytest.fixture
-def relay(core, tmp_path):
-    with Relay(core, tmp_path / "a window's $file") as relay:
+def relay(tmp_path):
+    with CoreEmulator() as core, Relay(core, tmp_path / "a window's $file") as relay:
         yield relay

@@ -1,6 +1,6 @@
 import pytest
 
-from pynq_ecc._device.emulator import Emulator
+from pynq_ecc._device.emulator import CoreEmulator, Emulator
 from tests.conformance.relay import Relay
 
 
@@ -12,5 +12,5 @@ def core():
 
 @pytest.fixture
 def relay(tmp_path):
-    with Emulator() as emulator, Relay(emulator, tmp_path / "window") as relay:
+    with CoreEmulator() as emulator, Relay(emulator, tmp_path / "window") as relay:
         yield relay
