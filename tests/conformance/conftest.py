@@ -66,4 +66,4 @@ def relay(core, tmp_path):
 @pytest.fixture
 def driver(relay, open_driver):
     """Each driver in turn, on the relay."""
-    return open_driver(relay.device)
+    return open_driver(relay.window)

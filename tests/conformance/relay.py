@@ -4,10 +4,12 @@ import mmap
 import os
 import threading
 import time
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
+from pynq_ecc._device.emulator import Broker, broker_options
 from pynq_ecc._spec import layout
 
 BUFFER = layout.BUFFER_OFFSET // 4
@@ -46,11 +48,14 @@ def is_wiped(words):
 
 
 class Relay:
-    """Serves a window in the file `path`. It must be the core's only client."""
+    """Serves a `window` in the file `path`, and has a `broker` for it at `device`.
 
-    def __init__(self, core, path):
+    It must be the only client of `core`, which is a `CoreEmulator`.
+    """
+
+    def __init__(self, core, path, timeout=None):
         Path(path).write_bytes(Path(core.device).read_bytes())
-        self.device = os.fspath(path)
+        self.window = os.fspath(path)
         self.words = map_words(path)
         self.requests = []  # the whole window as each call began
         self.spoil = None  # called once, with the words of the next response
@@ -58,8 +63,18 @@ class Relay:
         self.hung = False
         self._core = map_words(core.device)
         self._closed = False
+        self._timeout = timeout
         self._thread = threading.Thread(target=self._serve)
         self._thread.start()
+
+    @cached_property
+    def broker(self):
+        """It starts when it is first needed, since it then keeps the window to itself."""
+        return Broker(broker_options(self.window, "csim", timeout=self._timeout))
+
+    @property
+    def device(self):
+        return self.broker.device
 
     def commands(self):
         return [get(request, "command") for request in self.requests]
@@ -94,3 +109,5 @@ class Relay:
     def __exit__(self, *exception):
         self._closed = True
         self._thread.join()
+        if "broker" in vars(self):
+            self.broker.close()

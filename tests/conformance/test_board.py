@@ -16,7 +16,7 @@ from tests.conformance.samples import works
 def board(zynq, relay):
     """The stock image, with the relay behind its `fabric` node."""
     (zynq.devices / "uio1").unlink()
-    (zynq.devices / "uio1").symlink_to(relay.device)
+    (zynq.devices / "uio1").symlink_to(relay.window)
     return zynq
 
 

@@ -19,7 +19,7 @@ def test_opening_runs_the_known_answer_test(relay, driver):
 
 @pytest.mark.parametrize("hardened", [False, True])
 def test_every_command_is_sent_as_specified_and_its_answer_returned(relay, open_driver, hardened):
-    driver, answers = open_driver(relay.device, hardened), []
+    driver, answers = open_driver(relay.window, hardened), []
     for operation in layout.OPERATIONS:
         for curve in operation.curves:
             inputs = inputs_for(operation, curve)
@@ -35,7 +35,7 @@ def test_every_command_is_sent_as_specified_and_its_answer_returned(relay, open_
 
 
 def test_random_inputs_are_fresh_and_as_wide_as_the_curve(relay, open_driver):
-    driver = open_driver(relay.device, hardened=True)
+    driver = open_driver(relay.window, hardened=True)
     for _ in range(3):
         assert driver.call(layout.MULTIPLY_BASE, P256, scalar=5) == reference.multiply(
             5, curve=P256

@@ -96,11 +96,11 @@ def test_a_core_that_fails_the_known_answer_test_is_not_opened(relay, open_drive
 
     relay.spoil = negate
     with pytest.raises(DeviceError, match="known-answer test"):
-        open_driver(relay.device)
+        open_driver(relay.window)
 
 
 def test_a_hung_core_times_out_is_wiped_and_can_come_back(relay, open_driver):
-    driver, relay.hung = open_driver(relay.device, timeout=BRIEFLY), True
+    driver, relay.hung = open_driver(relay.window, timeout=BRIEFLY), True
     with pytest.raises(DeviceError, match=r"timed out after .* did not finish the"):
         works(driver)
     assert is_wiped(relay.words)
@@ -142,7 +142,7 @@ def test_an_overlay_loaded_in_mid_call_is_not_wiped(relay, open_driver):
         driver_gave_up.wait()
 
     driver_gave_up = threading.Event()
-    driver, relay.spoil = open_driver(relay.device, timeout=BRIEFLY), load_another
+    driver, relay.spoil = open_driver(relay.window, timeout=BRIEFLY), load_another
     try:
         with pytest.raises(DeviceError, match="did not finish"):
             works(driver)

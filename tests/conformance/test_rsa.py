@@ -32,7 +32,7 @@ SLOW = pytest.mark.slow
 def test_a_command_is_sent_as_specified(relay, open_driver, private, hardened, shape, size):
     key = key_of(*shape)
     (n, e), value = key.public, value_for(key)
-    result = open_driver(relay.device, hardened).rsa(key if private else key.public, value)
+    result = open_driver(relay.window, hardened).rsa(key if private else key.public, value)
     assert result == (root if private else power)(key, value)
 
     request = relay.requests[-1]
@@ -73,7 +73,7 @@ def test_every_refusal_of_a_public_operation_is_a_fault(relay, driver):
 
 
 def test_a_hung_core_is_left_no_key(relay, open_driver):
-    driver, relay.hung = open_driver(relay.device, timeout=BRIEFLY), True
+    driver, relay.hung = open_driver(relay.window, timeout=BRIEFLY), True
     with pytest.raises(DeviceError, match="timed out"):
         driver.rsa(KEY, VALUE)
     assert is_wiped(relay.words)

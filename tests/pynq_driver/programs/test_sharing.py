@@ -11,7 +11,6 @@ from pynq_ecc._loaded import running
 from pynq_ecc._loaded.image import Image
 from pynq_ecc._spec import isa, programs
 from pynq_ecc._spec.curves import P384
-from tests.brokers import broker_of
 from tests.conformance.conftest import cleanup, kinds, open_kind, relay
 from tests.conformance.relay import is_wiped, put
 from tests.conformance.samples import works
@@ -48,9 +47,8 @@ def commands(relay):
 
 
 @pytest.fixture(params=["broker", "direct"])
-def watched(request, relay, cleanup):
-    served = cleanup.enter_context(broker_of(relay.device)) if request.param == "broker" else relay
-    with open_device(served.device) as connection:
+def watched(request, relay):
+    with open_device(relay.device if request.param == "broker" else relay.window) as connection:
         connection.run(program(lambda x: x + 1), 1)  # the broker begins by emptying the RAM
         relay.requests.clear()
         yield connection
