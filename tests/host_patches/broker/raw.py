@@ -1,4 +1,4 @@
-"""A client written from docs/broker.md and docs/layout.md, which shares nothing with the drivers."""
+"""A client written from docs/broker.md and docs/layout.md, sharing nothing with the drivers."""
 
 import itertools
 import mmap

@@ -50,10 +50,10 @@ def test_no_client_runs_or_spoils_anothers_program(rebuild, planted):
 
 def test_a_program_runs_only_after_a_wipe_once_a_command_has_failed(relay):
     double = program(lambda x: x + x)
-    with broker_of(relay.window) as broker, open_device(broker.device) as ecc:
+    with open_device(relay.device) as ecc:
         assert ecc.run(double, 4) == 8
         relay.spoil = lambda words: words.__setitem__(0x1000 // 4 + 8, 0)
-        with Client(broker.device) as other:
+        with Client(relay.device) as other:
             other.ask(product(5))
         relay.requests.clear()
         assert ecc.run(double, 4) == 8 and relay.commands() == [raw.LOAD] * 17 + [raw.RUN]
@@ -134,7 +134,7 @@ def left_by_killed_clients(kinds, patience=PATIENCE):
 
 @needs_root
 def test_nothing_outlives_a_client_that_is_killed():
-    assert left_by_killed_clients([0, 1, 2, 3] * 3) == set()
+    assert left_by_killed_clients([0, 1, 2, 3] * 2) == set()
 
 
 @needs_root

@@ -1,4 +1,4 @@
-"""Whatever a client sends gets an answer or a refusal, and leaves the broker and the window clean."""
+"""Whatever a client sends gets an answer or a refusal, and leaves the window clean."""
 
 import os
 import random

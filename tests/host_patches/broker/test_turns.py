@@ -84,7 +84,7 @@ def test_one_that_arrives_after_the_next_was_read_ahead_still_goes_first(relay):
 
 def queue_up(relay, factors):
     """Return a client's answers to products that are all queued before the first one starts."""
-    with Client(device) as first, Client(device) as client:
+    with Client(relay.device) as first, Client(relay.device) as client:
         with held(relay, first, 1):
             for x in factors:
                 client.send(product(x))
@@ -92,11 +92,11 @@ def queue_up(relay, factors):
 
 
 def test_a_queued_request_starts_before_the_last_answer_is_read(relay):
-    answers = queue_up(relay(), [10, 11, 12])
+    answers = queue_up(relay, [10, 11, 12])
     assert [result_of(answer) for _, answer in answers] == [30, 33, 36]
     # What the window still held as each command began. Only one session's is ever left there.
     left = [get(request, "result_x") for request in relay.requests]
-    assert (left[:2], set(left[2:]) - {0} != set()) == ([0, 0], True) and is_wiped(relay.words)
+    assert left == [0, 0, 30, 33] and is_wiped(relay.words)
 
 
 HELD_UP = ("core.c", "  start_command(next);\n", "  start_command(next);\n  usleep(300000);\n")
@@ -104,7 +104,7 @@ HELD_UP = ("core.c", "  start_command(next);\n", "  start_command(next);\n  usle
 
 def test_an_answer_that_was_overwritten_meanwhile_is_asked_for_again(relay, rebuild):
     rebuild(HELD_UP)
-    answers = queue_up(relay(), [10, 11])
+    answers = queue_up(relay, [10, 11])
     assert [result_of(answer) for _, answer in answers] == [30, 33]
     assert order(relay, 5) == [1, 10, 11, 10, 11] and is_wiped(relay.words)
 
@@ -114,7 +114,7 @@ def test_nothing_follows_a_command_that_failed_until_all_is_wiped(relay):
         relay.spoil = lambda words: (put(words, "status", 5), put(words, "rsa_p", 7))
 
     relay.spoil = spoil_the_next
-    answers = queue_up(relay(), [10, 11])
+    answers = queue_up(relay, [10, 11])
     assert answers[0][1][:4] == b"\5\0\0\0" and result_of(answers[1][1]) == 33
     assert get(relay.requests[-1], "rsa_p") == get(relay.requests[-1], "result_x") == 0
 

@@ -40,7 +40,10 @@ def refused_for_the_core(reply):
 
 
 def test_no_faulty_answer_becomes_a_verdict(emulator, tmp_path):
-    with Relay(emulator, tmp_path / "w") as relay, service(relay.device, setup=NO_RETESTS) as board:
+    with (
+        Relay(emulator.core, tmp_path / "w") as relay,
+        service(relay.device, setup=NO_RETESTS) as board,
+    ):
         for name, spoil in FAULTS.items():
             for route, body in ((SINGLE, single(FORGED)), (BATCH, batch([GOOD, FORGED]))):
                 relay.spoil = spoil
@@ -57,7 +60,7 @@ def test_a_core_that_rejects_everything_is_caught_by_its_test(emulator, tmp_path
         relay.spoil = reject_all
 
     setup = "core_queue._TEST_SECONDS = 0"
-    with Relay(emulator, tmp_path / "w") as relay, service(relay.device, setup=setup) as board:
+    with Relay(emulator.core, tmp_path / "w") as relay, service(relay.device, setup=setup) as board:
         for route, body in ((SINGLE, single(GOOD)), (BATCH, batch([GOOD])), ("/health", None)):
             relay.spoil = reject_all
             if body:
