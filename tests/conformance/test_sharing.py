@@ -153,7 +153,7 @@ def test_a_user_outside_the_group_is_told_so(system, open_kind, kind):
         with pytest.raises(DeviceError, match=r"Permission denied.*group pynq-ecc"):
             open_kind(kind, system.device)
 
-    Path(system.device).chmod(0o660)
+    Path(system.device).chmod(0o600)
     assert succeeds(fork(as_nobody))
 
 

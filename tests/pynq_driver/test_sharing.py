@@ -16,7 +16,10 @@ import pytest
 import pynq_ecc
 from pynq_ecc import DeviceError, reference
 from pynq_ecc._connect import open_device
+from pynq_ecc._device.brokered import Brokered
+from pynq_ecc._device.core import Core
 from pynq_ecc._device.waiting import wait_until
+from pynq_ecc._ecc.accelerator import Accelerator
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import P256
 from tests.brokers import Activated
@@ -101,21 +104,21 @@ def test_a_call_from_a_signal_handler_at_every_line_of_another(victim):
 @pytest.mark.parametrize("exits", [True, False])
 def test_closing_in_a_signal_handler_at_every_line_of_a_call(emulator, victim, exits):
     def handler(number, frame):
-        ecc.close()
+        link.close()
         if exits:
             sys.exit()
 
     def call():
         try:
-            one_call(ecc)
+            one_call(Accelerator(Core(link, hardened=False)))
         except DeviceError as error:
             assert not exits and "closed" in str(error)
 
     step = 0
-    while (ecc := open_device(emulator.device)) and interrupted_at(step, call, handler):
+    while (link := Brokered(emulator.device)) and interrupted_at(step, call, handler):
         assert leftovers(victim) == []
         step += 1
-    ecc.close()
+    link.close()
     assert step > 100
 
 

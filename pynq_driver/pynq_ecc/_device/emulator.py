@@ -8,7 +8,6 @@ import socket
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from pathlib import Path
 
 from .._errors import DeviceError
@@ -17,8 +16,8 @@ from .._spec import broker
 from .._spec.backends import TIMEOUTS, program_name
 from .._spec.cipher_layout import CHANNELS, emulated_base_of
 from .._spec.layout import WINDOW_BYTES
-from .descriptors import opening, uninterrupted
-from .process import Process
+from .descriptors import uninterrupted
+from .process import Launch, Process
 
 DEVICE_VARIABLE = "PYNQ_ECC_DEVICE"
 CONFIGS = ("full", "compact")
@@ -70,27 +69,21 @@ def anonymous_file(name: str, size: int = 0) -> int:
     return descriptor
 
 
-def _close(*descriptors: int) -> None:
-    for descriptor in descriptors:
-        os.close(descriptor)
-
-
 class _Served(Process):
     """An emulator program. Its owner's user reaches its memory at `device`."""
 
-    def __init__(
-        self,
-        program: Path,
-        size: int,
-        quiet: bool,
-        passed: Sequence[int] = (),
-        kept: Sequence[int] = (),
-    ) -> None:
-        self.file = opening(partial(anonymous_file, program.name, size))
-        descriptors = (self.file, *passed)
-        command = [str(program), *map(str, descriptors)]
-        super().__init__(command, descriptors, quiet, partial(_close, self.file, *kept))
+    def __init__(self, program: Path, size: int, quiet: bool) -> None:
+        def prepare(undo: ExitStack) -> Launch:
+            self.file = anonymous_file(program.name, size)
+            undo.callback(os.close, self.file)
+            descriptors = (self.file, *self._sockets(undo))
+            return [str(program), *map(str, descriptors)], descriptors
+
+        super().__init__(prepare, quiet)
         self.device = f"/proc/{self.pid}/fd/{self.file}"
+
+    def _sockets(self, undo: ExitStack) -> Sequence[int]:
+        return ()
 
 
 class CoreEmulator(_Served):
@@ -116,11 +109,14 @@ class CipherEmulator(_Served):
         self, simulation: str = "csim", program: Path | None = None, quiet: bool = False
     ) -> None:
         program = program or find_program(simulation, _CIPHER)
-        pair = opening(partial(socket.socketpair, socket.AF_UNIX, socket.SOCK_SEQPACKET))
-        self.socket = pair[0].detach()
-        with pair[1] as theirs:
-            size = emulated_base_of(CHANNELS)
-            super().__init__(program, size, quiet, [theirs.fileno()], kept=[self.socket])
+        super().__init__(program, emulated_base_of(CHANNELS), quiet)
+
+    def _sockets(self, undo: ExitStack) -> Sequence[int]:
+        pair = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self.socket, theirs = (end.detach() for end in pair)
+        undo.callback(os.close, self.socket)
+        undo.callback(os.close, theirs)
+        return (theirs,)
 
 
 class Broker(Process):
@@ -132,15 +128,18 @@ class Broker(Process):
     def __init__(
         self, options: Sequence[str], descriptors: Sequence[int] = (), quiet: bool = False
     ) -> None:
-        program = find_broker()
-        try:
-            folder = str(Path(tempfile.mkdtemp(prefix="pynq-ecc-")).absolute())
-        except OSError as error:
-            raise DeviceError(f"cannot make a folder for the broker: {error.strerror}") from None
-        self.device = f"{folder}/broker"
-        command = [str(program), f"--private-folder={folder}", "--listen=broker", *options]
-        remove = partial(shutil.rmtree, folder, ignore_errors=True)
-        super().__init__(command, descriptors, quiet, remove)
+        def prepare(undo: ExitStack) -> Launch:
+            program = find_broker()
+            try:
+                folder = Path(tempfile.mkdtemp(prefix="pynq-ecc-")).absolute()
+            except OSError as error:
+                raise DeviceError(f"cannot make the broker's folder: {error.strerror}") from None
+            undo.callback(shutil.rmtree, folder, ignore_errors=True)
+            self.device = str(folder / "broker")
+            own = [str(program), f"--private-folder={folder}", "--listen=broker"]
+            return [*own, *options], descriptors
+
+        super().__init__(prepare, quiet)
 
 
 def broker_options(

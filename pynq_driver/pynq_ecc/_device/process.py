@@ -6,7 +6,7 @@ import select
 import subprocess
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TypeVar
 
@@ -16,6 +16,7 @@ from .descriptors import opening, uninterrupted
 _START_SECONDS = 30
 _ABOVE_THE_SHELLS = 10  # a script may use descriptors up to 9 for itself
 
+Launch = tuple[Sequence[str], Sequence[int]]
 _Self = TypeVar("_Self", bound="Process")
 _running: "weakref.WeakSet[Process]" = weakref.WeakSet()
 
@@ -24,48 +25,41 @@ class Process:
     """It prints `ready` once it serves, and ends when it is closed or collected.
 
     If its owner is killed, it sees its standard input close and ends by itself. A `quiet` one does
-    not share its owner's standard error. `release` is called once it has ended, or has not started.
+    not share its owner's standard error.
+
+    `prepare` makes what the program needs, and returns its command and the descriptors to pass.
+    What it puts on the stack is undone once the program has ended. Ctrl-C cannot come in between.
     """
 
-    def __init__(
-        self,
-        command: Sequence[str],
-        descriptors: Sequence[int],
-        quiet: bool,
-        release: Callable[[], None],
-    ) -> None:
+    def __init__(self, prepare: Callable[[ExitStack], Launch], quiet: bool) -> None:
         try:
-            opening(partial(self._start, command, descriptors, quiet, release))
+            program = opening(partial(self._start, prepare, quiet))
             if not self._becomes_ready():
-                raise DeviceError(f"{command[0]} did not start")
+                raise DeviceError(f"{program} did not start")
         except BaseException:
             if self in _running:
                 self.close()
             raise
 
-    def _start(
-        self,
-        command: Sequence[str],
-        descriptors: Sequence[int],
-        quiet: bool,
-        release: Callable[[], None],
-    ) -> None:
-        try:
-            self._process = subprocess.Popen(
-                command,
-                bufsize=0,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL if quiet else None,
-                pass_fds=descriptors,
-                start_new_session=True,  # Ctrl-C goes to the whole process group
-            )
-        except OSError as error:
-            release()
-            raise DeviceError(f"cannot run {command[0]}: {error.strerror}") from None
-        self.pid = self._process.pid
-        self._stop = weakref.finalize(self, _stop, self._process, release)
-        _running.add(self)
+    def _start(self, prepare: Callable[[ExitStack], Launch], quiet: bool) -> str:
+        with ExitStack() as undo:
+            command, descriptors = prepare(undo)
+            try:
+                self._process = subprocess.Popen(
+                    command,
+                    bufsize=0,
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.DEVNULL if quiet else None,
+                    pass_fds=descriptors,
+                    start_new_session=True,  # Ctrl-C goes to the whole process group
+                )
+            except OSError as error:
+                raise DeviceError(f"cannot run {command[0]}: {error.strerror}") from None
+            self.pid = self._process.pid
+            self._stop = weakref.finalize(self, _stop, self._process, undo.pop_all())
+            _running.add(self)
+        return command[0]
 
     def _becomes_ready(self) -> bool:
         output = self._process.stdout
@@ -122,11 +116,11 @@ def _close_pipes(process: "subprocess.Popen[bytes]") -> None:
         pipe.close()
 
 
-def _stop(process: "subprocess.Popen[bytes]", release: Callable[[], None]) -> None:
+def _stop(process: "subprocess.Popen[bytes]", undo: ExitStack) -> None:
     process.kill()  # it has nothing to save, and a stopped process ignores anything gentler
     process.wait()
     _close_pipes(process)
-    release()
+    undo.close()
 
 
 def _disown_after_fork() -> None:
