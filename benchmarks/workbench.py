@@ -5,26 +5,25 @@ import tempfile
 from html import escape
 from pathlib import Path
 
-from benchmarks.step_probe import probes, wrong_halves
-from flow.engines.ecc.config import FULL, SWEEP, Config
-from flow.engines.ecc.formulas.constants import named_constants
+from benchmarks.step_probe import check_variables, point_with_x_zero, probes, wrong_halves
+from flow.engines.ecc.config import FULL, SWEEP, Config, Feature
 from flow.engines.ecc.formulas.ladder import ladder_step
 from flow.engines.ecc.program import compile_program, write_program
 from flow.engines.ecc.timetable import timetable
 from flow.simulation.emulators import compile_csim
 from flow.support.errors import BuildError
 from flow.support.paths import BUILD
-from pynq_ecc import InvalidInput, reference
+from pynq_ecc import InvalidInput, Point, reference
 from pynq_ecc._bench import results as results_file
 from pynq_ecc._bench.chart import BLUE, Chart, new_chart
 from pynq_ecc._bench.timetable_chart import draw_timetable
-from pynq_ecc._compiler.language import Block, equal, formula, halve, is_zero, less, select
-from pynq_ecc._compiler.slips import ProgramError, suggestion
+from pynq_ecc._compiler.errors import ProgramError, short_traceback
+from pynq_ecc._compiler.language import Block, Flag, equal, formula, halve, is_zero, less, select
 from pynq_ecc._device.core import Core
 from pynq_ecc._device.emulator import Emulator
 from pynq_ecc._device.window import Window
-from pynq_ecc._spec.curves import P384
-from pynq_ecc._spec.isa import Flag, Ladder
+from pynq_ecc._spec.curves import NIST_CURVES, P384, Curve
+from pynq_ecc._spec.isa import Ladder
 from pynq_ecc._spec.layout import MULTIPLY, STATUS_MEANINGS, Status
 
 __all__ = [
@@ -43,9 +42,9 @@ __all__ = [
 
 
 class Trial:
-    """What a core with another ladder step made of a random P-384 multiplication."""
+    """What a core with another ladder step made of its test cases, and its cycles on P-384."""
 
-    def __init__(self, name: str, cycles: int, problem: str | None) -> None:
+    def __init__(self, name: str, cycles: int, problem: str) -> None:
         self.name, self.cycles, self.problem = name, cycles, problem
 
     def __repr__(self) -> str:
@@ -64,46 +63,50 @@ def _checked(step: object) -> Block:
     return step
 
 
-def _check_constants(step: Block) -> None:
-    known = named_constants(P384)
-    for name in (operation.constant for operation in step.operations):
-        if isinstance(name, str) and name not in known:
-            raise ProgramError(f"{P384.name} has no constant {name}{suggestion(name, known)}")
-
-
+@short_traceback
 def plot_schedule(step: Block) -> Chart:
     """Schedule a ladder step for the full build's multiplier, and chart it."""
     return draw_timetable(timetable(_checked(step), FULL.passes), step.name)
 
 
-def run_on_core(step: Block) -> Trial:
-    """Build the C simulation with this ladder step in its ROM, and multiply a point on it."""
-    BUILD.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="trial-", dir=BUILD) as folder:
-        # Leaving out the other commands saves time, and changes no cycle of this one.
-        config = Config(Path(folder).name, FULL.passes)
-        try:
-            _check_constants(_checked(step))
-            write_program(config, compile_program(config, {ladder_step(): step}, probes(step)))
-            program = compile_csim(config.engine, config.directory)
-        except (ProgramError, BuildError) as error:
-            raise InvalidInput(f"{step.name} cannot be built: {error}") from None
-        k, point = 1 + secrets.randbelow(P384.n - 1), (P384.gx, P384.gy)
-        # Below `connect`, whose known-answer test would turn a wrong formula away unseen.
-        with Emulator(program=program) as emulator, Window(emulator.device) as window:
-            request = Core(window, False).request(MULTIPLY, P384, scalar=k, x=point[0], y=point[1])
-            response = window.exchange(request)
-            halves = list(wrong_halves(window))
+def _multiply(window: Window, curve: Curve, point: Point) -> tuple[int, str | None]:
+    """Return the cycles of a random multiple of a point, and what is wrong with it."""
+    k = 1 + secrets.randbelow(curve.n - 1)
+    request = Core(window, False).request(MULTIPLY, curve, scalar=k, x=point.x, y=point.y)
+    response = window.exchange(request)
     problem = response.corruption
     if response.status != Status.OK:
         status = Status(response.status)
         problem = f"the core gave no result, but {status.name} ({STATUS_MEANINGS[status]})"
-    elif (response.x, response.y) != reference.multiply(k, point):
+    elif (response.x, response.y) != reference.multiply(k, point, curve):
         problem = "the answer differs from gmpy2's"
-    if halves:
-        verdict = f"{' and '.join(halves)} {'is' if len(halves) == 1 else 'are'} wrong"
-        problem = f"{verdict}, so {problem}" if problem else verdict
-    return Trial(step.name, response.cycles, problem)
+    case = f"on {curve.name}" if point.x else f"on {curve.name} with x = 0"
+    return response.cycles, problem and f"for k·P {case}, {problem}"
+
+
+@short_traceback
+def run_on_core(step: Block) -> Trial:
+    """Build the C simulation with this ladder step in its ROM, and multiply points on it."""
+    BUILD.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="trial-", dir=BUILD) as folder:
+        # Leaving out the other commands saves time, and changes no cycle of this one.
+        config = Config(Path(folder).name, FULL.passes, frozenset([Feature.ALL_CURVES]))
+        try:
+            check_variables(_checked(step))
+            write_program(config, compile_program(config, {ladder_step(): step}, probes(step)))
+            program = compile_csim(config.engine, config.directory)
+        except (ProgramError, BuildError) as error:
+            raise InvalidInput(f"{step.name} cannot be built: {error}") from None
+        # Below `connect`, whose known-answer test would turn a wrong formula away unseen.
+        with Emulator(program=program) as emulator, Window(emulator.device) as window:
+            outcomes = [
+                _multiply(window, curve, point)
+                for curve in NIST_CURVES
+                for point in (Point(curve.gx, curve.gy), point_with_x_zero(curve))
+            ]
+            problems = list(wrong_halves(window))
+    problems += [problem for _, problem in outcomes if problem][:1]
+    return Trial(step.name, outcomes[0][0], "; ".join(problems))
 
 
 def plot_sweep(area: str = "dsp") -> Chart:

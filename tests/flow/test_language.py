@@ -8,16 +8,17 @@ import gmpy2
 import numpy as np
 import pytest
 
-from flow.engines.ecc.config import FULL
+from flow.engines.ecc.config import COMPACT, FULL
+from flow.engines.ecc.formulas.constants import check_ranges
 from flow.engines.ecc.formulas.exchange import receive, respond, seal
 from flow.engines.ecc.program import compile_program, write_program
 from flow.simulation.emulators import compile_csim
-from pynq_ecc._compiler import language
+from pynq_ecc._compiler import inverter, language
+from pynq_ecc._compiler.assembler import assemble
+from pynq_ecc._compiler.errors import ProgramError
 from pynq_ecc._compiler.language import equal, formula, less, select
-from pynq_ecc._compiler.slips import ProgramError
-from pynq_ecc._spec import layout
-from pynq_ecc._spec.curves import CURVES, P384
-from pynq_ecc._spec.isa import Flag
+from pynq_ecc._spec import isa, layout
+from pynq_ecc._spec.curves import CURVE25519, CURVES, P256, P384
 from pynq_ecc._spec.layout import Status
 from tests.hls.ecc.cores import open_core
 
@@ -72,7 +73,7 @@ def test_operators_give_what_integers_give_on_every_curve(tmp_path):
 
 def traced(line):
     """Trace a formula whose third line is this."""
-    names = {**vars(language), **globals()}
+    names = {**vars(inverter), **vars(language), **globals()}
     exec(compile(f"def mine(s):\n    x, y = s.x, s.y\n    {line}", "cell.py", "exec"), names)
     return formula("test")(names["mine"])()
 
@@ -106,7 +107,12 @@ REFUSALS = {
     "cannot be negative": ["s.constant(-1)", "low(x, -1)"],
     "flag is not a number": ["x * is_zero(y)", "-less(x, y)", "is_zero(is_zero(x))"],
     "keeps a flag": ["s.x = is_zero(y)"],
-    "must be a flag": ["select(x, x, y)", "select(True, x, y)", "require(x, Status.ZERO_RESULT)"],
+    "must be a flag": [
+        "select(x, x, y)",
+        "select(True, x, y)",
+        "select(isa.Flag.SWAP, x, y)",
+        "require(x, Status.ZERO_RESULT)",
+    ],
     "`Status` that refuses": ["require(is_zero(x), Status.OK)"],
     "one operand must be": ["equal(1, 2)"],
     "another formula": ["x * stranger()", "s.x = stranger()"],
@@ -115,6 +121,11 @@ REFUSALS = {
     "no field scaler; did you mean scalar": ["s.load('scaler')"],
     "belongs to the state": ["s.load = x", "s.assigned = x"],
     "name must be text": ["list(s)"],
+    "`Flag` is not known": [
+        *("x if Flag.SWAP else y", "Flag.SWAP == 1", "0 != Flag.BIT", "Flag.BIT > 0"),
+        *("[x, y][Flag.SWAP]", "Flag.SWAP in (1,)", "{1: x}.get(Flag.SWAP)"),
+    ],
+    "cannot look at a value: choose": ["z = Flag.SWAP is True", "z = is_zero(x) is False"],
     "member of `Ladder`": ["s.advance(1)"],
 }
 
@@ -125,6 +136,8 @@ REFUSALS = {
 def test_it_is_refused_at_its_line(line, cause):
     with pytest.raises(ProgramError, match=f"^cell.py, line 3, in mine: .*{cause}"):
         traced(line)
+    with pytest.raises(ProgramError, match=f"^cell.py, line 3, in mine: .*{cause}"):
+        traced(f"try: {line}\n    except: pass")
 
 
 def test_no_operator_is_left_to_python():
@@ -135,15 +148,35 @@ def test_no_operator_is_left_to_python():
         assert getattr(type(value), name) is not getattr(object, name, None), name
 
 
-def test_the_ladders_flag_cannot_steer_python():
-    with pytest.raises(TypeError, match="select"):
-        traced("x if Flag.SWAP else y")
-    assert (
-        traced("s.x = select(Flag.SWAP, x, y)").operations[0].parts[0].fields["flag"] is Flag.SWAP
-    )
+def test_select_takes_a_units_flag():
+    (operation,) = traced("s.x = select(Flag.SWAP, x, y)").operations
+    assert operation.parts[0].fields["flag"] is isa.Flag.SWAP
 
 
-def test_slips_around_a_formula_are_named():
+@pytest.mark.parametrize(
+    ("curve", "name"), [(P384, "a"), (P256, "a-2"), (CURVE25519, "4b"), (P384, "nothing")]
+)
+def test_a_constant_that_the_commands_curve_lacks_is_refused(curve, name):
+    plan = [*receive(("x", "y")), traced(f"s.x = x * s.constant({name!r})"), seal(("x", "y"))]
+    with pytest.raises(ProgramError, match=f"mine runs on .*{curve.name} has no constant {name}"):
+        compile_program(COMPACT, more={14 | curve.code << layout.CURVE_SHIFT: plan})
+
+
+@pytest.mark.parametrize("line", ["s.x = x * s.constant(2**300)", "s.x = s.constant(2**300) - x"])
+def test_a_literal_that_is_too_wide_for_the_commands_curve_is_refused(line):
+    check_ranges({layout.MOD_MUL.command(P384): [traced(line)]})
+    with pytest.raises(ProgramError, match="modulo the prime of P-256 with a larger"):
+        check_ranges({layout.MOD_MUL.command(P256): [traced(line)]})
+
+
+def test_a_formula_cannot_both_start_an_inversion_and_take_one():
+    begin = traced("start_inverter(s.constant(1) * 1, isa.Modulus.FIELD)")
+    both = traced("start_inverter(inverter_result(s)[0], isa.Modulus.FIELD)")
+    with pytest.raises(ProgramError, match="starts an inversion and takes one"):
+        assemble({0: [begin, both]}, FULL.passes)
+
+
+def test_mistakes_around_a_formula_are_named():
     with pytest.raises(ProgramError, match="assigns its results"):
         traced("return x * y")
     with pytest.raises(ProgramError, match="names its phase"):

@@ -16,13 +16,13 @@ from flow.simulation.emulators import compile_csim
 from pynq_ecc._compiler.assembler import assemble
 from pynq_ecc._compiler.dependences import dependences
 from pynq_ecc._compiler.emit import Segment
+from pynq_ecc._compiler.errors import ProgramError
 from pynq_ecc._compiler.hazards import check_hazards
 from pynq_ecc._compiler.inverter import inverter_result, start_inverter
 from pynq_ecc._compiler.language import formula, halve, is_zero, less, select
-from pynq_ecc._compiler.overlap import overlapped
+from pynq_ecc._compiler.modulo_scheduling import modulo_schedule
 from pynq_ecc._compiler.scheduler import schedule
-from pynq_ecc._compiler.signature import signed
-from pynq_ecc._compiler.variables import ProgramError
+from pynq_ecc._compiler.signature import signature_after
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.curves import P384
 from pynq_ecc._spec.isa import (
@@ -97,7 +97,7 @@ def test_a_hint_is_used_only_if_it_keeps_every_rule():
         s.x, s.y = s.x * s.x, s.y * s.y
 
     block = formula("test", overlap=True)(twice)()
-    search = partial(overlapped, block.operations, dependences(block, 2), 2, 8)
+    search = partial(modulo_schedule, block.operations, dependences(block, 2), 2, 8)
     assert search((0, 5)) == [0, 5]
     # The multiplier is busy, in this round or in the next; or the hint is for another formula.
     for wrong in ((0, 1), (0, 7), (0, 32), (0, -3), (0, 5, 2)):
@@ -171,7 +171,9 @@ def test_a_plan_waits_for_the_inverter_only_as_long_as_it_must():
 
 
 def test_the_signature_of_a_loop_is_that_of_its_addresses():
-    assert signed(0x1234, range(700, 731), 45) == reduce(sign, [*range(700, 731)] * 45, 0x1234)
+    assert signature_after(0x1234, range(700, 731), 45) == reduce(
+        sign, [*range(700, 731)] * 45, 0x1234
+    )
 
 
 def test_mistakes_in_formulas_are_named():

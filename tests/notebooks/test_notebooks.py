@@ -162,7 +162,8 @@ def test_built_in_formulas(tmp_path):
     assert "agrees with gmpy2" in verdicts["textbook"]
     assert "agrees with gmpy2" in verdicts["faster"]
     assert "WRONG" in verdicts["wrong"] and "RESULT_FAULT" in verdicts["wrong"]
-    assert "the doubling (s.x0, s.z0) and the addition (s.x1, s.z1) are wrong" in verdicts["wrong"]
+    for half in ("the doubling (s.x0, s.z0)", "the addition (s.x1, s.z1)"):
+        assert f"{half} is wrong on P-384 for ordinary points" in verdicts["wrong"]
 
 
 def test_tunnel_traffic(tmp_path):

@@ -108,7 +108,7 @@ def test_a_bad_argument_is_named(function, argument, cause):
 def test_a_misspelt_name_in_a_formula_is_named(misspelt, name):
     @formula("ladder")
     def my_step(s):
-        s.x0 = s.x0 * s.z0 * s.x1 * s.z1 * misspelt(s)
+        s.x0 = s.x0 * s.z0 * s.x1 * s.z1 * s.base * misspelt(s)
 
     with pytest.raises(InvalidInput, match=f"my_step cannot be built.*{name}"):
         workbench.run_on_core(my_step())

@@ -58,7 +58,7 @@ def critical_chain(block: Block, passes: int, times: int) -> Chain:
     cause: dict[tuple[int, int], tuple[int, int]] = {}
     for repetition in range(times):
         for edge in edges:
-            before, after = (repetition - edge.next_time, edge.before), (repetition, edge.after)
+            before, after = (repetition - edge.loop_carried, edge.before), (repetition, edge.after)
             if before[0] >= 0 and start[before] + edge.delay > start[after]:
                 start[after], cause[after] = start[before] + edge.delay, before
     ends = {

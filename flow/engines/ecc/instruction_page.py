@@ -18,10 +18,10 @@ _GLOSSARY = {
     "Plan": "A command's runs, in order",
     "Instruction": "What every unit starts in one clock: a word of the microcode ROM",
     "Segment": "Instructions that are repeated as a whole. A run is one segment or, if its "
-    "repetitions overlap, three: the way in, the loop and the way out",
+    "iterations overlap by modulo scheduling, three: the prologue, the kernel and the epilogue",
     "Step": "A word of the plan ROM, which makes the sequencer run one segment",
     "Limb": "384 bits of a longer number",
-    "Interval": "The clocks from one repetition of a block to the next",
+    "Interval": "The initiation interval: the clocks from one iteration of a block to the next",
 }
 
 _INSTRUCTION_FIELDS = {

@@ -7,12 +7,11 @@ from flow.engines.ecc import layout_header
 from flow.engines.ecc.config import Config, Feature
 from flow.engines.ecc.formulas import commands, constants
 from flow.support import c_text
-from flow.support.errors import BuildError
 from flow.support.paths import write_if_changed
 from pynq_ecc._compiler.assembler import INSTRUCTION_SET, Microcode
 from pynq_ecc._compiler.frame import OPENING_LENGTH
 from pynq_ecc._spec import isa, layout, programs
-from pynq_ecc._spec.curves import CURVES, NIST_CURVES, Curve
+from pynq_ecc._spec.curves import NIST_CURVES, Curve
 
 _ENTRIES = 128  # operation, curve and hardened bit, packed as Sequencer::entry_index packs them
 
@@ -125,7 +124,7 @@ def _description(config: Config) -> int:
 def _constant_rows(config: Config, curve: Curve, keys: Sequence[str | int]) -> list[int]:
     values = constants.named_constants(curve) | {"description": _description(config)}
     values[INSTRUCTION_SET] = programs.instruction_set(config.passes)
-    # A formula of one curve may name a constant that another has no use for.
+    # `constants.check_names` has made sure that no command reads a row that its curve lacks.
     rows = [key if isinstance(key, int) else values.get(key, 0) for key in keys]
     if Feature.BASE_TABLE in config.features and curve in NIST_CURVES:
         rows += [0] * (isa.NAMED_CONSTANTS - len(rows))
@@ -139,10 +138,6 @@ def _depth(rows: int) -> int:
 
 
 def _roms(config: Config, microcode: Microcode) -> Iterator[str]:
-    known = {name for curve in CURVES for name in constants.named_constants(curve)}
-    for key in microcode.constants:
-        if isinstance(key, str) and key not in {*known, "description", INSTRUCTION_SET}:
-            raise BuildError(f"No curve has a constant named {key!r}: {', '.join(sorted(known))}")
     rows: list[int] = []
     firsts = []
     for curve in config.curves:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from flow.engines.ecc.config import Config, named
-from flow.engines.ecc.formulas import commands
+from flow.engines.ecc.formulas import commands, constants
 from flow.engines.ecc.kernel_headers import write_headers
 from flow.support.errors import exit_on_error
 from pynq_ecc._compiler.assembler import Microcode, assemble
@@ -30,7 +30,9 @@ def compile_program(
         ]
         for command, plan in commands.plans(config.features).items()
     }
-    return assemble(plans | dict(more or {}), config.passes)
+    plans |= more or {}
+    constants.check_names(plans)
+    return assemble(plans, config.passes)
 
 
 def write_program(config: Config, microcode: Microcode | None = None) -> None:

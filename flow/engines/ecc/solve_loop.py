@@ -30,7 +30,7 @@ def _rules(block: Block, passes: int, interval: int, clocks: range) -> Iterator[
         yield from (f"(declare-const {from_on(i, t)} Bool)" for t in clocks[1:])
         yield from (f"(assert (=> {from_on(i, t + 1)} {from_on(i, t)}))" for t in clocks)
     for edge in dependences(block, passes):
-        delay = edge.delay - interval * edge.next_time
+        delay = edge.delay - interval * edge.loop_carried
         for t in clocks:
             yield f"(assert (=> {from_on(edge.before, t)} {from_on(edge.after, t + delay)}))"
             if edge.gap:

@@ -22,7 +22,7 @@ def timetable(block: Block, passes: int) -> dict[str, Any]:
             "start": start + part.offset,
             "clocks": passes if part.slot == "mul" else 1,
         }
-        for operation, start in zip(block.operations, timed.starts, strict=True)
+        for operation, start in zip(timed.block.operations, timed.starts, strict=True)
         for part in operation.parts
     ]
     return {"interval": timed.interval, "length": timed.length, "slots": slots}

@@ -14,16 +14,17 @@ from .._spec.isa import (
 )
 from . import frame
 from .emit import Code, Segment
+from .errors import ProgramError
 from .hazards import check_hazards
 from .inverter import WAIT, with_waits
 from .language import Bank, Block, Plan, Run
 from .loading import CALL
 from .plans import loops
 from .scheduler import Schedule, schedule
-from .signature import signed
-from .variables import ProgramError, allocate_variables, with_copies
+from .signature import signature_after
+from .variables import allocate_variables, with_copies
 
-# Follows each segment. A sequencer that has left its program runs into this wrong parity.
+# Follows each segment. If a fault makes the sequencer run on, this word's parity error stops it.
 _TRAP = INSTRUCTION.pack({"parity": 1})
 INSTRUCTION_SET = "instruction set"  # a constant of every build that runs programs
 
@@ -39,7 +40,7 @@ class Routine:
 
 @dataclass(frozen=True)
 class Microcode:
-    """The ROMs, and each command word's way through them."""
+    """The ROMs, and each command word's routine."""
 
     instructions: tuple[int, ...]
     steps: tuple[int, ...]
@@ -70,7 +71,7 @@ def assemble(plans: Mapping[int, Plan], passes: int) -> Microcode:
         segments = (opening, *body, closing, frame.report())
         if segments not in linker:
             check_hazards(segments, passes, f"command {command:#x}")
-        # The report's padding is the clocks that its last instruction takes to end the loop.
+        # The report ends in idle words for the clocks that the core takes to stop, so they count.
         assert segments[-1].words[-CYCLES_AFTER_FETCH:] == (0,) * CYCLES_AFTER_FETCH
         cycles = sum(len(segment.words) * segment.times for segment in segments)
         scheduled = tuple((code[run.block].schedule, run.times) for run in plan)
@@ -118,7 +119,7 @@ def _compile(
 
 
 class _Linker:
-    """Lays out instructions and steps, each run of them once."""
+    """Lays out instructions and steps. Equal sequences are stored once."""
 
     def __init__(self) -> None:
         self.instructions: list[int] = []
@@ -137,12 +138,12 @@ class _Linker:
             for position, segment in enumerate(segments):
                 addresses = self.place([segment.words])
                 if position > 0:
-                    if addresses[-1] >> STEP.widths["last"]:
+                    if addresses[-1].bit_length() > STEP.widths["last"]:
                         raise ProgramError("the program has more instructions than a step can name")
                     span = {"first": addresses[0], "last": addresses[-1]}
                     rest = {"repeats": segment.times - 1, "signature": signature}
                     self.steps.append(STEP.pack(span | rest | {"calls": segment.calls}))
-                signature = signed(signature, addresses, segment.times)
+                signature = signature_after(signature, addresses, segment.times)
         return self._first_steps[segments]
 
     def place(self, pieces: Sequence[tuple[int, ...]]) -> range:

@@ -41,4 +41,4 @@ def latest(clocks: Clocks) -> int:
 
 def members(clocks: Clocks) -> list[int]:
     """Return the clocks of a finite set, in order."""
-    return [clock for clock in range(clocks.bit_length()) if clocks >> clock & 1]
+    return [clock for clock in range(clocks.bit_length()) if (clocks >> clock) & 1]

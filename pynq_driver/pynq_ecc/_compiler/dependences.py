@@ -16,9 +16,9 @@ class Dependence:
     before: int
     after: int
     delay: int
-    next_time: bool = False  # `after` is that of the block's next repetition
-    # Not one clock later than the earliest, either: the adder may have forwarded another sum by
-    # then, and the bank's copy is not yet `STORE_DISTANCE` old.
+    loop_carried: bool = False  # `after` is that of the block's next iteration
+    # `after` may not start exactly `delay` + 1 clocks later. By then the adder's bypass may hold a
+    # newer sum, and the register file cannot be read until `STORE_DISTANCE` clocks have passed.
     gap: bool = False
 
 
@@ -29,7 +29,7 @@ def latency(operation: Operation, passes: int) -> int:
 
 
 def dependences(block: Block, passes: int) -> list[Dependence]:
-    """Return them all. Those within one repetition run forward in the block's own order."""
+    """Return a block's dependences. Unless one is loop-carried, `before` is the earlier index."""
     return [*_on_values(block, passes), *_on_ladder(block), *_on_port(block), *_on_limbs(block)]
 
 
@@ -45,7 +45,7 @@ def _on_values(block: Block, passes: int) -> Iterator[Dependence]:
                 continue
             delay = latency(source, passes)
             yield Dependence(index[source], reader, delay, carried, source.bank is Bank.SUMS)
-            # The read comes before the register's next value arrives.
+            # An anti-dependence: the read must come before the register's next value arrives.
             if index[source] != reader or not carried:
                 yield Dependence(reader, index[source], 1 - delay, not carried)
 
@@ -59,8 +59,9 @@ def _on_ladder(block: Block) -> Iterator[Dependence]:
     for first, first_writes in users:
         for second, second_writes in users:
             if first_writes or second_writes:
-                delay = 0 if not first_writes else 1 if second_writes else LADDER_LATENCY
-                yield Dependence(first, second, delay, next_time=second <= first)
+                after_write = 1 if second_writes else LADDER_LATENCY
+                delay = after_write if first_writes else 0
+                yield Dependence(first, second, delay, loop_carried=second <= first)
 
 
 def _on_port(block: Block) -> Iterator[Dependence]:
@@ -68,14 +69,14 @@ def _on_port(block: Block) -> Iterator[Dependence]:
     for first, second in pairwise(users):
         yield Dependence(first, second, block.operations[first].length)
     if users:
-        yield Dependence(users[-1], users[0], ROW_LATENCY, next_time=True)
+        yield Dependence(users[-1], users[0], ROW_LATENCY, loop_carried=True)
 
 
 def _on_limbs(block: Block) -> Iterator[Dependence]:
     terms = [i for i, operation in enumerate(block.operations) if accumulates(operation)]
     for first, second in pairwise(terms):
         yield Dependence(first, second, 1)
-    # The rows share the port's address, which keeps them in order. Any two might be the same.
+    # Puts and fetches use the port's slot, so `_on_port` keeps their order. Any two may alias.
     last_put = None
     for i, operation in enumerate(block.operations):
         if puts(operation):

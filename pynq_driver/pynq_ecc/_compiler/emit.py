@@ -7,9 +7,10 @@ from functools import cache
 
 from .._spec.isa import FLAGS, REGISTERS, Flag, encode, immediate
 from .dependences import latency
+from .errors import ProgramError
 from .language import Bank, Operation
 from .scheduler import SHORTEST_BLOCK, Schedule
-from .variables import ProgramError, Register
+from .variables import Register
 
 _CHOICES = {
     Bank.SUMS: range(REGISTERS),
@@ -28,7 +29,7 @@ class Segment:
 
 
 class Code:
-    """A block's instructions, for any number of repetitions."""
+    """A block's instructions, for any number of iterations."""
 
     def __init__(
         self,
@@ -55,29 +56,29 @@ class Code:
         self.segments = cache(self._segments)
 
     def _segments(self, times: int) -> list[Segment]:
-        """Return the way in, the steady loop and the way out; or one, if nothing overlaps."""
+        """Return the prologue, the kernel and the epilogue, or one segment if nothing overlaps."""
         interval, length = self.schedule.interval, self.schedule.length
         if length == interval:
             return [Segment(self._words(1, 0, length), times)]
-        in_flight = max(self._fields) // interval + 1
-        if times <= in_flight:
+        stages = max(self._fields) // interval + 1
+        if times <= stages:
             return [Segment(self._words(times, 0, self.schedule.cycles(times)))]
-        steady = (in_flight - 1) * interval
-        way_in = self._words(in_flight, 0, steady)
-        loop = self._words(in_flight, steady, steady + interval)
-        way_out = self._words(in_flight, steady + interval, self.schedule.cycles(in_flight))
-        rounds = times - in_flight + 1
-        if len(way_out) < SHORTEST_BLOCK:
-            rounds, way_out = rounds - 1, loop + way_out
-        segments = [Segment(way_in), Segment(loop, rounds), Segment(way_out)]
+        steady = (stages - 1) * interval
+        prologue = self._words(stages, 0, steady)
+        kernel = self._words(stages, steady, steady + interval)
+        epilogue = self._words(stages, steady + interval, self.schedule.cycles(stages))
+        repeats = times - stages + 1
+        if len(epilogue) < SHORTEST_BLOCK:  # too short for a segment, so peel one iteration into it
+            repeats, epilogue = repeats - 1, kernel + epilogue
+        segments = [Segment(prologue), Segment(kernel, repeats), Segment(epilogue)]
         return [segment for segment in segments if segment.words]
 
     def _words(self, times: int, begin: int, end: int) -> tuple[int, ...]:
         words = []
         for clock in range(begin, end):
             fields: dict[str, int] = {}
-            for repetition in range(times):
-                fields |= self._fields.get(clock - repetition * self.schedule.interval, {})
+            for iteration in range(times):
+                fields |= self._fields.get(clock - iteration * self.schedule.interval, {})
             words.append(encode(fields))
         return tuple(words)
 

@@ -18,9 +18,9 @@ from .._spec.isa import (
 from .._spec.layout import FIELDS, REQUEST
 from .emit import Segment
 
-# Until the command has been read, latched and looked up, and its first step fetched.
+# The clocks to read the command, latch it, look it up and fetch its first step.
 OPENING_LENGTH = 9
-# Each of these replaces what a unit holds with an operand.
+# Each of these loads an operand into a unit, so on a zero operand it wipes that unit.
 _TAKING = (Port.LOAD_SCALAR, Port.INVERT, Port.TAKE)
 
 
@@ -29,7 +29,7 @@ def _port(op: Port, name: str) -> dict[str, int]:
 
 
 def opening(instruction_set: int | None) -> Segment:
-    """Read the command, and withdraw the last one's status.
+    """Read the command, and clear the previous command's status.
 
     The clocks that this leaves idle write `instruction_set`, if the constants have a row for it.
     """
@@ -43,7 +43,7 @@ def opening(instruction_set: int | None) -> Segment:
 
 
 def closing(passes: int, products: int) -> Segment:
-    """Zero the request and every register, the first `products` of that bank.
+    """Zero the request, the flags, the adder's registers and the multiplier's first `products`.
 
     An empty operand field names the first of the sums, and an empty immediate the constant 0. So
     once that register is zero, every idle instruction also flushes the pipelines.
@@ -71,7 +71,7 @@ def closing(passes: int, products: int) -> Segment:
 
 
 def report() -> Segment:
-    """Write the status. Apart from the tag's echo, so that no stray jump can reach both."""
+    """Write the status. The tag's echo is in another segment, so no faulty jump reaches both."""
     port = [
         _port(Port.WRITE_COMMAND, "command_echo"),
         _port(Port.WRITE_CYCLES, "cycles"),

@@ -19,7 +19,7 @@ from .._spec.isa import (
     multiply_latency,
 )
 from .emit import Segment
-from .variables import ProgramError
+from .errors import ProgramError
 
 _Fields = dict[str, int]
 
@@ -101,7 +101,7 @@ class _Pipeline:
 
 def check_hazards(segments: Iterable[Segment], passes: int, name: str) -> None:
     """Raise `ProgramError` at the first instruction that the hardware would get wrong."""
-    # Three rounds of a loop show every way in which one round can meet another.
+    # Three iterations of a loop show every way in which one iteration can meet another.
     words = [word for segment in segments for word in segment.words * min(segment.times, 3)]
     pipeline = _Pipeline(passes)
     for clock, word in enumerate(words):

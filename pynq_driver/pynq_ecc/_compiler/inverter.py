@@ -1,13 +1,13 @@
 """The inverter works while other formulas run. A plan that wants its result too soon must wait."""
 
+import math
 from collections.abc import Mapping, Sequence
 
-from .._spec.curves import CURVES, P384
 from .._spec.isa import Add, Modulus, Port, immediate, inversion_latency
-from .._spec.layout import CURVE_SHIFT
+from .errors import ProgramError
 from .language import Bank, Block, Operation, Part, Run, State, Value
+from .plans import curve_of
 from .scheduler import Schedule
-from .variables import ProgramError
 
 WAIT = Block("wait", "inversion", (), {})
 
@@ -35,19 +35,22 @@ def _clocks_of(schedule: Schedule, field: str, op: int) -> list[int]:
 
 def with_waits(plan: Sequence[Run], schedules: Mapping[Block, Schedule], command: int) -> list[Run]:
     """Return the plan with a wait wherever the inverter could still be at work."""
-    curve = next((each for each in CURVES if each.code == command >> CURVE_SHIFT & 3), P384)
+    curve = curve_of(command)
     runs: list[Run] = []
     left = None  # clocks until the result is there
     for run in plan:
         schedule = schedules[run.block]
+        starts = _clocks_of(schedule, "port_op", Port.INVERT)
         if _clocks_of(schedule, "add_op", Add.INVERSE):
+            if starts:  # no dependence orders the two
+                raise ProgramError(f"{run.block.name} starts an inversion and takes one: split it")
             if left is None:
                 raise ProgramError(f"{run.block.name} takes an inverse that nothing has begun")
             if left > 0:
-                runs.append(WAIT * -(-left // schedules[WAIT].length))
+                runs.append(WAIT * math.ceil(left / schedules[WAIT].length))
             left = 0
         runs.append(run)
-        if starts := _clocks_of(schedule, "port_op", Port.INVERT):
+        if starts:
             left = max(starts) + inversion_latency(curve.bits) - schedule.length
         elif left is not None:
             left -= schedule.cycles(run.times)

@@ -5,15 +5,17 @@ values and integers. What it assigns to the state (`s.x0 = ...`) stays in a regi
 formulas. One trace serves every curve. Formulas import all that they need from here.
 """
 
-from .._spec.isa import Add, Flag, Mul
+from .._spec.isa import Add, Mul
 from .._spec.layout import REFUSED, Status
 from .blocks import Block, Plan, Run, formula, in_turn
-from .slips import slip
+from .operators import Flag
 from .state import Bank, Operation, Part, State, Value, add, on_adder, on_multiplier, subtract
+from .symbolic import refusal
 
 __all__ = [
     "Bank",
     "Block",
+    "Flag",
     "Operation",
     "Part",
     "Plan",
@@ -71,7 +73,7 @@ def select(flag: Value | Flag, if_set: Value | int, if_clear: Value | int) -> Va
     """Return one of two values."""
     operands = {"add_a": if_set, "add_b": if_clear}
     if isinstance(flag, Flag):
-        return on_adder(Add.SELECT, Bank.SUMS, operands, flag=flag)
+        return on_adder(Add.SELECT, Bank.SUMS, operands, flag=flag.code)
     return on_adder(Add.SELECT, Bank.SUMS, {**operands, "flag": flag})
 
 
@@ -82,7 +84,7 @@ def as_number(flag: Value) -> Value:
 
 def _reason(status: Status) -> int:
     if not isinstance(status, Status) or status <= REFUSED or (status - REFUSED).bit_count() != 1:
-        raise slip("the reason must be a `Status` that refuses, such as `Status.RESULT_FAULT`")
+        raise refusal("the reason must be a `Status` that refuses, such as `Status.RESULT_FAULT`")
     return (status - REFUSED).bit_length() - 1
 
 

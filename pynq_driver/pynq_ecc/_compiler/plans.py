@@ -1,17 +1,24 @@
-"""Find the slips that no formula shows alone, but only the plans that it runs in."""
+"""Find the errors that show only in the plans that a formula runs in."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from .._spec.curves import CURVES, P384, Curve
 from .._spec.isa import immediate
-from .._spec.layout import NUMBER_BITS
+from .._spec.layout import CURVE_SHIFT, NUMBER_BITS
+from .errors import ProgramError, suggestion
 from .language import Block, Run
-from .slips import ProgramError, suggestion
 
 _STEPS_WRAP = 1 << NUMBER_BITS.bit_length()  # as the ladder unit's counter does
 
 
+def curve_of(command: int) -> Curve:
+    """Return the curve that a command word runs on. The core takes RSA's code for P-384's."""
+    code = (command >> CURVE_SHIFT) & 3
+    return next((curve for curve in CURVES if curve.code == code), P384)
+
+
 def loops(plan: Sequence[Run]) -> Iterator[list[Run]]:
-    """Yield the runs that repeat together, which mostly are single ones."""
+    """Group the runs that `in_turn` has joined into one loop. Any other run is a group of one."""
     loop = []
     for run in plan:
         loop.append(run)
@@ -21,7 +28,7 @@ def loops(plan: Sequence[Run]) -> Iterator[list[Run]]:
 
 
 def check_plans(plans: Sequence[Sequence[Run]]) -> None:
-    """Raise `ProgramError` for a slip that would compile, and then fault on the core."""
+    """Raise `ProgramError` for a mistake that would compile, and then fault on the core."""
     _check_names(dict.fromkeys(run.block for plan in plans for run in plan))
     for plan in plans:
         _check_scans(plan)

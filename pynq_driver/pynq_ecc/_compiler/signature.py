@@ -1,4 +1,4 @@
-"""The sequencer's signature after a segment, without following a million fetches one by one."""
+"""The control-flow signature, a CRC of the fetched addresses, computed an iteration at a time."""
 
 from functools import cache, reduce
 
@@ -6,19 +6,19 @@ from .._spec.isa import STEP, sign
 
 
 @cache
-def _one_round(addresses: range) -> tuple[int, tuple[int, ...]]:
-    """Return what a round makes of 0, and what each set bit of a signature changes in that."""
+def _one_iteration(addresses: range) -> tuple[int, tuple[int, ...]]:
+    """Return what an iteration makes of 0, and how each set bit of a signature changes that."""
     of_zero = reduce(sign, addresses, 0)
     bits = range(STEP.widths["signature"])
     return of_zero, tuple(reduce(sign, addresses, 1 << bit) ^ of_zero for bit in bits)
 
 
-def signed(signature: int, addresses: range, times: int) -> int:
-    """Return the signature after so many rounds of these addresses. `sign` is linear in it."""
-    of_zero, changes = _one_round(addresses)
+def signature_after(signature: int, addresses: range, times: int) -> int:
+    """Return the signature after so many iterations of these addresses. `sign` is affine."""
+    of_zero, changes = _one_iteration(addresses)
     for _ in range(times):
         before, signature = signature, of_zero
         for bit, change in enumerate(changes):
-            if before >> bit & 1:
+            if (before >> bit) & 1:
                 signature ^= change
     return signature

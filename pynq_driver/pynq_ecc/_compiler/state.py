@@ -9,8 +9,9 @@ from typing import NoReturn
 
 from .._spec.isa import Add, Ladder, Modulus, Mul, Port, immediate
 from .._spec.layout import FIELDS
+from .errors import suggestion
 from .operators import Arithmetic, integer
-from .slips import slip, suggestion
+from .symbolic import refusal
 
 
 class Bank(Enum):
@@ -65,9 +66,9 @@ class Value(Arithmetic):
 
     def __call__(self, *_arguments: object, **_keywords: object) -> NoReturn:
         if not isinstance(self.source, str):
-            raise slip("a value cannot be called: is a `*` missing?")
+            raise refusal("a value cannot be called: is a `*` missing?")
         names = (name for name in vars(State) if not name.startswith("_"))
-        raise slip(f"the state has no operation {self.source}{suggestion(self.source, names)}")
+        raise refusal(f"the state has no operation {self.source}{suggestion(self.source, names)}")
 
     def _constant(self, number: int) -> Value:
         return self.state.constant(number)
@@ -97,29 +98,29 @@ class State:
     def __setitem__(self, name: str, value: Value | int) -> None:
         value = self[name]._residue(value)
         if value.is_flag:
-            raise slip(f"this keeps a flag in {name}; keep `as_number` of it")
+            raise refusal(f"this keeps a flag in {name}; keep `as_number` of it")
         self._check(value, as_flag=False)
         self.assigned[name] = value
 
     def __getattr__(self, name: str) -> Value:
-        if name.startswith("__"):  # Python's own questions
+        if name.startswith("__"):  # Python looks up special names, such as `__deepcopy__`
             raise AttributeError(name)
         return self[name]
 
     def __setattr__(self, name: str, value: Value | int) -> None:
         if name in vars(State) or name in vars(self):
-            raise slip(f"s.{name} belongs to the state: give the variable another name")
+            raise refusal(f"s.{name} belongs to the state: give the variable another name")
         self[name] = value
 
     def _check(self, value: object, as_flag: bool) -> None:
         if as_flag and not (isinstance(value, Value) and value.is_flag):
-            raise slip("a condition must be a flag, from `equal`, `less` or `is_zero`")
+            raise refusal("a condition must be a flag, from `equal`, `less` or `is_zero`")
         if not isinstance(value, Value):
-            raise slip(f"expected a value of this formula, not {type(value).__name__}")
+            raise refusal(f"expected a value of this formula, not {type(value).__name__}")
         if value.state is not self:
-            raise slip("this value is from another formula: pass it on in a variable of the state")
+            raise refusal("this value is from another formula: pass it on in a variable of `s`")
         if value.is_flag and not as_flag:
-            raise slip("a flag is not a number: use `select` or `as_number`")
+            raise refusal("a flag is not a number: use `select` or `as_number`")
 
     def emit(self, operation: Operation) -> Value:
         """Add an operation to the trace."""
@@ -131,7 +132,7 @@ class State:
     def constant(self, key: str | int) -> Value:
         """Return an integer, or a constant of the curve by its name in `formulas/constants.py`."""
         if not isinstance(key, str) and (key := integer(key, "a name or an integer")) < 0:
-            raise slip("this integer cannot be negative: only the operators work modulo the prime")
+            raise refusal("this integer cannot be negative: only operators work modulo the prime")
         for operation in self.operations:
             if operation.constant == key:
                 return Value(self, operation)
@@ -141,7 +142,7 @@ class State:
     def load(self, name: str) -> Value:
         """Read a field of the request, and zero it there."""
         if name not in FIELDS:
-            raise slip(f"the buffer has no field {name}{suggestion(name, FIELDS)}")
+            raise refusal(f"the buffer has no field {name}{suggestion(name, FIELDS)}")
         at, words = FIELDS[name].offset, FIELDS[name].words
         parts = (
             Part("add", {"add_op": Add.INPUT}, words - 1),
@@ -164,7 +165,7 @@ class State:
     def advance(self, how: Ladder) -> None:
         """Move the ladder unit to its next bit or digit."""
         if not isinstance(how, Ladder):
-            raise slip("`advance` takes a member of `Ladder`, such as `Ladder.NEXT_BIT`")
+            raise refusal("`advance` takes a member of `Ladder`, such as `Ladder.NEXT_BIT`")
         self.emit(Operation("advance", (Part("ladder", {"ladder_op": how}),)))
 
     def scanned(self, steps: int) -> Value:
@@ -182,7 +183,7 @@ class State:
 
 def _variable(name: object) -> str:
     if not isinstance(name, str):
-        raise slip(f"a variable's name must be text, not {type(name).__name__}")
+        raise refusal(f"a variable's name must be text, not {type(name).__name__}")
     return name
 
 
@@ -190,7 +191,7 @@ def _values(**operands: Value | int) -> tuple[State, dict[str, Value]]:
     """Return the operands' state, and the operands with each integer as a constant."""
     s = next((each.state for each in operands.values() if isinstance(each, Value)), None)
     if s is None:
-        raise slip("one operand must be a value of the formula, such as `s.constant(1)`")
+        raise refusal("one operand must be a value of the formula, such as `s.constant(1)`")
     return s, {
         name: each if isinstance(each, Value) else s.constant(integer(each))
         for name, each in operands.items()
@@ -215,7 +216,7 @@ def on_adder(
     """Trace an operation of the adder."""
     part = Part("add", {"add_op": op, **fields})
     if not isinstance(operands.get("flag"), Value | None):
-        raise slip("a condition must be a flag, from `equal`, `less` or `is_zero`")
+        raise refusal("a condition must be a flag, from `equal`, `less` or `is_zero`")
     s, values = _values(**operands)
     return s.emit(Operation(op.name.lower(), (part,), values, bank, reads_ladder="flag" in fields))
 

@@ -1,14 +1,16 @@
 """Programs that are loaded at run time: a user's own, and those that come with the package."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, SupportsIndex
+from typing import Any
 
+from .._compiler.errors import short_traceback
 from .._device.core import fault
 from .._errors import InvalidInput
 from .._loaded.decompression import DECOMPRESS
 from .._loaded.ed25519 import ed25519
-from .._loaded.program import Program
+from .._loaded.program import Argument, Compiled, Program
 from .._loaded.running import run_once
+from .._loaded.shapes import filled
 from .._point import CurveName, Point
 from .._spec.curve_names import field_curve, nist_curve
 from .._spec.curves import CURVE25519, Curve
@@ -20,29 +22,26 @@ _Results = tuple[int, ...] | None
 
 
 class ProgramCalls(Calls):
-    def run(self, program: Program, *arguments: SupportsIndex, curve: CurveName = "P-384") -> Any:
-        """Return what a `@pynq_ecc.program` gives: an integer or a tuple of them.
+    @short_traceback
+    def run(self, program: Program, *arguments: Argument, curve: CurveName = "P-384") -> Any:
+        """Return what a `@pynq_ecc.program` gives: an integer, or lists and tuples of them.
 
-        The arguments are in 0..p-1. One that is only scanned, with `bits`, may have as many bits as
-        the curve. The hardened mode runs the program twice, and compares.
+        The arguments have those forms too, and are in 0..p-1. One that is only scanned, with
+        `bits`, may have as many bits as the curve. The hardened mode runs twice, and compares.
         """
         if not isinstance(program, Program):
             raise plain.wrong_type("program", "a function with @pynq_ecc.program", program)
-        domain, names = field_curve(curve), program._arguments
-        if len(arguments) != len(names):
-            raise InvalidInput(
-                f"{program!r} takes {len(names)} argument{'s' * (len(names) != 1)}, not "
-                f"{len(arguments)}. Give a curve as curve=..."
-            )
-        compiled = program._on(domain)
+        domain = field_curve(curve)
+        numbers = [(name, plain.integer(v, name)) for name, v in program._numbers(arguments)]
+        compiled = program._on(domain, arguments)
         values = [
             (plain.scalar if i in compiled.only_scanned else plain.field_element)(v, name, domain)
-            for i, (v, name) in enumerate(zip(arguments, names, strict=True))
+            for i, (name, v) in enumerate(numbers)
         ]
-        results = self._confirmed(program, domain, values, lambda _: not self._core.hardened)
+        results = self._confirmed(compiled, domain, values, lambda _: not self._core.hardened)
         if results is None:
             raise InvalidInput(f"{program.__name__} divided by zero, which has no inverse")
-        return results if compiled.returns_tuple else results[0]
+        return filled(compiled.result_shape, iter(results))
 
     def verify_ed25519(self, public: object, message: object, signature: object) -> bool:
         """Say whether this is an Ed25519 signature of the whole message, as RFC 8032 defines it.
@@ -53,7 +52,8 @@ class ProgramCalls(Calls):
         if inputs is None:
             return False
         arguments, expected = inputs
-        return self._confirmed(ed25519, CURVE25519, arguments, lambda r: r == expected) == expected
+        compiled = ed25519._on(CURVE25519)
+        return self._confirmed(compiled, CURVE25519, arguments, lambda r: r == expected) == expected
 
     def decompress(self, point: object, curve: CurveName = "P-384") -> Point:
         """Return the point that has this compressed SEC1 form: 02 or 03, and x."""
@@ -72,7 +72,7 @@ class ProgramCalls(Calls):
             y, exists = results or (0, 0)
             return exists == 1 and y & 1 == sign and key_inputs.lies_on(Point(x, y), domain)
 
-        results = self._confirmed(DECOMPRESS[domain], domain, (x, sign), is_right)
+        results = self._confirmed(DECOMPRESS[domain]._on(domain), domain, (x, sign), is_right)
         if results and is_right(results):
             return Point(x, results[0])
         if results and not results[1]:
@@ -81,13 +81,12 @@ class ProgramCalls(Calls):
 
     def _confirmed(
         self,
-        program: Program,
+        compiled: Compiled,
         curve: Curve,
         arguments: Sequence[int],
         is_sure: Callable[[_Results], bool],
     ) -> _Results:
         """Nothing in the core checks a program's arithmetic, so a doubtful answer must repeat."""
-        compiled = program._on(curve)
         results, cycles = run_once(self._core, compiled, curve, arguments)
         if not is_sure(results):
             again, more = run_once(self._core, compiled, curve, arguments)

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from .._compiler import language
 from .._compiler.emit import Code, Segment
 from .._compiler.inverter import inverter_result, start_inverter
-from .._compiler.language import Block, Run, State, Value
+from .._compiler.language import Block, Flag, Run, State, Value
 from .._compiler.limbs import fetch, put
 from .._compiler.scheduler import schedule
 from .._compiler.variables import allocate_variables, with_copies
-from .._spec.isa import FIRST_CONSTANTS, Flag, Modulus
+from .._spec.isa import FIRST_CONSTANTS, Modulus
 from .._spec.layout import Status
 from .._spec.programs import PASSES
 from .graph import Node, Op
@@ -70,7 +70,8 @@ class Writer:
             return language.select(self._flags[node.op, a, b], *map(self.value, choices))
         if node.op is Op.IF_NEGATED:
             return language.select(Flag.NEGATED, *map(self.value, node.operands[1:]))
-        return inverter_result(self.state)[node.op is Op.INVERSE_TOP]
+        lower, top = inverter_result(self.state)
+        return top if node.op is Op.INVERSE_TOP else lower
 
     def block(self) -> Block:
         """Return the finished block."""

@@ -1,15 +1,16 @@
 """From a trace to segments of instructions.
 
-Straight code is cut into blocks that fit the registers, and values wait between blocks in the limb
-memory. A loop keeps its values in registers from round to round, if they fit.
+Straight code is cut into blocks that fit the registers, and values that live from one block to
+another are spilled to the limb memory. A loop's values stay in registers, if they fit.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from .._compiler.emit import Segment
+from .._compiler.errors import ProgramError
 from .._compiler.language import Run
-from .._compiler.slips import ProgramError
 from .._errors import InvalidInput
 from .._spec import programs
 from .._spec.curves import Curve
@@ -17,11 +18,11 @@ from .._spec.isa import LIMB_ROWS, inversion_latency
 from .blocks import Writer, compiled
 from .graph import Graph, Node, Op
 from .linking import check_room, too_long
-from .loops import Loop, rolled
+from .loops import Loop, rerolled
 
 _LONGEST_BLOCK = 64  # operations. More seldom fit the registers
 _SPARE_ROWS = sorted(set(range(LIMB_ROWS)) - {*programs.INPUT_ROWS, *programs.RESULT_ROWS})
-# A clock starts one sum, and every few clocks a product, so more than this could never fit.
+# The core starts one sum a clock and one product every PASSES, so no more operations could fit.
 _MOST_STRAIGHT = programs.INSTRUCTIONS + programs.INSTRUCTIONS // programs.PASSES
 _WAIT = (0,) * 4
 
@@ -59,90 +60,94 @@ class _Generator:
         """Return the instructions of straight code. The values that are `kept` get rows."""
         words: tuple[int, ...] = ()
         last_use, at, size = _last_uses(nodes), 0, _LONGEST_BLOCK
-        passing: list[Node] = []
+        spilled: list[Node] = []
         while at < len(nodes):
             some = nodes[at : at + size]
             if some[-1].op is Op.INVERT and any(node.op is Op.IF_NEGATED for node in some):
                 some = some[:-1]  # the scheduler would restart the inverter before it is read
             end = at + len(some)
-            leaving = [n for n in some if n in kept or last_use.get(n, -1) >= end]
-            self.rows |= {node: self._new_row() for node in leaving if node.op is not Op.INVERT}
+            live_out = [n for n in some if n in kept or last_use.get(n, -1) >= end]
+            self.rows |= {node: self._new_row() for node in live_out if node.op is not Op.INVERT}
             writer = Writer(self.rows)
             writer.compute(some)
-            for node in filter(self.rows.__contains__, leaving):
+            for node in filter(self.rows.__contains__, live_out):
                 writer.store(node, self.rows[node])
             try:
                 words += compiled([Run(writer.block(), 1)])[0].words
-            except ProgramError:
+            except ProgramError:  # out of registers, so try a smaller block
                 assert size > 1
-                self._release(leaving)
+                self._release(live_out)
                 size = min(size, len(some)) * 2 // 3
                 continue
-            passing += [node for node in leaving if node not in kept]
-            self._release([node for node in passing if last_use[node] < end])
+            spilled += [node for node in live_out if node not in kept]
+            self._release([node for node in spilled if last_use[node] < end])
             at, size = end, min(_LONGEST_BLOCK, 2 * size)
         return words
 
     def _release(self, nodes: Iterable[Node]) -> None:
         self.free_rows += [self.rows.pop(node) for node in nodes if node in self.rows]
 
-    def _outlasting(self, nodes: Sequence[Node], operations: int) -> set[Node]:
+    def _used_later(self, nodes: Sequence[Node], operations: int) -> set[Node]:
         return {node for node in nodes if self.last_use.get(node, -1) >= self.done + operations}
 
     def straight(self, nodes: Sequence[Node]) -> None:
         """Add straight code, which may end by starting the inverter."""
         if nodes:
-            words = self._in_blocks(nodes, self._outlasting(nodes, len(nodes)))
+            words = self._in_blocks(nodes, self._used_later(nodes, len(nodes)))
             self.segments.append(Segment(words))
             if nodes[-1].op is Op.INVERT:
-                self.segments.append(Segment(_WAIT, -(-inversion_latency(self.curve.bits) // 4)))
+                repeats = math.ceil(inversion_latency(self.curve.bits) / len(_WAIT))
+                self.segments.append(Segment(_WAIT, repeats))
             self._advance(len(nodes))
 
     def loop(self, loop: Loop) -> None:
         """Add a loop."""
-        operations = loop.rounds * len(loop.body)
-        outlasting = self._outlasting(loop.last_round, operations)
-        leaving = {at: self._new_row() for at, n in enumerate(loop.last_round) if n in outlasting}
+        operations = loop.iterations * len(loop.body)
+        used_later = self._used_later(loop.last_iteration, operations)
+        live_out = {
+            at: self._new_row() for at, n in enumerate(loop.last_iteration) if n in used_later
+        }
         segments = None
         with suppress(ProgramError):
-            segments = self._in_registers(loop, leaving)
-        self.segments += segments or self._in_rows(loop, leaving)
-        self.rows |= {loop.last_round[at]: row for at, row in leaving.items()}
+            segments = self._in_registers(loop, live_out)
+        self.segments += segments or self._in_memory(loop, live_out)
+        self.rows |= {loop.last_iteration[at]: row for at, row in live_out.items()}
         self._advance(operations)
 
-    def _in_registers(self, loop: Loop, leaving: dict[int, int]) -> list[Segment]:
-        way_in, body, way_out = Writer(self.rows), Writer({}), Writer({})
-        own = {*loop.first_round, *loop.body}
-        fixed = dict.fromkeys(o for node in loop.body for o in node.operands if o not in own)
-        for i, node in enumerate(fixed):
-            way_in.state[f"fixed {i}"] = way_in.value(node)
-            body.values[node] = body.state[f"fixed {i}"]
-        for at, node in loop.entering.items():
-            way_in.state[f"handed {at}"] = way_in.value(node)
-            body.values[loop.first_round[at]] = body.state[f"handed {at}"]
+    def _in_registers(self, loop: Loop, live_out: dict[int, int]) -> list[Segment]:
+        """`live_out` has a row for each place in the body whose last value is used later."""
+        prologue, body, epilogue = Writer(self.rows), Writer({}), Writer({})
+        own = {*loop.first_iteration, *loop.body}
+        invariants = dict.fromkeys(o for node in loop.body for o in node.operands if o not in own)
+        for i, node in enumerate(invariants):
+            prologue.state[f"invariant {i}"] = prologue.value(node)
+            body.values[node] = body.state[f"invariant {i}"]
+        for at, node in loop.initial.items():
+            prologue.state[f"loop-carried {at}"] = prologue.value(node)
+            body.values[loop.first_iteration[at]] = body.state[f"loop-carried {at}"]
         body.compute(loop.body)
-        for at in sorted({*loop.entering, *leaving}):
-            body.state[f"handed {at}"] = body.value(loop.body[at])
-        for at, row in leaving.items():
-            way_out.values[loop.body[at]] = way_out.state[f"handed {at}"]
-            way_out.store(loop.body[at], row)
+        for at in sorted({*loop.initial, *live_out}):
+            body.state[f"loop-carried {at}"] = body.value(loop.body[at])
+        for at, row in live_out.items():
+            epilogue.values[loop.body[at]] = epilogue.state[f"loop-carried {at}"]
+            epilogue.store(loop.body[at], row)
         return compiled(
-            [Run(way_in.block(), 1), Run(body.block(), loop.rounds), Run(way_out.block(), 1)]
+            [Run(prologue.block(), 1), Run(body.block(), loop.iterations), Run(epilogue.block(), 1)]
         )
 
-    def _in_rows(self, loop: Loop, leaving: dict[int, int]) -> list[Segment]:
-        """Each round ends by copying what it hands on to the rows that the next one reads."""
-        homes = {at: self._new_row() for at in loop.entering if at not in leaving} | leaving
-        self.rows |= {loop.first_round[at]: homes[at] for at in loop.entering}
-        way_in = [Node(Op.STORE, (node,), homes[at]) for at, node in loop.entering.items()]
-        handing = [Node(Op.STORE, (loop.body[at],), row) for at, row in homes.items()]
+    def _in_memory(self, loop: Loop, live_out: dict[int, int]) -> list[Segment]:
+        """Each iteration ends by storing its loop-carried values where the next one reads them."""
+        slots = {at: self._new_row() for at in loop.initial if at not in live_out} | live_out
+        self.rows |= {loop.first_iteration[at]: slots[at] for at in loop.initial}
+        prologue = [Node(Op.STORE, (node,), slots[at]) for at, node in loop.initial.items()]
+        copies = [Node(Op.STORE, (loop.body[at],), row) for at, row in slots.items()]
         segments = [
-            Segment(self._in_blocks(way_in, set())),
-            Segment(self._in_blocks([*loop.body, *handing], set()), loop.rounds),
+            Segment(self._in_blocks(prologue, set())),
+            Segment(self._in_blocks([*loop.body, *copies], set()), loop.iterations),
         ]
-        for at in loop.entering:
-            del self.rows[loop.first_round[at]]
-        self.free_rows += [row for at, row in homes.items() if at not in leaving]
+        for at in loop.initial:
+            del self.rows[loop.first_iteration[at]]
+        self.free_rows += [row for at, row in slots.items() if at not in live_out]
         return [segment for segment in segments if segment.words]
 
 
@@ -150,7 +155,7 @@ def generated(graph: Graph, curve: Curve) -> list[Segment]:
     """Return the segments of a traced program. One that is far too large is refused early."""
     generator = _Generator(graph, curve)
     straight: list[Node] = []
-    for item in rolled(graph.operations):
+    for item in rerolled(graph.operations):
         if isinstance(item, Node):
             straight.append(item)
         if isinstance(item, Loop) or item.op is Op.INVERT:

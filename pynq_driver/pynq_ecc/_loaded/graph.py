@@ -7,7 +7,7 @@ from .._errors import InvalidInput
 from .._spec import programs
 from .._spec.isa import FIRST_CONSTANTS
 
-# A constant this near to 0 can be made by additions, when there is no limb left to bring it.
+# A constant this near to 0 or to the prime is made by additions, if the call has no room for it.
 _SMALL = 1 << 32
 
 
@@ -24,7 +24,7 @@ class Op(Enum):
     HIGH = auto()
     IF_LESS = auto()  # of a, b, then what it gives if a < b, and if not
     IF_EQUAL = auto()
-    INVERT = auto()  # starts the inverter. The next three take its result, and have it as operand
+    INVERT = auto()  # starts the inverter. The next three read its result, and name it as operand
     INVERSE_LOWER = auto()
     INVERSE_TOP = auto()
     IF_NEGATED = auto()
@@ -48,12 +48,12 @@ class Graph:
     operations: list[Node]
 
 
-def _needed(operations: list[Node]) -> tuple[list[Node], dict[int, Node]]:
-    """Return the operations that a result depends on, and their constants."""
+def _live(operations: list[Node]) -> tuple[list[Node], dict[int, Node]]:
+    """Drop dead code, and return the rest with its constants. A division stays: it may fail."""
     needed: set[Node] = set()
     kept = []
     for node in reversed(operations):
-        if node.op is Op.STORE or node in needed:
+        if node.op in (Op.STORE, Op.INVERT) or node in needed:
             kept.append(node)
             needed.update(node.operands)
     constants = {node.number: node for node in needed if node.op is Op.CONSTANT}
@@ -85,7 +85,7 @@ def _built(numbers: list[int], constants: dict[int, Node], prime: int) -> list[N
 
 def graph_of(inputs: list[Node], operations: list[Node], prime: int) -> Graph:
     """Drop what no result needs, and fit the constants into the limbs that the inputs leave."""
-    operations, constants = _needed(operations)
+    operations, constants = _live(operations)
     sent = sorted(set(constants) - set(FIRST_CONSTANTS))
     small = [number for number in sent if number < _SMALL or 0 < prime - number < _SMALL]
     small.sort(key=lambda number: min(number, prime - number))

@@ -32,11 +32,11 @@ class Image:
 
     @cached_property
     def trace(self) -> int:
-        """What the core reports if it ran these instructions and no others."""
+        """The checksum that the core reports if it ran these instructions and no others."""
         return reduce(programs.traced, self._fetched(), programs.instruction_set())
 
     def load_requests(self) -> list[Request]:
-        """Return a request for each page. A page is written whole, so it takes in nothing stale."""
+        """Return a request for each page. Each is padded, so that no stale word is loaded."""
         halves = np.array(self.instructions, dtype="<u8").view("<u4").tolist()
         pages = dict(
             enumerate(halves[at : at + PAGE.words] for at in range(0, len(halves), PAGE.words))
@@ -58,7 +58,7 @@ def run_request(curve: Curve, limbs: Sequence[int]) -> Request:
     """Return the request that runs the loaded program on these limbs, and zeros after them."""
     fields = {
         name: sum(
-            limb << NUMBER_BITS * j
+            limb << (NUMBER_BITS * j)
             for j, limb in enumerate(limbs[i * _FIELD_LIMBS : (i + 1) * _FIELD_LIMBS])
         )
         for i, name in enumerate(rsa.PUBLIC_PARTS)
@@ -69,4 +69,5 @@ def run_request(curve: Curve, limbs: Sequence[int]) -> Request:
 
 def limbs_of(number: int, count: int) -> tuple[int, ...]:
     """Return the first limbs of a response's `x`."""
-    return tuple(number >> NUMBER_BITS * j & (1 << NUMBER_BITS) - 1 for j in range(count))
+    mask = (1 << NUMBER_BITS) - 1
+    return tuple((number >> (NUMBER_BITS * j)) & mask for j in range(count))

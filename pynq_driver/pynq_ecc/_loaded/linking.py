@@ -1,6 +1,7 @@
 """Lay out a program's segments in the program RAM, within its limits."""
 
 import hashlib
+import math
 from collections.abc import Iterator, Sequence
 
 from .._compiler.emit import Segment
@@ -10,11 +11,11 @@ from .._spec.isa import INSTRUCTION, Add
 from .._spec.programs import STEP
 from .image import Image
 
-_MOST_ROUNDS = 1 << STEP.widths["repeats"]
+_MOST_ITERATIONS = 1 << STEP.widths["repeats"]
 
 
 def clocks_of(segments: Sequence[Segment]) -> int:
-    """Return the clocks for which the player runs."""
+    """Return the clocks that the program's own instructions take."""
     return programs.OPENING + sum(len(segment.words) * segment.times for segment in segments)
 
 
@@ -23,15 +24,19 @@ def too_long(instructions: str) -> InvalidInput:
     return InvalidInput(
         f"it needs {instructions} instructions, and the core holds {programs.INSTRUCTIONS:,}. Cut "
         "operations that wait for each other, or split it in two. A loop takes the room of one "
-        "round only if every round does the same, with the same constants and no division"
+        "iteration only if all do the same, with the same constants and no division"
     )
 
 
 def check_room(segments: Sequence[Segment], ended: bool = True) -> None:
-    """Refuse a program that is past a limit. Until it has `ended`, only one that is far past."""
+    """Refuse a program that is past a limit.
+
+    One that has not `ended` is refused only at twice the limit, so that a near miss is compiled to
+    its end, and its error gives its true size.
+    """
     slack, about = (1, "") if ended else (2, "more than ")
     words = programs.OPENING + sum(map(len, {segment.words for segment in segments}))
-    steps = sum(-(-segment.times // _MOST_ROUNDS) for segment in segments)
+    steps = sum(math.ceil(segment.times / _MOST_ITERATIONS) for segment in segments)
     if (clocks := clocks_of(segments)) > slack * programs.MOST_CLOCKS:
         raise InvalidInput(
             f"it would run for {about}{clocks:,} cycles, and the core allows "
@@ -49,8 +54,9 @@ def check_room(segments: Sequence[Segment], ended: bool = True) -> None:
 def _salted(words: Sequence[int], steps: Sequence[int]) -> Iterator[int]:
     """Fill unused addresses from a hash of the program.
 
-    The trace is linear, so two small differences could cancel in it. Now any two programs differ at
-    random all the way through, and so does one that is half loaded over another.
+    The core's checksum of the instructions is linear, so two small differences could cancel in it.
+    With this salt, any two programs differ at random in every word, so neither another program nor
+    a mixture of two has the right checksum.
     """
     salt = hashlib.shake_128(repr((words, steps)).encode()).digest(len(words))
     for word, byte in zip(words, salt, strict=True):
@@ -69,8 +75,8 @@ def linked(segments: Sequence[Segment]) -> Image:
             first = len(words)
             words += segment.words
             spans[segment.words] = {"first": first, "last": len(words) - 1}
-        for done in range(0, segment.times, _MOST_ROUNDS):
-            repeats = min(_MOST_ROUNDS, segment.times - done) - 1
+        for done in range(0, segment.times, _MOST_ITERATIONS):
+            repeats = min(_MOST_ITERATIONS, segment.times - done) - 1
             steps.append(spans[segment.words] | {"repeats": repeats, "present": 1})
     packed = tuple(map(STEP.pack, steps))
     return Image(tuple(_salted(words, packed)), packed)

@@ -2,59 +2,33 @@
 
 import functools
 import inspect
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
+from numbers import Integral
+from typing import Any, NamedTuple, SupportsIndex
 
-from .._compiler.emit import Segment
-from .._compiler.hazards import check_hazards
+from .._compiler.errors import ProgramError, short_traceback
 from .._errors import InvalidInput
 from .._point import CurveName
 from .._spec import programs
 from .._spec.curve_names import field_curve
 from .._spec.curves import Curve
-from .generator import generated
-from .graph import Op, graph_of
-from .image import Image
-from .linking import clocks_of, linked
-from .values import as_argument, is_tracing, traced
+from .._spec.layout import NUMBER_BITS
+from .arithmetic import Integers, Ring
+from .calling import NestedCall, is_running, results_of
+from .compiling import Compiled as Compiled
+from .compiling import compiled, ring_of, traced
+from .guards import Snapshot
+from .shapes import Shape, filled, leaves, shape_of
 
-# What the command takes around a program: its inputs, its results and the wipes.
-FRAME_CYCLES = 1930
-
-
-@dataclass(frozen=True)
-class Compiled:
-    """A program on one curve."""
-
-    image: Image
-    segments: tuple[Segment, ...]
-    constants: tuple[int, ...]  # the limbs that follow the arguments
-    only_scanned: frozenset[int]  # the positions of arguments that need not be below the prime
-    results: int
-    returns_tuple: bool
-
-    @property
-    def cycles(self) -> int:
-        return FRAME_CYCLES + clocks_of(self.segments)
+Argument = SupportsIndex | Sequence["Argument"]
 
 
-def _compile(function: Callable[..., object], arguments: int, curve: Curve) -> Compiled:
-    inputs, operations, returns_tuple = traced(function, arguments, curve)
-    graph = graph_of(inputs, operations, curve.p)
-    segments = generated(graph, curve)
-    image = linked(segments)
-    check_hazards(segments, programs.PASSES, "the compiled program")
-    scanned = {node.operands[0] for node in graph.operations if node.op is Op.LOW}
-    computed = {o for node in graph.operations if node.op is not Op.LOW for o in node.operands}
-    return Compiled(
-        image,
-        tuple(segments),
-        tuple(node.number for node in graph.limbs[arguments:]),
-        frozenset(node.number for node in inputs if node in scanned and node not in computed),
-        sum(node.op is Op.STORE for node in graph.operations),
-        returns_tuple,
-    )
+class _Cached(NamedTuple):
+    snapshot: Snapshot
+    key: object
+    compiled: Compiled
 
 
 def _argument_names(function: Callable[..., object]) -> tuple[str, ...]:
@@ -64,10 +38,29 @@ def _argument_names(function: Callable[..., object]) -> tuple[str, ...]:
             continue
         if each.kind not in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD):
             raise InvalidInput(
-                f"a program takes a fixed list of arguments, so it cannot have {each}"
+                f"a program takes a fixed list of arguments, so it cannot have {each}. "
+                "An argument may be a list"
             )
         names.append(each.name)
     return tuple(names)
+
+
+def _integer(value: object, name: str) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        found = "None" if value is None else type(value).__name__
+        raise InvalidInput(f"{name} must be an integer, not {found}")
+    return operator.index(value)
+
+
+def _ring(curve: CurveName | None, modulus: object) -> Ring:
+    if modulus is None:
+        return ring_of(field_curve("P-384" if curve is None else curve))
+    if curve is not None:
+        raise InvalidInput("give a curve or a modulus, not both")
+    number = _integer(modulus, "modulus")
+    if number % 2 == 0 or not 3 <= number < 1 << NUMBER_BITS:
+        raise InvalidInput(f"modulus must be odd, and in 3..2^{NUMBER_BITS}-1")
+    return Ring("this modulus", number, number.bit_length())
 
 
 class Program:
@@ -75,31 +68,103 @@ class Program:
 
     def __init__(self, function: Callable[..., object]) -> None:
         self._function, self._arguments = function, _argument_names(function)
-        self._compiled: dict[Curve, Compiled] = {}
+        self._cache: dict[tuple[Curve, tuple[Shape, ...]], _Cached] = {}
         self.__name__: str = type(function).__name__
         functools.update_wrapper(self, function, updated=())
 
-    def cycles(self, curve: CurveName = "P-384") -> int:
-        """Return the cycles that a run will take, whatever its arguments. It needs no core."""
-        return self._on(field_curve(curve)).cycles
+    @short_traceback
+    def cycles(self, curve: CurveName = "P-384", *arguments: Argument) -> int:
+        """Return the cycles that a run will take, whatever its numbers. It needs no core.
 
-    def _on(self, curve: Curve) -> Compiled:
-        if curve not in self._compiled:
+        A program that takes lists needs `arguments`, of which only the lengths count.
+        """
+        return self._on(field_curve(curve), arguments).cycles
+
+    @short_traceback
+    def evaluate(
+        self,
+        *arguments: Argument,
+        curve: CurveName | None = None,
+        modulus: SupportsIndex | None = None,
+    ) -> Any:
+        """Return what `ecc.run` would, computed on Python's integers with no core.
+
+        The arithmetic is modulo the prime of `curve`, which is "P-384" by default, or modulo any
+        odd `modulus` of up to 384 bits. `print` shows the values. Nothing here is constant-time.
+        """
+        ring = _ring(curve, modulus)
+        numbers = []
+        for name, value in self._leaves(arguments):
+            numbers.append(_integer(value, name))
+            if not 0 <= numbers[-1] < 1 << ring.bits:
+                raise InvalidInput(
+                    f"{name} is out of range: it must be below the modulus, or if it is only "
+                    f"scanned, in 0..2^{ring.bits}-1"
+                )
+        integers, shapes = Integers(ring), [*map(shape_of, arguments)]
+        try:
+            results, shape = results_of(self._function, integers, shapes, numbers)
+            return filled(shape, map(integers.reduced, results))
+        except (InvalidInput, ProgramError) as error:
+            raise self._failure("evaluated", error) from None
+
+    def _leaves(self, arguments: Sequence[object]) -> Iterator[tuple[str, object]]:
+        count = len(self._arguments)
+        if len(arguments) != count:
+            plural = "" if count == 1 else "s"
+            raise InvalidInput(
+                f"{self!r} takes {count} argument{plural}, not {len(arguments)}. "
+                "Give a curve as curve=..."
+            )
+        return chain.from_iterable(map(leaves, arguments, self._arguments))
+
+    def _numbers(self, arguments: Sequence[object]) -> list[tuple[str, object]]:
+        """Return the numbers that a run on these arguments would carry, each with its name."""
+        most = len(programs.INPUT_ROWS)
+        numbers = list(islice(self._leaves(arguments), most + 1))
+        if len(numbers) > most:
+            raise InvalidInput(
+                f"the arguments of {self!r} hold more than the {most} numbers that a call carries"
+            )
+        return numbers
+
+    def _on(self, curve: Curve, arguments: Sequence[object] = ()) -> Compiled:
+        """Return the program as its function stands now, for arguments of these lengths."""
+        shapes: tuple[Shape, ...] = (None,) * len(self._arguments)
+        if any(isinstance(each, list | tuple) for each in arguments):
+            self._numbers(arguments)
+            shapes = tuple(map(shape_of, arguments))
+        cached = self._cache.get((curve, shapes))
+        if cached is None or not cached.snapshot.is_current():
+            # Before the call, so that a function which changes what it reads is traced again.
+            snapshot = Snapshot(self._function, shapes)
             try:
-                self._compiled[curve] = _compile(self._function, len(self._arguments), curve)
-            except InvalidInput as error:
-                error.args = (f"the program {self.__name__} cannot be compiled: {error}",)
-                raise
-        return self._compiled[curve]
+                trace = traced(self._function, shapes, curve)
+                key = trace.key()
+                code = cached.compiled if cached and cached.key == key else compiled(trace, curve)
+            except (InvalidInput, ProgramError) as error:
+                raise self._failure("compiled", error) from None
+            cached = self._cache[curve, shapes] = _Cached(snapshot, key, code)
+        return cached.compiled
+
+    def _failure(self, step: str, error: Exception) -> InvalidInput:
+        named = InvalidInput(f"the program {self.__name__} cannot be {step}: {error}")
+        return named.with_traceback(error.__traceback__)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        if not is_tracing():
-            raise InvalidInput(f"a program runs on the core: use ecc.run({self.__name__}, ...)")
+        if not is_running():
+            raise InvalidInput(
+                f"a program runs on the core: use ecc.run({self.__name__}, ...), or without a "
+                f"core, {self.__name__}.evaluate(...)"
+            )
+        call = NestedCall()
         count = len(self._arguments)  # those with defaults follow, and stay what they are
-        keywords |= {
-            name: as_argument(keywords[name]) for name in keywords.keys() & self._arguments
-        }
-        return self._function(*map(as_argument, arguments[:count]), *arguments[count:], **keywords)
+        values = [*map(call.argument, arguments[:count]), *arguments[count:]]
+        keywords |= {n: call.argument(keywords[n]) for n in self._arguments if n in keywords}
+        try:
+            return self._function(*values, **keywords)
+        finally:
+            call.write_back()
 
     def __repr__(self) -> str:
         return f"<program {self.__name__}({', '.join(self._arguments)})>"
@@ -108,9 +173,9 @@ class Program:
 def program(function: Callable[..., object]) -> Program:
     """Make a function of field elements into a program for `ecc.run`.
 
-    The function is called once for each curve, on stand-ins, so it sees its globals as they are
-    then. It may use `+`, `-`, `*`, `/` and `**` modulo the curve's prime, integers, and Python's
-    loops and calls. A comparison, or a bit of `k.bits()`, chooses with `.select(a, b)`.
+    The function is called on symbolic values, and again whenever something that it reads has
+    changed. It may use `+`, `-`, `*`, `/` and `**` modulo the curve's prime, integers, and Python's
+    lists, loops and calls. A comparison, or a bit of `k.bits()`, chooses with `.select(a, b)`.
     """
     if isinstance(function, Program):
         return function

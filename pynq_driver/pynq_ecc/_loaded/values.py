@@ -1,72 +1,83 @@
-"""The stand-ins for field elements on which a program's function is called.
+"""The values on which a program's function is called: symbolic ones, or integers in `evaluate`.
 
 Python's own loops and calls just happen. Whatever would look at a value is refused at its line.
 """
 
 from __future__ import annotations
 
+import math
 import operator
+import sys
+from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from contextvars import ContextVar
-from numbers import Integral
-from typing import Any, NoReturn
+from typing import Any
 
-from .._errors import InvalidInput
-from .._spec import programs
-from .._spec.curves import Curve
-from .graph import Node, Op
-from .tracing import Choice, Trace, slip
+from .._compiler.bytecode import is_printing
+from .._compiler.symbolic import Symbolic, is_traced_user_code, refusal, refused
+from .arithmetic import Arithmetic, Choice, Integers
+from .shapes import collected, kind_of
 
-_running: ContextVar[Trace | None] = ContextVar("trace", default=None)
+_NOT_A_NUMBER = "a value is not known until the core runs, so it cannot serve as a Python number"
 
 
 def _integer(value: Any, expected: str) -> int:
-    if isinstance(value, _Number):
-        raise slip(f"expected {expected}, not a value of the program")
+    if isinstance(value, Value):
+        raise refusal(f"expected {expected}, not a value of the program")
     try:
         return operator.index(value)
     except TypeError:
-        raise slip(f"expected {expected}, not {type(value).__name__}") from None
+        raise refusal(f"expected {expected}, not {type(value).__name__}") from None
 
 
-def _node(trace: Trace, value: object) -> Node:
-    """Return an element, a condition as 1 or 0, or an integer modulo the prime."""
-    if isinstance(value, _Number) and value._trace is not trace:
-        raise slip("this value is from another program: pass it in as an argument")
+def number_of(arithmetic: Arithmetic[Any], value: object) -> Any:
+    """Return the back end's number for an element, a condition as 1 or 0, or an integer."""
+    if isinstance(value, Value) and value._arithmetic is not arithmetic:
+        raise refusal("this value is from another program or run: pass it in as an argument")
     if isinstance(value, Element):
-        return value._node
+        return value._number
     if isinstance(value, Condition):
-        return value._choose(trace.limb(1), trace.limb(0))
-    return trace.limb(_integer(value, "a value of the program or an integer") % trace.curve.p)
+        return value._choose(arithmetic.constant(1), arithmetic.constant(0))
+    integer = _integer(value, "a value of the program or an integer")
+    return arithmetic.constant(integer % arithmetic.ring.modulus)
 
 
-def _refused(cause: str) -> Callable[..., NoReturn]:
-    def method(*_arguments: object) -> NoReturn:
-        raise slip(cause)
-
-    return method
-
-
-class _Number:
+class Value(Symbolic):
     """The arithmetic of an element, and of a condition as 1 or 0."""
 
-    _trace: Trace
+    _arithmetic: Arithmetic[Any]
+    # The integer that another program passed for this value, before it was reduced.
+    _passed: int | None = None
+    # It may stand for an integer outside 0..p-1, whose order and bits are not its residue's.
+    _wrapped = False
 
-    def _binary(self, op: Op, a: object, b: object) -> Element:
-        trace = self._trace
-        return Element(trace, trace.emit(op, _node(trace, a), _node(trace, b)))
+    def _of(self, value: object) -> Any:
+        return number_of(self._arithmetic, value)
+
+    def _wraps(self, value: object) -> bool:
+        if isinstance(value, Value):
+            return value._wrapped
+        integer = _integer(value, "a value of the program or an integer")
+        return not 0 <= integer < self._arithmetic.ring.modulus
+
+    def _binary(self, operation: Callable[[Any, Any], Any], a: object, b: object) -> Element:
+        values = [each for each in (a, b) if isinstance(each, Value)]
+        # Once it meets a value of the run, an integer means its residue, as any literal does.
+        wrapped = any(each._wrapped for each in values) and all(
+            each._wrapped or each._passed is not None for each in values
+        )
+        return Element(self._arithmetic, operation(self._of(a), self._of(b)), wrapped)
 
     def __add__(self, other: object) -> Element:
-        return self._binary(Op.ADD, self, other)
+        return self._binary(self._arithmetic.add, self, other)
 
     def __sub__(self, other: object) -> Element:
-        return self._binary(Op.SUBTRACT, self, other)
+        return self._binary(self._arithmetic.subtract, self, other)
 
     def __rsub__(self, other: object) -> Element:
-        return self._binary(Op.SUBTRACT, other, self)
+        return self._binary(self._arithmetic.subtract, other, self)
 
     def __mul__(self, other: object) -> Element:
-        return self._binary(Op.MULTIPLY, self, other)
+        return self._binary(self._arithmetic.multiply, self, other)
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -74,43 +85,44 @@ class _Number:
         return 0 - self
 
     def __pos__(self) -> Element:
-        return Element(self._trace, _node(self._trace, self))
+        return self**1
 
     def __truediv__(self, other: object) -> Element:
-        if isinstance(other, _Number):
+        if isinstance(other, Value):
             return self * other**-1
-        prime, divisor = self._trace.curve.p, _node(self._trace, other).number
+        modulus = self._arithmetic.ring.modulus
+        divisor = _integer(other, "a value of the program or an integer") % modulus
         if divisor == 0:
-            raise slip("this divides by zero")
-        return self * pow(divisor, -1, prime)
+            raise refusal("this divides by zero")
+        if math.gcd(divisor, modulus) != 1:
+            raise refusal("this divides by an integer that shares a factor with the modulus")
+        return self * pow(divisor, -1, modulus)
 
     def __rtruediv__(self, other: object) -> Element:
         return self**-1 * other
 
     def __pow__(self, exponent: object, modulus: None = None) -> Element:
         if modulus is not None:
-            raise slip("`pow` takes no modulus here: every power is modulo the curve's prime")
-        trace, count = self._trace, _integer(exponent, "an integer exponent")
+            raise refusal("`pow` takes no modulus here: every power is modulo the curve's prime")
+        arithmetic, count = self._arithmetic, _integer(exponent, "an integer exponent")
         if count == 0:
-            return Element(trace, trace.limb(1))
-        base = _node(trace, self) if count > 0 else trace.inverse(_node(trace, self))
-        return Element(trace, trace.power(base, (abs(count) - 1) % (trace.curve.p - 1) + 1))
+            return Element(arithmetic, arithmetic.constant(1))
+        base = self._of(self) if count > 0 else arithmetic.inverse(self._of(self))
+        return Element(arithmetic, arithmetic.power(base, abs(count)), self._wrapped and count > 0)
 
     def __eq__(self, other: object) -> Condition:  # type: ignore[override]
-        trace = self._trace
-        return Condition(
-            trace, trace.comparison(Op.IF_EQUAL, _node(trace, self), _node(trace, other))
-        )
+        return Condition(self._arithmetic, self._arithmetic.equal(self._of(self), self._of(other)))
 
     def __ne__(self, other: object) -> Condition:  # type: ignore[override]
         return ~(self == other)
 
     def _less(self, a: object, b: object) -> Condition:
-        trace = self._trace
-        for each in (a, b):
-            if not isinstance(each, _Number) and _node(trace, each).number != each:
-                raise slip("values are compared as numbers in 0..p-1, and this integer is not one")
-        return Condition(trace, trace.comparison(Op.IF_LESS, _node(trace, a), _node(trace, b)))
+        if self._wraps(a) or self._wraps(b):
+            raise refusal(
+                "values are compared as numbers in 0..p-1, and this is, or comes from, an integer "
+                "that is not one: reduce that with `% p`"
+            )
+        return Condition(self._arithmetic, self._arithmetic.less(self._of(a), self._of(b)))
 
     def __lt__(self, other: object) -> Condition:
         return self._less(self, other)
@@ -124,70 +136,103 @@ class _Number:
     def __ge__(self, other: object) -> Condition:
         return ~(self < other)
 
-    def __deepcopy__(self, memo: object) -> _Number:
-        return self  # a copy would belong to a copy of the trace
+    def __format__(self, specification: str = "") -> str:
+        caller = sys._getframe(1)
+        if is_traced_user_code(caller) and not is_printing(caller):
+            raise refusal("a value has no digits until the core runs, so only `print` takes one")
+        return self._text(specification)
 
-    __array_ufunc__ = None  # makes numpy's integers hand over to the reflected operators
+    __repr__ = __format__
 
-    __bool__ = _refused(
+    @abstractmethod
+    def _text(self, specification: str) -> str: ...
+
+    def __getattr__(self, name: str) -> Any:
+        if hasattr(int, name):
+            raise refusal(_NOT_A_NUMBER)
+        raise AttributeError(f"a program's value has no attribute {name!r}")
+
+    __bool__ = refused(
         "`if`, `while`, `and`, `or`, `not`, `min` and `max` would branch on a value: use "
         "`(a < b).select(x, y)`, and combine conditions with `&`, `|` and `~`"
     )
-    __rpow__ = _refused("an exponent must be a Python integer: scan a value with `k.bits()`")
-    __hash__ = _refused("a value cannot be a key or a member of a set")
-    __floordiv__ = __rfloordiv__ = _refused("there is no `//`: `/` divides modulo the prime")
-    __mod__ = __rmod__ = __divmod__ = __rdivmod__ = _refused(
+    __rpow__ = refused("an exponent must be a Python integer: scan a value with `k.bits()`")
+    __hash__ = refused("a value cannot be a key or a member of a set")
+    __floordiv__ = __rfloordiv__ = refused("there is no `//`: `/` divides modulo the prime")
+    __mod__ = __rmod__ = __divmod__ = __rdivmod__ = refused(
         "there is no `%`: the arithmetic is modulo the curve's prime already"
     )
-    __lshift__ = __rlshift__ = __rshift__ = __rrshift__ = _refused(
+    __lshift__ = __rlshift__ = __rshift__ = __rrshift__ = refused(
         "there are no shifts: scan a value with `k.bits()`"
     )
-    __index__ = __int__ = __float__ = __abs__ = __round__ = _refused(
-        "a value is not known until the core runs, so it cannot serve as a Python number"
-    )
-    __iter__ = __len__ = __getitem__ = _refused("a value is one number: `k.bits()` gives its bits")
+    __index__ = __int__ = __float__ = __abs__ = __round__ = __trunc__ = refused(_NOT_A_NUMBER)
 
 
-class Element(_Number):
+class Element(Value):
     """A number modulo the curve's prime, which is not known until the core runs."""
 
-    def __init__(self, trace: Trace, node: Node) -> None:
-        self._trace, self._node = trace, node
+    # `isinstance` and `match` then take the branch that they would take for an integer.
+    __class__ = int  # type: ignore[assignment]
 
-    def bits(self, count: int | None = None) -> Iterator[Condition]:
+    def __init__(self, arithmetic: Arithmetic[Any], number: object, wrapped: bool = False) -> None:
+        self._arithmetic, self._number, self._wrapped = arithmetic, number, wrapped
+
+    def bits(self, count: int | None = None) -> Bits:
         """Yield the lowest `count` bits, the highest first. By default, as many as the curve's."""
-        trace = self._trace
-        count = trace.curve.bits if count is None else _integer(count, "a count of bits")
-        if not 1 <= count <= trace.curve.bits:
-            raise slip(f"a value on {trace.curve.name} has 1 to {trace.curve.bits} bits")
-        return (Condition(trace, bit) for bit in trace.low_bits(self._node, count))
+        arithmetic, (name, _, width) = self._arithmetic, self._arithmetic.ring
+        count = width if count is None else _integer(count, "a count of bits")
+        if not 1 <= count <= width:
+            raise refusal(f"a value on {name} has 1 to {width} bits")
+        number = self._number
+        if self._passed is not None:
+            if not 0 <= self._passed < 1 << width:
+                raise refusal(f"an integer that is scanned must be in 0..2^{width}-1 on {name}")
+            number = arithmetic.constant(self._passed)
+        elif self._wrapped:
+            raise refusal(
+                "this comes from an integer outside 0..p-1, whose bits it has lost: scan that "
+                "integer itself, or reduce it with `% p`"
+            )
+        return Bits(Condition(arithmetic, bit) for bit in arithmetic.low_bits(number, count))
 
-    __and__ = __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = __invert__ = _refused(
+    __and__ = __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = __invert__ = refused(
         "`&`, `|`, `^` and `~` are for conditions: put comparisons in brackets, and write a power "
         "as `**`"
     )
 
-    def __repr__(self) -> str:
-        return f"<a value modulo the prime of {self._trace.curve.name}>"
+    def _text(self, specification: str) -> str:
+        if isinstance(self._arithmetic, Integers):
+            return format(self._number if self._passed is None else self._passed, specification)
+        return f"<a value modulo the prime of {self._arithmetic.ring.name}>"
 
 
-class Condition(_Number):
+def as_element(arithmetic: Arithmetic[Any], integer: Any) -> Element:
+    """Return an integer that one program passes to another as a value."""
+    element = Element(arithmetic, number_of(arithmetic, integer))
+    element._passed, element._wrapped = operator.index(integer), element._wraps(integer)
+    return element
+
+
+class Condition(Value):
     """A comparison's outcome, or a bit."""
 
-    def __init__(self, trace: Trace, choose: Choice) -> None:
-        self._trace, self._choose = trace, choose
+    __class__ = bool  # type: ignore[assignment]
+
+    def __init__(self, arithmetic: Arithmetic[Any], choose: Choice) -> None:
+        self._arithmetic, self._choose = arithmetic, choose
 
     def select(self, if_true: Any, if_false: Any) -> Any:
-        """Return one of two values, or of two tuples of values, without a branch."""
+        """Return one of two values, or of two lists or tuples of values, without a branch."""
         if isinstance(if_true, tuple | list) and isinstance(if_false, tuple | list):
             if len(if_true) != len(if_false):
-                raise slip("`select` needs as many values on one side as on the other")
-            return tuple(map(self.select, if_true, if_false))
-        trace = self._trace
-        return Element(trace, self._choose(_node(trace, if_true), _node(trace, if_false)))
+                raise refusal("`select` needs as many values on one side as on the other")
+            kind = kind_of(if_true) if kind_of(if_true) is kind_of(if_false) else tuple
+            return collected(kind, map(self.select, if_true, if_false))
+        chosen = self._choose(self._of(if_true), self._of(if_false))
+        return Element(self._arithmetic, chosen, self._wraps(if_true) or self._wraps(if_false))
 
     def __invert__(self) -> Condition:
-        return Condition(self._trace, lambda if_so, if_not: self._choose(if_not, if_so))
+        return Condition(self._arithmetic, lambda a, b: self._choose(b, a))
 
     def __and__(self, other: Condition) -> Condition:
         return self + _condition(other) > 1
@@ -200,49 +245,35 @@ class Condition(_Number):
 
     __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
 
-    def __repr__(self) -> str:
+    def _text(self, specification: str) -> str:
+        if isinstance(self._arithmetic, Integers):
+            return format(self._choose(1, 0) == 1, specification)
         return "<a condition>"
 
 
 def _condition(value: object) -> Condition:
     if not isinstance(value, Condition):
-        raise slip("`&`, `|` and `^` combine two conditions: put each comparison in brackets")
+        raise refusal("`&`, `|` and `^` combine two conditions: put each comparison in brackets")
     return value
 
 
-def is_tracing() -> bool:
-    """Say whether the caller is inside a program's function."""
-    return _running.get() is not None
+class Bits:
+    """An iterator over bits. A second loop over a spent one is refused, and not skipped."""
 
+    def __init__(self, bits: Iterator[Condition]) -> None:
+        self._bits = bits
+        self._was_looped_over = False
 
-def as_argument(value: object) -> object:
-    """Return an integer as a value of the program that is being traced, or else what was given."""
-    trace = _running.get()
-    return Element(trace, _node(trace, value)) if trace and isinstance(value, Integral) else value
+    def __next__(self) -> Condition:
+        return next(self._bits)
 
-
-def traced(
-    function: Callable[..., object], arguments: int, curve: Curve
-) -> tuple[list[Node], list[Node], bool]:
-    """Return a function's inputs, its operations, and whether it gives several results."""
-    trace = Trace(curve)
-    inputs = [Node(Op.INPUT, number=position) for position in range(arguments)]
-    outer = _running.set(trace)
-    try:
-        returned = function(*(Element(trace, node) for node in inputs))
-    finally:
-        _running.reset(outer)
-    results = returned if isinstance(returned, tuple | list) else [returned]
-    if not 1 <= len(results) <= len(programs.RESULT_ROWS):
-        raise InvalidInput(
-            f"it returns {len(results)} values, and may return 1 to {len(programs.RESULT_ROWS)}"
-        )
-    for result in results:
-        if not isinstance(result, _Number | Integral):
-            found = "None" if result is None else type(result).__name__
-            raise InvalidInput(f"it must return a value or a flat tuple of values, not {found}")
-    for node, row in zip(
-        [_node(trace, each) for each in results], programs.RESULT_ROWS, strict=False
-    ):
-        trace.emit(Op.STORE, node, number=row)
-    return inputs, trace.operations, results is returned
+    def __iter__(self) -> Iterator[Condition]:
+        bit = next(self._bits, None)
+        if bit is None and self._was_looped_over:
+            raise refusal(
+                "an earlier loop has used up these bits: call `bits()` again, or make a list"
+            )
+        self._was_looped_over = True
+        while bit is not None:
+            yield bit
+            bit = next(self._bits, None)

@@ -87,9 +87,6 @@ class Modulus(IntEnum):
 class Flag(IntEnum):
     """Conditions that the units drive. Comparisons write the flags after these."""
 
-    def __bool__(self) -> bool:
-        raise TypeError(f"`if` cannot look at Flag.{self.name}: use `select(flag, a, b)`")
-
     BIT = 0
     SWAP = 1
     NEGATED = 2  # the inverter holds minus the inverse

@@ -3,8 +3,10 @@
 from collections import defaultdict
 
 from .._bench.chart import BLUE, GREEN, ORANGE, PINK, SKY, Chart, legend_below, new_chart
+from .._compiler.errors import short_traceback
 from .._ecc.plain_inputs import wrong_type
-from .._loaded.program import FRAME_CYCLES, Program
+from .._loaded.compiling import FRAME_CYCLES
+from .._loaded.program import Argument, Program
 from .._point import CurveName
 from .._spec.curve_names import field_curve
 from .._spec.isa import INSTRUCTION, Add, Mul
@@ -21,12 +23,16 @@ _OF_THE_ADDER = {
 _LOOP = "#eeeeee"
 
 
-def plot_program(program: Program, curve: CurveName = "P-384") -> Chart:
-    """Chart what each unit does in each clock of a program. A loop is drawn once, and shaded."""
+@short_traceback
+def plot_program(program: Program, curve: CurveName = "P-384", *arguments: Argument) -> Chart:
+    """Chart what each unit does in each clock of a program. A loop is drawn once, and shaded.
+
+    A program that takes lists needs `arguments`, of which only the lengths count.
+    """
     if not isinstance(program, Program):
         raise wrong_type("program", "a function with @pynq_ecc.program", program)
     domain = field_curve(curve)
-    compiled = program._on(domain)
+    compiled = program._on(domain, arguments)
     bars: dict[tuple[int, tuple[str, str]], list[tuple[int, int]]] = defaultdict(list)
     loops, clock, products = [], 0, 0
     for segment in compiled.segments:

@@ -6,14 +6,17 @@ the soak can each bring their own.
 
 import operator
 
-import pynq_ecc
-from pynq_ecc import InvalidInput
+import pytest
+
+from pynq_ecc import InvalidInput, program
 
 ARGUMENTS = 3
 _COMPARISONS = (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)
 _JOINS = (operator.and_, operator.or_, operator.xor)
 _PLAIN = ("add", "subtract", "multiply", "negate", "constant", "select", "join", "swap")
-_OUTERMOST = ("power", "divide", "loop", "scan")
+_OUTERMOST = ("power", "divide", "loop", "scan", "call", "global")
+_ARITHMETIC = {"add": operator.add, "subtract": operator.sub, "multiply": operator.mul}
+SETTING = 1  # a global that programs read, and that changes between their runs
 
 
 class Integers:
@@ -34,6 +37,9 @@ class Integers:
     def bits(self, value, count):
         return [value >> i & 1 for i in reversed(range(count))]
 
+    def program(self, function):
+        return function
+
 
 class OnCore:
     def reduce(self, value):
@@ -48,22 +54,34 @@ class OnCore:
     def bits(self, value, count):
         return value.bits(count)
 
+    def program(self, function):
+        return program(function)
 
-def statements(choose, draw, curve, variables, depth=0):
+
+def _constant(choose, draw, p):
+    size = (choose(10), draw(p), p - 2 + choose(5), draw(1 << 400), draw(1 << 2000))[choose(5)]
+    return size if choose(2) else -size
+
+
+def statements(choose, draw, p, bits, variables, depth=0):
     """Each is its kind, four variables, and what else it needs."""
     drawn = []
     for _ in range(1 + choose(5 if depth else 16)):
         kinds = _PLAIN if depth else _PLAIN + _OUTERMOST
         kind, extra = kinds[choose(len(kinds))], None
         if kind == "constant":
-            extra = (choose(20) - 10, draw(curve.p), -draw(1 << 400))[choose(3)] if not depth else 7
+            extra = _constant(choose, draw, p) if not depth else 7
         elif kind in ("select", "join"):
             extra = (_COMPARISONS[choose(6)], _JOINS[choose(3)])
         elif kind == "power":
             extra = (choose(40), -choose(4), draw(1 << 400), 1 << choose(300))[choose(4)]
         elif kind in ("loop", "scan"):
-            rounds = (1 + choose(3), 8 + choose(curve.bits - 7))[choose(2)]
-            extra = (rounds, statements(choose, draw, curve, variables, depth + 1))
+            rounds = (1 + choose(3), 8 + choose(bits - 7))[choose(2)]
+            extra = (rounds, statements(choose, draw, p, bits, variables, depth + 1))
+        elif kind == "call":
+            scalar = (draw(1 << bits), (1 << bits) - 1 - choose(8), p)[choose(3)]
+            body = statements(choose, draw, p, bits, variables, depth + 1)
+            extra = (_constant(choose, draw, p), scalar, 1 + choose(8), body)
         drawn.append((kind, [choose(variables) for _ in range(4)], extra))
     return drawn
 
@@ -78,20 +96,34 @@ def execute(drawn, values, on):
                 execute(extra[1], values, on)
                 if kind == "scan":
                     values[target] = on.select(bit, values[target], before)
+        elif kind == "call":
+            constant, scalar, count, body = extra
+            on.program(_called)(values, [constant, scalar], (target, count, body, on))
         elif kind == "swap":
             values[target], values[sources[0]] = a, values[target]
         else:
             values[target] = on.reduce(_result(kind, a, b, c, extra, on))
 
 
+def _called(values, integers, settings=None):
+    """It computes with one integer, scans another, and changes its caller's list."""
+    (constant, scalar), (target, count, body, on) = integers, settings
+    values[target] = on.reduce(values[target] * constant + constant * constant)
+    for bit in on.bits(scalar, count):
+        values[target] = on.reduce(values[target] + values[target] + bit)
+    execute(body, values, on)
+
+
 def _result(kind, a, b, c, extra, on):
     match kind:
         case "add" | "subtract" | "multiply":
-            return getattr(operator, kind[:3])(a, b)
+            return _ARITHMETIC[kind](a, b)
         case "negate":
             return -a
         case "constant":
             return extra - a * extra
+        case "global":
+            return a * SETTING + b
         case "select":
             return on.select(extra[0](a, b), c, a)
         case "join":
@@ -101,31 +133,54 @@ def _result(kind, a, b, c, extra, on):
     return a * on.power(b, -1)
 
 
+def _draw_program(choose, draw, p, bits):
+    """Return a program, its arguments, and a function that gives its answer or None."""
+    variables = ARGUMENTS + choose(6)
+    drawn = statements(choose, draw, p, bits, variables)
+
+    def results(on, first, others):
+        numbers = [first, *others]
+        values = [on.reduce(numbers[i % ARGUMENTS] + i // ARGUMENTS) for i in range(variables)]
+        execute(drawn, values, on)
+        return values
+
+    def answer():
+        try:
+            return results(Integers(p), *arguments)
+        except ValueError:  # a value had no inverse
+            return None
+
+    arguments = draw(p), [draw(p) for _ in range(ARGUMENTS - 1)]
+    return program(lambda x, others: results(OnCore(), x, others)), arguments, answer, drawn
+
+
+def _check(call, expected, context):
+    if expected is None:
+        with pytest.raises(InvalidInput, match="divided by"):
+            call()
+    else:
+        assert call() == expected, context
+
+
+def check_evaluation(choose, draw, modulus):
+    """Compare `evaluate` with Python's integers."""
+    mine, arguments, answer, drawn = _draw_program(choose, draw, modulus, modulus.bit_length())
+    _check(lambda: mine.evaluate(*arguments, modulus=modulus), answer(), (drawn, arguments))
+
+
 def check_random_program(ecc, choose, draw, curve):
     """Return whether the program ran. One that is refused must be refused for its size."""
-    variables = ARGUMENTS + choose(6)
-    drawn = statements(choose, draw, curve, variables)
-
-    def results(on, *arguments):
-        values = [on.reduce(arguments[i % ARGUMENTS] + i // ARGUMENTS) for i in range(variables)]
-        execute(drawn, values, on)
-        return tuple(values)
-
-    program = pynq_ecc.program(lambda x, y, z: results(OnCore(), x, y, z))
-    try:
-        cycles = program.cycles(curve.name)
-    except InvalidInput as error:
-        assert "split the program" in str(error) or "split it" in str(error), drawn
-        return False
-    arguments = [draw(curve.p) for _ in range(ARGUMENTS)]
-    try:
-        expected = results(Integers(curve.p), *arguments)
-    except ValueError:  # a division by zero, which the compiler drops if no result needs it
+    global SETTING
+    mine, arguments, answer, drawn = _draw_program(choose, draw, curve.p, curve.bits)
+    for _ in range(2 if any(kind == "global" for kind, *_ in drawn) else 1):
+        SETTING = _constant(choose, draw, curve.p)
         try:
-            ecc.run(program, *arguments, curve=curve.name)
+            cycles = mine.cycles(curve.name, *arguments)
         except InvalidInput as error:
-            assert "divided by zero" in str(error)
-        return False
-    assert ecc.run(program, *arguments, curve=curve.name) == expected, (drawn, arguments)
-    assert ecc.last_cycles == cycles
-    return True
+            assert "split the program" in str(error) or "split it" in str(error), drawn
+            return False
+        expected, context = answer(), (drawn, arguments, SETTING)
+        _check(lambda: mine.evaluate(*arguments, curve=curve.name), expected, context)
+        _check(lambda: ecc.run(mine, *arguments, curve=curve.name), expected, context)
+        assert ecc.last_cycles == cycles
+    return expected is not None

@@ -12,10 +12,11 @@ from hypothesis import strategies as st
 
 import pynq_ecc
 from flow.engines.ecc.config import FULL
-from pynq_ecc import InvalidInput, program
-from pynq_ecc._loaded.program import FRAME_CYCLES
-from pynq_ecc._spec.curves import CURVES, P256, P384
-from tests.pynq_driver.programs.drawn import check_random_program
+from pynq_ecc import InvalidInput, Point, program
+from pynq_ecc._loaded.compiling import FRAME_CYCLES
+from pynq_ecc._spec.curves import CURVE25519, CURVES, P256, P384
+from tests.pynq_driver.programs.drawn import check_evaluation, check_random_program
+from tests.pynq_driver.programs.test_python import defined
 
 each_curve = pytest.mark.parametrize("field", CURVES, ids=lambda curve: curve.name)
 
@@ -43,16 +44,16 @@ def test_the_verilog_agrees():
         assert ecc.last_cycles == inverse_power.cycles("P-256")
 
 
-@each_curve
-@settings(
+drawing = settings(
     max_examples=25,
     derandomize=True,
     deadline=None,
     suppress_health_check=list(HealthCheck),
     phases=[Phase.generate],  # a failure is reported whole, since shrinking one takes minutes
 )
-@given(data=st.data())
-def test_random_programs(ecc, field, data):
+
+
+def choosers(data):
     def choose(count):
         return data.draw(st.integers(0, count - 1))
 
@@ -62,7 +63,20 @@ def test_random_programs(ecc, field, data):
             st.integers(0, limit - 1) | near_the_top | st.integers(limit // 2, limit - 1)
         )
 
-    check_random_program(ecc, choose, draw, field)
+    return choose, draw
+
+
+@each_curve
+@drawing
+@given(data=st.data())
+def test_random_programs(ecc, field, data):
+    check_random_program(ecc, *choosers(data), field)
+
+
+@settings(drawing, max_examples=60)
+@given(data=st.data(), bits=st.integers(9, 383), offset=st.integers(-100, 100))
+def test_random_programs_evaluate_on_moduli_near_a_power_of_two(data, bits, offset):
+    check_evaluation(*choosers(data), modulus=(1 << bits) + 2 * offset + 1)
 
 
 def fibonacci(x, y):
@@ -131,7 +145,7 @@ def test_division_and_plain_results(ecc, field):
     p, x = field.p, field.gy
     mixed = program(lambda x, y: [x / y, 1 / x, x / 3, np.int64(2) * x, -1, x, x > y, x**0])
     expected = (x * pow(3, -1, p) % p, pow(x, -1, p), x * pow(3, -1, p) % p, 2 * x % p, p - 1, x)
-    assert ecc.run(mixed, x, 3, curve=field.name) == (*expected, 1, 1)
+    assert ecc.run(mixed, x, 3, curve=field.name) == [*expected, 1, 1]
     with pytest.raises(InvalidInput, match="divided by zero"):
         ecc.run(mixed, x, 0, curve=field.name)
     assert ecc.run(program(lambda: 7), curve=field.name) == 7
@@ -169,58 +183,72 @@ def test_a_program_that_another_calls_takes_integers_as_values(ecc):
     assert ecc.run(outer, 2) == (117, 35, 18, 0)
 
 
+@pytest.mark.parametrize("k", [CURVE25519.p - 1, CURVE25519.p, 2**255 - 1, 2**256 - 1])
+def test_an_integer_keeps_its_bits_when_it_is_passed_on(ecc, k):
+    @program
+    def power(x, k):
+        result = 1
+        for bit in k.bits():
+            result = bit.select(result * result * x, result * result)
+        return result
+
+    by_list = program(lambda x, ks: power(x, ks[0]))
+    outer = program(lambda x: (power(x, k), by_list(x, [k]), cubic(k, -k)[1]))
+    expected = (pow(3, k, CURVE25519.p),) * 2 + (-k * k % CURVE25519.p,)
+    assert ecc.run(outer, 3, curve="Curve25519") == expected
+    assert outer.evaluate(3, curve="Curve25519") == expected
+    assert power.evaluate(3, k, curve="Curve25519") == expected[0]
+
+
+def test_a_division_fails_even_if_no_result_needs_it(ecc):
+    checked = program(lambda x, y: [1 / y, 1 / x, x * y][2])
+    assert ecc.run(checked, 2, 3) == 6
+    with pytest.raises(InvalidInput, match="divided by zero"):
+        ecc.run(checked, 2, 0)
+
+
+@program
+def scaled(points, k):
+    return [point._replace(y=point.y * k) for point in points], sum(each.x for each in points)
+
+
+def test_programs_take_and_return_lists(ecc):
+    for count in (1, 5, 0, 1):
+        points = [Point(i, i + 1) for i in range(count)]
+        answer = ecc.run(scaled, points, 3)
+        assert answer == scaled.__wrapped__(points, 3) == scaled.evaluate(points, 3)
+        assert all(type(each) is Point for each in answer[0])
+        assert ecc.last_cycles == scaled.cycles("P-384", points, 0)
+    assert ecc.run(program(lambda numbers: sum(numbers)), list(range(33))) == sum(range(33))
+
+
+def test_select_keeps_the_kind_of_its_sides(ecc):
+    chosen = program(lambda x, y: (x < y).select([Point(x, y)], [Point(y, x)])[0].x)
+    joined = program(lambda x, y: (x < y).select([x], [y]) * 2)
+    assert (ecc.run(chosen, 5, 3), ecc.run(joined, 5, 3)) == (3, [3, 3])
+
+
+def test_a_called_program_may_change_its_callers_list(ecc):
+    @program
+    def accumulate(totals, same, x):
+        totals[0] += x
+        same[0] *= 2
+
+    def outer(x, inner=accumulate):
+        totals = [1, 2]
+        inner(totals, totals, x)
+        return totals[0] ** totals[1]
+
+    assert ecc.run(program(outer), 4) == outer(4, accumulate.__wrapped__) == 100
+
+
 def test_a_value_may_be_copied(ecc):
-    assert ecc.run(program(lambda x, y: copy.deepcopy([x + y, x < y])), 2, 3) == (5, 1)
+    assert ecc.run(program(lambda x, y: copy.deepcopy([x + y, x < y])), 2, 3) == [5, 1]
 
 
 def test_the_hardened_mode_runs_twice(hardened):
     assert hardened.run(cubic, 5, 7) == (117, 35)
     assert hardened.last_cycles == 2 * cubic.cycles()
-
-
-def compiled(line):
-    """Compile a program whose second line is this."""
-    names = {"P384": P384, "np": np, "stranger": stranger}
-    exec(compile(f"def mine(x, y):\n    {line}\n    return x", "cell.py", "exec"), names)
-    program(names["mine"]).cycles()
-
-
-def stranger():
-    values = []
-    program(lambda x: values.append(x) or x).cycles()
-    return values[0]
-
-
-SLIPS = {
-    "would branch": ["x if x == y else y", "x and y", "max(x, y)", "x in [y]", "0 < x < y"],
-    "integer exponent": ["x**y", "x**0.5"],
-    "an exponent must be": ["2**x"],
-    "no modulus": ["pow(x, 2, 7)"],
-    "divides by zero": ["x / 0", "x / P384.p"],
-    "no `//`": ["x // 2"],
-    "no `%`": ["x % 7"],
-    "no shifts": ["x >> 1", "1 << x"],
-    "are for conditions": ["x ^ 2", "x == 1 & y", "~x"],
-    "combine two conditions": ["(x < y) & 1"],
-    "Python number": ["int(x)", "range(x)", "[1, 2][x < y]"],
-    "one number": ["a, b = x", "x[0]"],
-    "key or a member": ["{x}"],
-    "or an integer, not": ["x * 1.5", "x + None", "(x < y).select((x, y), x)", "x < 1.5"],
-    "or an integer, not ndarray": ["np.array([1, 2]) * x"],
-    "as many values": ["(x < y).select((x, y), (x,))"],
-    r"numbers in 0\.\.p-1": ["x < -1", "x >= P384.p"],
-    "1 to 384 bits": ["x.bits(385)", "x.bits(0)"],
-    "another program": ["x * stranger()"],
-    "100,000 operations": ["while True: x = x * x"],
-}
-
-
-@pytest.mark.parametrize(
-    ("line", "cause"), [(line, cause) for cause, lines in SLIPS.items() for line in lines]
-)
-def test_a_slip_is_refused_at_its_line(line, cause):
-    with pytest.raises(InvalidInput, match=f"mine cannot be compiled: cell.py, line 2: .*{cause}"):
-        compiled(line)
 
 
 TOO_LARGE = {
@@ -231,8 +259,9 @@ TOO_LARGE = {
     "for i in range(32): x = x + (1 << 100) * i + (1 << 99)": "2 arguments and 32 constants",
     "z = [x := x * x for i in range(220)]; x = sum(z)": "more than 212 values at once",
     "return (x,) * 12": "returns 12 values, and may return 1 to 11",
-    "return": "must return a value or a flat tuple of values, not None",
-    "return x, (x, y)": "not tuple",
+    "return": "its result must be a value, or a list or tuple of them, not None",
+    "return x, [x, 1.5]": r"its result\[1\]\[1\] must be .* not float",
+    "z = []; z.append(z); return z": "nested too deeply",
     "return np.array([1, 2])": "not ndarray",
 }
 
@@ -240,7 +269,7 @@ TOO_LARGE = {
 @pytest.mark.parametrize("line", TOO_LARGE)
 def test_too_large_a_program_is_refused_with_its_limit(line):
     with pytest.raises(InvalidInput, match=TOO_LARGE[line]):
-        compiled(line)
+        defined(line).cycles()
 
 
 def test_two_hundred_products_that_wait_for_each_other_fit(ecc):
@@ -261,6 +290,9 @@ def test_two_hundred_products_that_wait_for_each_other_fit(ecc):
         (lambda ecc: ecc.run(cubic, 1, 2, "P-256"), "Give a curve as curve="),
         (lambda ecc: ecc.run(cubic, 1, P384.p), "y is out of range"),
         (lambda ecc: ecc.run(cubic, 1.0, 2), "x must be an integer, not float"),
+        (lambda ecc: ecc.run(scaled, [Point(1, -1)], 2), "points[0][1] is out of range"),
+        (lambda ecc: ecc.run(scaled, np.arange(2), 2), "points must be an integer, not ndarray"),
+        (lambda ecc: ecc.run(scaled, [0] * 10**6, 2), "more than the 33 numbers"),
         (lambda ecc: ecc.run(cubic, 1, 2, curve="P-521"), "choose from"),
         (lambda _: cubic(5, 7), "use ecc.run(cubic, ...)"),
         (lambda _: program("P-256"), "takes a function, not str"),

@@ -72,7 +72,7 @@ def _lighter_buckets(paired: bool) -> list[tuple[int, ...]]:
 def _merging_order(s: State, paired: bool) -> tuple[Value, int]:
     """Return a scalar whose windows name those buckets in turn, and how many it has."""
     order = list(chain(*_lighter_buckets(paired)))
-    return s.constant(sum(d << WINDOW_BITS * i for i, d in enumerate(order))), len(order)
+    return s.constant(sum(d << (WINDOW_BITS * i) for i, d in enumerate(order))), len(order)
 
 
 def _double(s: State) -> None:
@@ -114,7 +114,7 @@ def _add_to_bucket(s: State, point: Point) -> None:
     _set_bucket(s, complete_sum(_bucket(s), point))
 
 
-@formula("buckets", overlap=True, aim=116, hint=_STEP_STARTS)
+@formula("buckets", overlap=True, target_interval=116, hint=_STEP_STARTS)
 def bucket_step(s: State) -> None:
     """Add the running point to the next window's bucket, and double it 4 times: 56 products."""
     _add_to_bucket(s, _advance_runner(s))
@@ -213,7 +213,7 @@ def _grow_heavier(s: State, point: Point) -> None:
     s.heavier_X, s.heavier_Y, s.heavier_Z = heavier
 
 
-@formula("merging buckets", overlap=True, aim=62)
+@formula("merging buckets", overlap=True, target_interval=62)
 def _merge(s: State) -> None:
     _add_heavier(s)
     _grow_heavier(s, _bucket(s))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass, field, replace
 
 from flow.engines.ecc.config import Feature
-from flow.engines.ecc.formulas import ecdsa, exchange, points, programs, rsa, x25519
+from flow.engines.ecc.formulas import constants, ecdsa, exchange, points, programs, rsa, x25519
 from flow.engines.ecc.formulas.inversion import (
     check_inverse,
     invert,
@@ -251,4 +251,6 @@ def plans(features: Set[Feature]) -> dict[int, Plan]:
         result[operation.command(curve, hardened)] = _framed(operation.fields(hardened), body)
     if Feature.PROGRAMS in features:
         result |= programs.plans()
-    return result | {command.word: rsa.plan(command) for command in supported_rsa(features)}
+    result |= {command.word: rsa.plan(command) for command in supported_rsa(features)}
+    constants.check_ranges(result)
+    return result

@@ -1,9 +1,14 @@
 """The contents of the constant ROM: each curve's named constants and its generator's table."""
 
+import math
+from collections.abc import Iterator, Mapping
 from functools import cache
 
+from pynq_ecc._compiler.errors import ProgramError, suggestion
+from pynq_ecc._compiler.language import Block, Operation, Plan, Run
+from pynq_ecc._compiler.plans import curve_of
 from pynq_ecc._spec.curves import NIST_CURVES, Curve
-from pynq_ecc._spec.isa import DIGIT_BITS, WINDOW_BITS
+from pynq_ecc._spec.isa import DIGIT_BITS, WINDOW_BITS, Modulus, Mul
 from pynq_ecc._spec.layout import NUMBER_BITS
 
 _Point = tuple[int, int]
@@ -14,7 +19,7 @@ TABLE_SUMS = 2  # that take the entries in turn
 
 def digits(curve: Curve) -> int:
     """Return how many table entries a multiple of the generator adds up."""
-    return -(-curve.bits // DIGIT_BITS)
+    return math.ceil(curve.bits / DIGIT_BITS)
 
 
 def _add(first: _Point, second: _Point, p: int) -> _Point:
@@ -53,7 +58,7 @@ def can_meet_an_entry(start: int, which: int, curve: Curve) -> bool:
     That takes start + t = 0 mod n, for a t whose digits are in -8..8 at the places of this sum's
     entries and 0 at the others. Only a few t are small enough, and each has one such form at most.
     """
-    largest, stride = 1 << DIGIT_BITS, 1 << DIGIT_BITS * TABLE_SUMS
+    largest, stride = 1 << DIGIT_BITS, 1 << (DIGIT_BITS * TABLE_SUMS)
     lowest_place = largest ** ((digits(curve) - 1 - which) % TABLE_SUMS)
 
     def has_that_form(t: int) -> bool:
@@ -69,7 +74,7 @@ def can_meet_an_entry(start: int, which: int, curve: Curve) -> bool:
 
 def _table_starts(curve: Curve) -> dict[str, int]:
     """Return the sums' first points. Together they cancel the 1 that is added to every digit."""
-    ones = sum(1 << DIGIT_BITS * i for i in range(digits(curve)))
+    ones = sum(1 << (DIGIT_BITS * i) for i in range(digits(curve)))
     first = curve.n // 3
     starts = {}
     for which, start in enumerate((first, (-first - ones) % curve.n)):
@@ -98,3 +103,39 @@ def named_constants(curve: Curve) -> dict[str, int]:
         "1/n mod R": pow(curve.n, -1, _R),
         **{f"R^{k} mod n": _R**k % curve.n for k in (2, 3)},
     }
+
+
+def _uses(plans: Mapping[int, Plan]) -> Iterator[tuple[Curve, Block, Operation]]:
+    """Yield each operation, with each curve that some command runs it on."""
+    blocks = (
+        (curve_of(command), item.block if isinstance(item, Run) else item)
+        for command, plan in plans.items()
+        for item in plan
+    )
+    for curve, block in dict.fromkeys(blocks):
+        yield from ((curve, block, operation) for operation in block.operations)
+
+
+def check_names(plans: Mapping[int, Plan]) -> None:
+    """Refuse a constant that a command's curve lacks. Its row of the ROM would read as 0."""
+    for curve, block, operation in _uses(plans):
+        name, known = operation.constant, named_constants(curve)
+        if isinstance(name, str) and name not in known and name != "description":
+            raise ProgramError(
+                f"{block.name} runs on {curve.name}, and {curve.name} has no constant "
+                f"{name}{suggestion(name, known)}"
+            )
+
+
+def check_ranges(plans: Mapping[int, Plan]) -> None:
+    """Refuse a literal that a modular operation would get wrong, as it is not below the prime."""
+    for curve, block, operation in _uses(plans):
+        fields = operation.parts[0].fields
+        if fields.get("mul_op") == Mul.MODULAR or fields.get("modulus") == Modulus.FIELD:
+            for value in operation.operands.values():
+                literal = getattr(value.source, "constant", None)
+                if isinstance(literal, int) and literal >= curve.p:
+                    raise ProgramError(
+                        f"{block.name} computes modulo the prime of {curve.name} with a larger "
+                        "`s.constant`: give the operator the integer itself, which reduces it"
+                    )

@@ -5,6 +5,7 @@ import re
 from flow.engines.ecc.formulas.order import montgomery, times_r
 from pynq_ecc._compiler.inverter import inverter_result, start_inverter
 from pynq_ecc._compiler.language import (
+    Flag,
     Plan,
     State,
     Value,
@@ -17,7 +18,7 @@ from pynq_ecc._compiler.language import (
     select,
     subtract,
 )
-from pynq_ecc._spec.isa import INVERTER_TOP_BITS, Flag, Modulus
+from pynq_ecc._spec.isa import INVERTER_TOP_BITS, Modulus
 from pynq_ecc._spec.layout import NUMBER_BITS, Status
 
 _LONGEST_RUN = 32
@@ -31,7 +32,7 @@ def start_inversion(s: State, name: str, modulus: Modulus) -> None:
 
 def _signed_parts(s: State, modulus: Modulus) -> tuple[Value, Value]:
     lower, top = inverter_result(s)
-    return lower, subtract(top, s.constant(1 << INVERTER_TOP_BITS - 1), modulus)
+    return lower, subtract(top, s.constant(1 << (INVERTER_TOP_BITS - 1)), modulus)
 
 
 def _with_sign(value: Value, modulus: Modulus) -> Value:
@@ -42,7 +43,7 @@ def _with_sign(value: Value, modulus: Modulus) -> Value:
 def _take_field_inverse(s: State) -> None:
     lower, top = _signed_parts(s, Modulus.FIELD)
     # In halves, since a modular product takes nothing wider than its curve.
-    half = s.constant(1 << NUMBER_BITS // 2)
+    half = s.constant(1 << (NUMBER_BITS // 2))
     first, second = high(lower, half), high(low(lower, half), half)
     s.inverse = _with_sign(top * s.constant("R mod p") + second + first * half, Modulus.FIELD)
 
@@ -82,7 +83,7 @@ def _by_fermat(name: str, prime: int) -> Plan:
     for zeros, ones in re.findall("(0*)(1+)", exponent[_LONGEST_RUN:]):
         shift, left = len(zeros), len(ones)
         while left:
-            run = min(_LONGEST_RUN, 1 << left.bit_length() - 1)
+            run = min(_LONGEST_RUN, 1 << (left.bit_length() - 1))
             plan += [square * (shift + run), _power_step(f"ones{run}")]
             shift, left = 0, left - run
     return plan

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from flow.engines.ecc.formulas.order import over_r, reduced
 from flow.engines.ecc.formulas.scan import check_scan, start_scan, swap_if_bit
 from pynq_ecc._compiler.language import (
+    Flag,
     Plan,
     State,
     Value,
@@ -20,7 +21,7 @@ from pynq_ecc._compiler.language import (
     select,
 )
 from pynq_ecc._spec.curves import Curve
-from pynq_ecc._spec.isa import Flag, Ladder, Modulus
+from pynq_ecc._spec.isa import Ladder, Modulus
 from pynq_ecc._spec.layout import BLINDING_BITS, NUMBER_BITS, Status
 
 
@@ -89,7 +90,7 @@ def _climb(scalar: str, bits: int) -> Plan:
 
 def blinding_factor(s: State, half: Blinding) -> Value:
     """Return one half of the request's `blinding`."""
-    shift = s.constant(1 << NUMBER_BITS - BLINDING_BITS)
+    shift = s.constant(1 << (NUMBER_BITS - BLINDING_BITS))
     return high(s.blinding if half is Blinding.UPPER_HALF else low(s.blinding, shift), shift)
 
 

@@ -8,9 +8,9 @@ product in between, so the multiplier hardly waits. Only the last limb is cleare
 it, by a multiple of n, which brings the result below a b / R + 2n. So no number needs reducing
 between products: with four spare bits, whatever is below R / 4 stays so.
 
-Modulo the public n, a number has a *shadow*: its value over R, modulo P-384's prime. A product
-works out the new shadow from the old ones and from the multiple of n that it added. A fault in the
-limbs or in the shadow parts the two for good, so one comparison at the end covers every product.
+Modulo the public n, a number has a check residue: its value over R, modulo P-384's prime. A product
+works out the new residue from the old ones and from the multiple of n that it added. After a fault
+in the limbs or the residue they disagree for good, so one last comparison covers every product.
 """
 
 from collections.abc import Callable, Sequence
@@ -34,8 +34,8 @@ from pynq_ecc._spec.layout import NUMBER_BITS
 from pynq_ecc._spec.rsa import SIZES, limbs_for, working_limbs
 
 W = 1 << NUMBER_BITS
-SHADOW_PRIME = P384.p  # the multiplier takes RSA's curve code for P-384's
-SHADOW = working_limbs(SIZES[-1].modulus_bits)  # its row follows the longest number's limbs
+RESIDUE_PRIME = P384.p  # the multiplier takes RSA's curve code for P-384's
+RESIDUE = working_limbs(SIZES[-1].modulus_bits)  # its row follows the longest number's limbs
 
 Limbs = Sequence[Value]
 # A factor is made only when its product's turn comes, so that few registers are held.
@@ -52,34 +52,34 @@ class Domain:
     modulus: int
     folded: int
     negated_inverse: str  # the variable that holds -1 / n mod W
-    shadowed: bool
+    has_residue: bool
 
     @staticmethod
-    def of(bits: int, modulus: int, folded: int, name: str, shadowed: bool) -> "Domain":
+    def of(bits: int, modulus: int, folded: int, name: str, has_residue: bool) -> "Domain":
         """Return the domain of a modulus of up to so many bits."""
-        return Domain(working_limbs(bits), limbs_for(bits), modulus, folded, name, shadowed)
+        return Domain(working_limbs(bits), limbs_for(bits), modulus, folded, name, has_residue)
 
 
 @dataclass(frozen=True)
 class Long:
-    """A number's limbs, and its shadow in a domain that has them."""
+    """A number's limbs, and its residue in a domain that has them."""
 
     limbs: Limbs
-    shadow: Value | None = None
+    residue: Value | None = None
 
 
 def held(s: State, domain: Domain) -> Long:
     """Return the number in the registers."""
     limbs = [s[f"limb{j}"] for j in range(domain.limbs)]
-    return Long(limbs, s.shadow if domain.shadowed else None)
+    return Long(limbs, s.residue if domain.has_residue else None)
 
 
 def hold(s: State, number: Long) -> None:
     """Replace the number in the registers."""
     for j, limb in enumerate(number.limbs):
         s[f"limb{j}"] = limb
-    if number.shadow is not None:
-        s.shadow = number.shadow
+    if number.residue is not None:
+        s.residue = number.residue
 
 
 def rows(s: State, first: int, count: int) -> list[Factor]:
@@ -142,12 +142,13 @@ def square_columns(a: Limbs) -> list[Column]:
 
 
 def over_w(total: Value | None, limb: Value) -> Value:
-    """Return (total + limb) / W modulo P-384's prime, a step toward a shadow."""
-    return (limb if total is None else total + limb) * limb.state.constant(pow(W, -1, SHADOW_PRIME))
+    """Return (total + limb) / W modulo P-384's prime, a step toward a residue."""
+    total = limb if total is None else total + limb
+    return total * limb.state.constant(pow(W, -1, RESIDUE_PRIME))
 
 
 def reduction(
-    s: State, domain: Domain, columns: list[Column], shadows: tuple[Value, Value] | None = None
+    s: State, domain: Domain, columns: list[Column], residues: tuple[Value, Value] | None = None
 ) -> Long:
     """Return a sum, divided mod n by a W for each column beyond the domain's limbs."""
     steps = len(columns) - domain.limbs
@@ -156,7 +157,7 @@ def reduction(
         limb = _add_up(s, columns[i], Mul.EMIT)
         for j, row in enumerate(rows(s, domain.folded, domain.modulus_limbs)):
             columns[i + 1 + j].append((limb, row))
-        if shadows:
+        if residues:
             dropped = over_w(dropped, limb)
 
     multiple = low(_add_up(s, columns[steps - 1], Mul.PEEK), s[domain.negated_inverse])
@@ -164,25 +165,25 @@ def reduction(
     for j, row in enumerate(rows(s, domain.modulus, domain.modulus_limbs)):
         columns[steps - 1 + j].append((multiple, row))
     _, *limbs = carried(s, columns[steps - 1 :], domain.limbs + 1)
-    if shadows is None or dropped is None:
+    if residues is None or dropped is None:
         return Long(limbs)
     # Each dropped t stood for t n' n, so n was added W^(limbs - 1) (dropped n' + multiple) times.
     added = (dropped * s[domain.negated_inverse] + multiple) * s.modulus_weight
-    return Long(limbs, shadows[0] * shadows[1] + added)
+    return Long(limbs, residues[0] * residues[1] + added)
 
 
 def squared(s: State, domain: Domain, a: Long) -> Long:
     """Return a^2 / R."""
     return reduction(
-        s, domain, square_columns(a.limbs), None if a.shadow is None else (a.shadow, a.shadow)
+        s, domain, square_columns(a.limbs), None if a.residue is None else (a.residue, a.residue)
     )
 
 
 def times(s: State, domain: Domain, a: Long, limb: Callable[[int], Value]) -> Long:
-    """Return a b / R. `limb` gives each limb of b once, and its shadow for `SHADOW`."""
+    """Return a b / R. `limb` gives each limb of b once, and its residue for `RESIDUE`."""
     once = cache(limb)
     columns = product_columns(a.limbs, [partial(once, j) for j in range(domain.limbs)])
-    return reduction(s, domain, columns, None if a.shadow is None else (a.shadow, limb(SHADOW)))
+    return reduction(s, domain, columns, None if a.residue is None else (a.residue, limb(RESIDUE)))
 
 
 def complement(s: State, first: int, count: int, limbs: int) -> list[Factor]:

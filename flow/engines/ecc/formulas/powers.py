@@ -4,9 +4,10 @@ from functools import partial, reduce
 from itertools import accumulate as running_totals
 
 from flow.engines.ecc.formulas import long_numbers as long
-from flow.engines.ecc.formulas.long_numbers import SHADOW, Domain, Long, held, hold
+from flow.engines.ecc.formulas.long_numbers import RESIDUE, Domain, Long, held, hold
 from flow.engines.ecc.formulas.scan import start_scan
 from pynq_ecc._compiler.language import (
+    Flag,
     Plan,
     State,
     Value,
@@ -20,11 +21,11 @@ from pynq_ecc._compiler.language import (
     subtract,
 )
 from pynq_ecc._compiler.limbs import fetch, put
-from pynq_ecc._spec.isa import LIMB_ROWS, WINDOW_BITS, Flag, Ladder
+from pynq_ecc._spec.isa import LIMB_ROWS, WINDOW_BITS, Ladder
 from pynq_ecc._spec.layout import NUMBER_BITS, Status
 from pynq_ecc._spec.rsa import SIZES, working_limbs
 
-_WHOLE, _HALF = SHADOW + 1, working_limbs(SIZES[-1].prime_bits)
+_WHOLE, _HALF = RESIDUE + 1, working_limbs(SIZES[-1].prime_bits)
 _POWERS = 1 << WINDOW_BITS
 
 # Each is a first row. FACTOR is what `multiply` takes, and ONE is R mod n.
@@ -41,68 +42,68 @@ assert _END <= TABLE
 UNBLINDER, PRIME_ONE = TABLE, TABLE + _WHOLE
 
 # A scalar whose windows count from 0 up.
-_EVERY_POWER = sum(d << NUMBER_BITS - WINDOW_BITS * (d + 1) for d in range(_POWERS))
+_EVERY_POWER = sum(d << (NUMBER_BITS - WINDOW_BITS * (d + 1)) for d in range(_POWERS))
 _NEWTON_STEPS = 7  # each doubles the 3 right bits that it starts from
 
 
 def _offsets(domain: Domain) -> list[int]:
-    return [*range(domain.limbs), *[SHADOW] * domain.shadowed]
+    return [*range(domain.limbs), *([RESIDUE] if domain.has_residue else [])]
 
 
-@formula("RSA set-up", settled=True)
+@formula("RSA set-up", cached=True)
 def recall(s: State, domain: Domain, first: int) -> None:
     """Take a number from the limb memory into the registers."""
     limbs = [fetch(s, first + j) for j in range(domain.limbs)]
-    hold(s, Long(limbs, fetch(s, first + SHADOW) if domain.shadowed else None))
+    hold(s, Long(limbs, fetch(s, first + RESIDUE) if domain.has_residue else None))
 
 
-@formula("RSA set-up", settled=True)
+@formula("RSA set-up", cached=True)
 def keep(s: State, domain: Domain, first: int) -> None:
     """Put the number in the registers into the limb memory."""
     number = held(s, domain)
     for j, limb in enumerate(number.limbs):
         put(limb, first + j)
-    if number.shadow is not None:
-        put(number.shadow, first + SHADOW)
+    if number.residue is not None:
+        put(number.residue, first + RESIDUE)
 
 
-@formula("RSA set-up", settled=True)
+@formula("RSA set-up", cached=True)
 def copy(s: State, domain: Domain, source: int, target: int) -> None:
     """Copy a number within the limb memory."""
     for j, limb in [(j, fetch(s, source + j)) for j in _offsets(domain)]:
         put(limb, target + j)
 
 
-@formula("RSA set-up", settled=True)
+@formula("RSA set-up", cached=True)
 def keep_short(s: State, domain: Domain, name: str | None, first: int) -> None:
     """Put a variable, or else 1, into the limb memory as a long number."""
     limb, zero = s[name] if name else s.constant(1), s.constant(0)
     for j in range(domain.limbs):
         put(zero if j else limb, first + j)
-    if domain.shadowed:
-        put(limb * s.constant(pow(long.W, -domain.limbs, long.SHADOW_PRIME)), first + SHADOW)
+    if domain.has_residue:
+        put(limb * s.constant(pow(long.W, -domain.limbs, long.RESIDUE_PRIME)), first + RESIDUE)
 
 
-def shadows_of(s: State, domain: Domain, *firsts: int) -> list[Value]:
-    """Return the shadows that the limbs of some numbers in the limb memory give."""
+def residues_of(s: State, domain: Domain, *firsts: int) -> list[Value]:
+    """Return the residues that the limbs of some numbers in the limb memory give."""
     totals = [long.over_w(None, fetch(s, first)) for first in firsts]
     for j in range(1, domain.limbs):
         totals = [long.over_w(t, fetch(s, at + j)) for t, at in zip(totals, firsts, strict=True)]
     return totals
 
 
-@formula("RSA set-up", settled=True)
+@formula("RSA set-up", cached=True)
 def _start_newton(s: State, domain: Domain) -> None:
     s.lowest = fetch(s, domain.modulus)
     s.estimate = subtract(s.constant(0), s.lowest)
 
 
-@formula("RSA set-up", settled=True)
+@formula("RSA set-up", cached=True)
 def _newton_step(s: State) -> None:
     s.estimate = low(s.estimate, add(low(s.estimate, s.lowest), s.constant(2)))
 
 
-@formula("RSA set-up", settled=True)
+@formula("RSA set-up", cached=True)
 def _fold_modulus(s: State, domain: Domain) -> None:
     """`folded` is (n n' + 1) / W. An even n has no n', and leaves a remainder."""
     s[domain.negated_inverse] = s.estimate
@@ -119,7 +120,7 @@ def prepare(domain: Domain) -> Plan:
     return [_start_newton(domain), _newton_step() * _NEWTON_STEPS, _fold_modulus(domain)]
 
 
-@formula("RSA products", settled=True)
+@formula("RSA products", cached=True)
 def square(s: State, domain: Domain) -> None:
     """Replace the number a with a^2 / R."""
     hold(s, long.squared(s, domain, held(s, domain)))
@@ -129,7 +130,7 @@ def _multiply(s: State, domain: Domain) -> None:
     hold(s, long.times(s, domain, held(s, domain), lambda j: fetch(s, FACTOR + j)))
 
 
-@formula("RSA products", settled=True)
+@formula("RSA products", cached=True)
 def multiply(s: State, domain: Domain) -> None:
     """Replace the number a with a FACTOR / R."""
     _multiply(s, domain)
@@ -141,21 +142,21 @@ def multiply_by(domain: Domain, first: int | None) -> Plan:
     return [factor, multiply(domain)]
 
 
-@formula("RSA set-up", settled=True)
+@formula("RSA set-up", cached=True)
 def subtract_modulus(s: State, domain: Domain) -> None:
-    """Take n from the number if it is that much. The shadow stays."""
+    """Take n from the number if it is that much. The residue stays."""
     limbs = held(s, domain).limbs
     difference, below = long.less_modulus(s, domain, limbs)
     hold(s, Long([select(below, *pair) for pair in zip(limbs, difference, strict=True)]))
 
 
-@formula("RSA set-up", settled=True)
+@formula("RSA set-up", cached=True)
 def narrow(s: State, domain: Domain, first: int, limbs: int) -> None:
     """Take x R mod n, of so many limbs, from the limb memory, and hold x R mod a prime of n."""
     hold(s, long.reduction(s, domain, long.sum_columns(s, long.rows(s, first, limbs))))
 
 
-@formula("RSA exponent", settled=True)
+@formula("RSA exponent", cached=True)
 def _choose_factor(s: State, domain: Domain, one: int) -> None:
     s.advance(Ladder.NEXT_BIT)
     chosen = [select(Flag.BIT, fetch(s, SPARE + j), fetch(s, one + j)) for j in _offsets(domain)]
@@ -173,7 +174,7 @@ def _next_window(s: State) -> None:
         s.advance(Ladder.NEXT_BIT)
 
 
-@formula("RSA exponent", settled=True)
+@formula("RSA exponent", cached=True)
 def window_step(s: State, domain: Domain) -> None:
     """Square four times, then multiply by the power that the next four bits name."""
     _next_window(s)
@@ -185,12 +186,12 @@ def _table_limb(s: State, j: int) -> Value:
     return fetch(s, TABLE + _POWERS * j, at_window=True)
 
 
-@formula("RSA set-up", settled=True)
+@formula("RSA set-up", cached=True)
 def _start_table(s: State) -> None:
     s.load_scalar(s.constant(_EVERY_POWER))
 
 
-@formula("RSA set-up", settled=True)
+@formula("RSA set-up", cached=True)
 def _table_step(s: State, domain: Domain) -> None:
     _next_window(s)
     for j, limb in enumerate(held(s, domain).limbs):
@@ -203,7 +204,7 @@ def tabulate(domain: Domain) -> Plan:
     return [_start_table(), _table_step(domain) * _POWERS]
 
 
-@formula("RSA exponent", settled=True)
+@formula("RSA exponent", cached=True)
 def scan_row(s: State, row: int, bits: int) -> None:
     """Begin to scan the low bits of a row."""
     start_scan(fetch(s, row), bits)

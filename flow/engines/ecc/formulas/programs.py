@@ -1,4 +1,4 @@
-"""The commands around a loaded program. They share RSA's way into and out of the limb memory."""
+"""The commands around a loaded program. They fill and empty the limb memory as RSA's do."""
 
 from dataclasses import replace
 

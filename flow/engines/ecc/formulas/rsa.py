@@ -7,7 +7,7 @@ divides n, so reducing those numbers further gives its own forms, and it needs n
 from flow.engines.ecc.formulas import exchange, powers, rsa_exchange
 from flow.engines.ecc.formulas import long_numbers as long
 from flow.engines.ecc.formulas.ladder import Blinding, blinding_factor
-from flow.engines.ecc.formulas.long_numbers import SHADOW, Domain, Long, held, hold
+from flow.engines.ecc.formulas.long_numbers import RESIDUE, Domain, Long, held, hold
 from flow.engines.ecc.formulas.powers import (
     BASE,
     CONSTANT,
@@ -40,19 +40,19 @@ from pynq_ecc._spec.rsa import EXPONENT_BITS, USUAL_EXPONENT, Command, limbs_for
 _HALF_P = EXPONENT  # which is spent by then
 
 
-@formula("input checks", settled=True)
+@formula("input checks", cached=True)
 def _check_width(s: State, bits: int) -> None:
     row, spare = divmod(bits, NUMBER_BITS)
     if spare:
         require(less(fetch(s, powers.MODULUS + row), s.constant(1 << spare)), Status.OPERAND_RANGE)
 
 
-@formula("input checks", settled=True)
+@formula("input checks", cached=True)
 def _check_below_n(s: State, whole: Domain, reason: Status) -> None:
     require(long.less_modulus(s, whole, held(s, whole).limbs)[1], reason)
 
 
-@formula("input checks", settled=True)
+@formula("input checks", cached=True)
 def _check_is_one(s: State, whole: Domain) -> None:
     for j, limb in enumerate(held(s, whole).limbs):
         require(equal(limb, s.constant(int(j == 0))), Status.OPERAND_RANGE)
@@ -62,20 +62,20 @@ def _half_exponent(s: State) -> Value:
     return high(s.scalar, s.constant(long.W // 2))
 
 
-@formula("input checks", settled=True)
+@formula("input checks", cached=True)
 def _check_exponent(s: State) -> None:
     half = _half_exponent(s)
     require(equal(add(add(half, half), s.constant(1)), s.scalar), Status.OPERAND_RANGE)
     require(less(s.scalar, s.constant(1 << EXPONENT_BITS)), Status.OPERAND_RANGE)
 
 
-@formula("RSA set-up", settled=True)
+@formula("RSA set-up", cached=True)
 def _shade_inputs(s: State, whole: Domain) -> None:
     firsts = (powers.MODULUS, CONSTANT, VALUE)
-    shadows = powers.shadows_of(s, whole, *firsts)
-    for first, shadow in zip(firsts, shadows, strict=True):
-        put(shadow, first + SHADOW)
-    s.modulus_weight = long.over_w(None, shadows[0])
+    residues = powers.residues_of(s, whole, *firsts)
+    for first, residue in zip(firsts, residues, strict=True):
+        put(residue, first + RESIDUE)
+    s.modulus_weight = long.over_w(None, residues[0])
 
 
 def _opening(command: Command, whole: Domain) -> Plan:
@@ -97,12 +97,12 @@ def _opening(command: Command, whole: Domain) -> Plan:
     ]
 
 
-@formula("RSA exponent", settled=True)
+@formula("RSA exponent", cached=True)
 def _scan_exponent(s: State) -> None:
     start_scan(_half_exponent(s), EXPONENT_BITS - 1)
 
 
-@formula("result check", settled=True)
+@formula("result check", cached=True)
 def _check_exponent_scan(s: State) -> None:
     check_scan(_half_exponent(s), EXPONENT_BITS - 1)
 
@@ -130,21 +130,21 @@ def _public_power(command: Command, whole: Domain, first: int) -> Plan:
     return [*power, *_reduced_product(whole, first)]
 
 
-@formula("result check", settled=True)
-def _check_shadow(s: State, whole: Domain) -> None:
-    """The shadow is that of the result before it lost n once, twice or not at all."""
-    modulus = fetch(s, powers.MODULUS + SHADOW)
-    (actual,) = powers.shadows_of(s, whole, BASE)
-    lost = s.shadow - actual
+@formula("result check", cached=True)
+def _check_residue(s: State, whole: Domain) -> None:
+    """The residue is that of the result before it lost n once, twice or not at all."""
+    modulus = fetch(s, powers.MODULUS + RESIDUE)
+    (actual,) = powers.residues_of(s, whole, BASE)
+    lost = s.residue - actual
     require(is_zero(lost * (lost - modulus) * (lost - modulus - modulus)), Status.RESULT_FAULT)
 
 
-@formula("blinding", settled=True)
+@formula("blinding", cached=True)
 def _take_blinding(s: State, which: Blinding) -> None:
     s.multiple = blinding_factor(s, which)
 
 
-@formula("blinding", settled=True)
+@formula("blinding", cached=True)
 def _blind_exponent(s: State, half: Domain) -> None:
     """Replace EXPONENT, d, with d - 1 + r (p - 1). Both d and p are odd, so nothing borrows."""
 
@@ -183,7 +183,7 @@ def _half_power(
     return plan
 
 
-@formula("RSA set-up", settled=True)
+@formula("RSA set-up", cached=True)
 def _difference(s: State, half: Domain) -> None:
     """Replace the number u with HALF_P + p - u, as their sum with u's complement and 1, mod R."""
     ones = s.constant(long.W - 1)
@@ -193,7 +193,7 @@ def _difference(s: State, half: Domain) -> None:
     hold(s, Long(long.carried(s, columns, half.limbs)))
 
 
-@formula("RSA set-up", settled=True)
+@formula("RSA set-up", cached=True)
 def _recombine(s: State, half: Domain, limbs: int) -> None:
     """Keep HALF_Q + h q as BASE, for the h in the registers."""
     columns = long.product_columns(held(s, half).limbs, long.rows(s, powers.Q, half.modulus_limbs))
@@ -246,7 +246,7 @@ def _blinded_power(command: Command, whole: Domain) -> Plan:
     ]
 
 
-@formula("result check", settled=True)
+@formula("result check", cached=True)
 def _check_is_value(s: State, whole: Domain) -> None:
     for j, limb in enumerate(held(s, whole).limbs):
         require(equal(limb, fetch(s, VALUE + j)), Status.RESULT_FAULT)
@@ -264,7 +264,7 @@ def plan(command: Command) -> Plan:
         checks = [*_public_power(command, whole, BASE), _check_is_value(whole)]
     else:
         work = [*_public_power(command, whole, VALUE), powers.keep(whole, BASE)]
-        checks = [_check_shadow(whole)]
+        checks = [_check_residue(whole)]
     return [
         *rsa_exchange.receive(command),
         *_opening(command, whole),

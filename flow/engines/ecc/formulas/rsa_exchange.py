@@ -39,7 +39,7 @@ def _inputs(command: Command) -> list[tuple[_Parts, range]]:
     return [(parts, chunk) for parts in _groups(command) for chunk in _chunks(parts, command)]
 
 
-@formula("buffer", settled=True)
+@formula("buffer", cached=True)
 def _wipe_rows(s: State, first: int, end: int) -> None:
     zero = s.constant(0)
     accumulate(zero, zero, Mul.FINISH)
@@ -53,7 +53,7 @@ def wipe(command: Command) -> Plan:
     return [_wipe_rows(0, powers.PUBLIC_END), *private]
 
 
-@formula("buffer", settled=True)
+@formula("buffer", cached=True)
 def _load(s: State, parts: _Parts, limbs: range) -> None:
     for name in parts:
         read = [read_limb(s, FIELDS[name].offset + NUMBER_WORDS * j) for j in limbs]
@@ -61,7 +61,7 @@ def _load(s: State, parts: _Parts, limbs: range) -> None:
             put(limb, _ROWS[name] + j)
 
 
-@formula("buffer", settled=True)
+@formula("buffer", cached=True)
 def _zero_fields(s: State, parts: _Parts) -> None:
     zero_words(s, range(FIELDS[parts[0]].offset, FIELDS[parts[-1]].end))
 
@@ -88,29 +88,29 @@ def _total(values: Sequence[Value]) -> Value:
     return add(_total(values[:middle]), _total(values[middle:])) if middle else values[0]
 
 
-@formula("result check", settled=True)
+@formula("result check", cached=True)
 def seal(s: State, limbs: int) -> None:
     """Sum the result's limbs before it is checked, so that the host sees any later change."""
     s.result_sum = _total([fetch(s, powers.BASE + j) for j in range(limbs)])
 
 
-@formula("result check", settled=True)
+@formula("result check", cached=True)
 def _start_checksum(s: State, names: _Parts) -> None:
     s.checksum = _total([s.constant(0), *(s[name] for name in names)])
 
 
-@formula("result check", settled=True)
+@formula("result check", cached=True)
 def _add_to_checksum(s: State, parts: _Parts, limbs: range) -> None:
     totals = [_total([fetch(s, _ROWS[name] + j) for j in limbs]) for name in parts]
     s.checksum = _total([s.checksum, *totals])
 
 
-@formula("result check", settled=True)
+@formula("result check", cached=True)
 def _compare_checksum(s: State) -> None:
     require(equal(s.checksum, s.request_sum), Status.BAD_CHECKSUM)
 
 
-@formula("buffer", settled=True)
+@formula("buffer", cached=True)
 def _store(s: State, limbs: range) -> None:
     for j, limb in [(j, fetch(s, powers.BASE + j)) for j in limbs]:
         s.store(limb, RSA_RESULT.offset + NUMBER_WORDS * j, NUMBER_WORDS)

@@ -1,16 +1,14 @@
 """Handing a scalar to the ladder unit, and checking afterwards that it was the one applied."""
 
-from pynq_ecc._compiler.language import State, Value, equal, low, require, select
-from pynq_ecc._spec.isa import Flag
+from pynq_ecc._compiler.language import Flag, State, Value, equal, low, require, select
 from pynq_ecc._spec.layout import NUMBER_BITS, Status
 
 
 def start_scan(scalar: Value, bits: int) -> None:
     """Load a scalar so that its bit `bits - 1` comes first."""
     s = scalar.state
-    s.load_scalar(
-        scalar if bits == NUMBER_BITS else low(scalar, s.constant(1 << NUMBER_BITS - bits))
-    )
+    shift = NUMBER_BITS - bits
+    s.load_scalar(low(scalar, s.constant(1 << shift)) if shift else scalar)
 
 
 def check_scan(scalar: Value, steps: int) -> None:

@@ -4,6 +4,7 @@ from flow.engines.ecc.formulas.inversion import check_inverse, invert
 from flow.engines.ecc.formulas.ladder import leave_ladder, start_ladder
 from flow.engines.ecc.formulas.scan import check_scan, start_scan, swap_if_bit
 from pynq_ecc._compiler.language import (
+    Flag,
     Plan,
     State,
     Value,
@@ -18,26 +19,28 @@ from pynq_ecc._compiler.language import (
     select,
 )
 from pynq_ecc._spec.curves import CURVE25519
-from pynq_ecc._spec.isa import Flag, Ladder
+from pynq_ecc._spec.isa import Ladder
 from pynq_ecc._spec.layout import NUMBER_BITS, Status
 
 _BITS = 255
 
 
 def _bits(value: Value, lowest: int, end: int) -> Value:
+    """Return the bits from `lowest` up to but not including `end`, as a number."""
     s = value.state
-    return high(low(value, s.constant(1 << NUMBER_BITS - end)), s.constant(1 << end - lowest))
+    left_aligned = low(value, s.constant(1 << (NUMBER_BITS - end)))
+    return high(left_aligned, s.constant(1 << (end - lowest)))
 
 
 def _clamped(s: State) -> Value:
-    return add(low(_bits(s.scalar, 3, _BITS - 1), s.constant(8)), s.constant(1 << _BITS - 1))
+    return add(low(_bits(s.scalar, 3, _BITS - 1), s.constant(8)), s.constant(1 << (_BITS - 1)))
 
 
 def _decoded_u(s: State) -> Value:
     return _bits(s.x, 0, _BITS) + s.constant(0)
 
 
-@formula("ladder", overlap=True, aim=34)
+@formula("ladder", overlap=True, target_interval=34)
 def x25519_step(s: State) -> None:
     """Add the two points, whose difference has the u `base`, and double one: 12 products.
 

@@ -1,18 +1,18 @@
-"""Find start times with which a block's repetitions can follow each other at a given interval.
+"""Find start times with which a block's iterations can follow at a given initiation interval.
 
 This is modulo scheduling, as a constraint problem. Each operation has a *domain*: the clocks in
 which it may still start. Three kinds of rule narrow the domains:
 
-- A dependence keeps one start at least `delay` after another. One that reaches into the next
-  repetition has an interval less.
+- A dependence keeps one start at least `delay` after another. For a loop-carried one, the
+  delay is an interval less.
 - A dependence with a `gap` also forbids the clock just after the earliest.
-- Two operations on one unit may not meet, in any repetitions: that is, modulo the interval.
+- Two operations on one unit may not meet, in any iterations: that is, modulo the interval.
 
-The search fixes one start, narrows every domain until nothing changes, and goes on; an empty domain
-sends it back. It takes the operation with the fewest clocks left for the dead ends that it has
-caused, and starts afresh after a fixed number of choices, keeping those counts. The seed and the
-effort are fixed, so every machine builds the same ROM. It needs only the standard library, so it
-also runs on a board. Giving up proves nothing: a schedule may still exist.
+The search is backtracking with constraint propagation. It orders the operations by dom/wdeg: the
+size of the domain over the failures that the operation has caused. It restarts after a fixed number
+of choices, and keeps those counts. The seed and the effort are fixed, so every machine builds the
+same ROM. It needs only the standard library, so it also runs on a board. Giving up proves nothing:
+a schedule may still exist.
 """
 
 import random
@@ -25,10 +25,10 @@ from .language import Operation
 
 _RESTARTS = 40
 _CHOICES_PER_RESTART = 150
-_SPAN = 3  # intervals that one repetition may spread over
+_STAGES = 3  # intervals that one iteration may spread over
 
 
-class _Link(NamedTuple):
+class _Arc(NamedTuple):
     """A dependence, as one of its two operations sees the other."""
 
     other: int
@@ -36,7 +36,7 @@ class _Link(NamedTuple):
     gap: bool
 
 
-def overlapped(
+def modulo_schedule(
     operations: Sequence[Operation],
     edges: Sequence[Dependence],
     passes: int,
@@ -45,31 +45,31 @@ def overlapped(
 ) -> list[int] | None:
     """Return when each operation starts, or None if the search gives up."""
     search = _Search(operations, edges, passes, interval)
-    hinted = [only(start) & up_to(_SPAN * interval - 1) for start in hint]
+    hinted = [only(start) & up_to(_STAGES * interval - 1) for start in hint]
     if (
         len(hint) == len(operations)
         and all(hinted)
-        and search.narrow(hinted, set(range(len(hint))))
+        and search.propagate(hinted, set(range(len(hint))))
     ):
         return list(hint)
     domains = _first_domains(operations, passes, interval)
-    if search.narrow(domains, set(range(len(operations)))):
+    if search.propagate(domains, set(range(len(operations)))):
         for _ in range(_RESTARTS):
             search.choices_left = _CHOICES_PER_RESTART
-            if found := search.choose(domains):
+            if found := search.branch(domains):
                 starts = [latest(domain) for domain in found]
                 return [start - min(starts) for start in starts]
     return None
 
 
 def _first_domains(operations: Sequence[Operation], passes: int, interval: int) -> list[Clocks]:
-    domains = [up_to(_SPAN * interval - 1)] * len(operations)
+    domains = [up_to(_STAGES * interval - 1)] * len(operations)
     products = [i for i, operation in enumerate(operations) if operation.uses("mul")]
     if len(products) * passes == interval:
-        # A multiplier that never rests keeps to a grid.
+        # The multiplier is never idle, so every product starts at a multiple of `passes`.
         for i in products:
-            domains[i] = among(range(0, _SPAN * interval, passes))
-    # Any schedule can be shifted, so one start is ours to choose.
+            domains[i] = among(range(0, _STAGES * interval, passes))
+    # Any schedule can be shifted, so fix one start to break that symmetry.
     domains[products[0] if products else 0] = only(interval)
     return domains
 
@@ -84,27 +84,29 @@ class _Search:
     ) -> None:
         self.random = random.Random(0)
         self.choices_left = 0
-        self.dead_ends = [1] * len(operations)
+        self.failures = [1] * len(operations)
         self.interval = interval
-        self.later: list[list[_Link]] = [[] for _ in operations]
-        self.earlier: list[list[_Link]] = [[] for _ in operations]
+        self.later: list[list[_Arc]] = [[] for _ in operations]
+        self.earlier: list[list[_Arc]] = [[] for _ in operations]
         for edge in edges:
-            delay = edge.delay - interval * edge.next_time
-            self.later[edge.before].append(_Link(edge.after, delay, edge.gap))
-            self.earlier[edge.after].append(_Link(edge.before, delay, edge.gap))
+            delay = edge.delay - interval if edge.loop_carried else edge.delay
+            self.later[edge.before].append(_Arc(edge.after, delay, edge.gap))
+            self.earlier[edge.after].append(_Arc(edge.before, delay, edge.gap))
         slots = [{part.slot for part in operation.parts} for operation in operations]
-        self.rivals = [
+        self.conflicts = [
             [j for j, other in enumerate(slots) if j != i and other & own]
             for i, own in enumerate(slots)
         ]
         self.busy = [passes if "mul" in own else 1 for own in slots]
-        self.every_interval = among(interval * i for i in range(_SPAN + 3))
+        self.every_interval = among(interval * i for i in range(_STAGES + 3))
 
-    def _clashes(self, start: int, busy: int) -> Clocks:
+    def _reserved(self, start: int, busy: int) -> Clocks:
         """Return the clocks less than `busy` away from a start, modulo the interval."""
-        # Multiplying lays one window of 2 busy - 1 clocks at each multiple of the interval.
+        # The product repeats a window of 2 busy - 1 clocks at each multiple of the interval.
         windows = up_to(2 * busy - 2) * self.every_interval
-        return windows << start % self.interval >> self.interval + busy - 1
+        # Centre each window on the start, and begin an interval early so that none is missed.
+        offset = self.interval + (busy - 1)
+        return (windows << (start % self.interval)) >> offset
 
     def _allowed(self, i: int, domain: Clocks) -> Iterator[tuple[int, Clocks]]:
         """Yield other operations, each with the clocks that this one's domain leaves it."""
@@ -116,10 +118,10 @@ class _Search:
         if first == last:
             yield from ((j, ~only(first + delay + 1)) for j, delay, gap in self.later[i] if gap)
             yield from ((j, ~only(first - delay - 1)) for j, delay, gap in self.earlier[i] if gap)
-            free = ~self._clashes(first, self.busy[i])
-            yield from ((rival, free) for rival in self.rivals[i])
+            free = ~self._reserved(first, self.busy[i])
+            yield from ((other, free) for other in self.conflicts[i])
 
-    def narrow(self, domains: list[Clocks], changed: set[int]) -> bool:
+    def propagate(self, domains: list[Clocks], changed: set[int]) -> bool:
         """Drop the clocks that others rule out. Return False once an operation has none left."""
         while changed:
             i = min(changed)
@@ -129,22 +131,22 @@ class _Search:
                     domains[other] &= allowed
                     changed.add(other)
                     if not domains[other]:
-                        self.dead_ends[i] += 1
-                        self.dead_ends[other] += 1
+                        self.failures[i] += 1
+                        self.failures[other] += 1
                         return False
         return True
 
-    def choose(self, domains: list[Clocks]) -> list[Clocks] | None:
+    def branch(self, domains: list[Clocks]) -> list[Clocks] | None:
         """Fix the most constrained operation at each of its clocks in turn, and go on."""
         undecided = [i for i, domain in enumerate(domains) if domain.bit_count() > 1]
         if not undecided:
             return domains
-        i = min(undecided, key=lambda i: domains[i].bit_count() / self.dead_ends[i] / self.busy[i])
+        i = min(undecided, key=lambda i: domains[i].bit_count() / self.failures[i] / self.busy[i])
         for clock in sorted(members(domains[i]), key=lambda _: self.random.random()):
             if self.choices_left == 0:
                 break
             self.choices_left -= 1
             trial = [*domains[:i], only(clock), *domains[i + 1 :]]
-            if self.narrow(trial, {i}) and (found := self.choose(trial)):
+            if self.propagate(trial, {i}) and (found := self.branch(trial)):
                 return found
         return None

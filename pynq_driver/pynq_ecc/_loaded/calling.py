@@ -1,0 +1,70 @@
+"""Call a program's function: from outside, on a back end's numbers, or from another program."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
+from numbers import Integral
+from typing import Any
+
+from .._compiler.symbolic import call_symbolically
+from .._errors import InvalidInput
+from .arithmetic import Arithmetic
+from .shapes import Shape, collected, filled, kind_of, leaves, shape_of
+from .values import Element, Value, as_element, number_of
+
+_running: ContextVar[Arithmetic[Any] | None] = ContextVar("arithmetic", default=None)
+
+
+def results_of(
+    function: Callable[..., object],
+    arithmetic: Arithmetic[Any],
+    shapes: Sequence[Shape],
+    arguments: Iterable[object],
+) -> tuple[list[Any], Shape]:
+    """Return the numbers that a function gives for these numbers, and the shape that they have."""
+    elements = (Element(arithmetic, number) for number in arguments)
+    token = _running.set(arithmetic)
+    try:
+        returned = call_symbolically(function, *(filled(shape, elements) for shape in shapes))
+    finally:
+        _running.reset(token)
+    results = []
+    for name, result in leaves(returned, "its result"):
+        if not isinstance(result, Value | Integral):
+            found = "None" if result is None else type(result).__name__
+            raise InvalidInput(f"{name} must be a value, or a list or tuple of them, not {found}")
+        results.append(number_of(arithmetic, result))
+    return results, shape_of(returned)
+
+
+def is_running() -> bool:
+    """Say whether the caller is inside a program's function."""
+    return _running.get() is not None
+
+
+class NestedCall:
+    """Turns the integers that one program passes to another into values, in lists too."""
+
+    def __init__(self) -> None:
+        # By the identity of each list that was passed: it, its copy, and the copy's first items.
+        self._lists: dict[int, tuple[list[Any], list[Any], list[Any]]] = {}
+
+    def argument(self, value: Any) -> Any:
+        """Return what the called program gets for this argument."""
+        if isinstance(value, list):
+            if id(value) not in self._lists:
+                items = [self.argument(item) for item in value]
+                self._lists[id(value)] = value, items.copy(), items
+            return self._lists[id(value)][1]
+        if isinstance(value, tuple):
+            return collected(kind_of(value), map(self.argument, value))
+        arithmetic = _running.get()
+        if arithmetic and isinstance(value, Integral) and not isinstance(value, Value):
+            return as_element(arithmetic, value)
+        return value
+
+    def write_back(self) -> None:
+        """Let the caller see what the called program has changed in its lists."""
+        for original, copy, items in self._lists.values():
+            unchanged = {id(item): was for item, was in zip(items, original, strict=False)}
+            if list(map(id, copy)) != list(map(id, items)):
+                original[:] = [unchanged.get(id(item), item) for item in copy]
