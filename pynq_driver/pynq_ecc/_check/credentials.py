@@ -108,6 +108,13 @@ class _Reader:
             self.credentials.is_readable = False
         return None
 
+    def _pem(self, option: Option | None) -> bytes | None:
+        data = self.contents(option)
+        if data and b"-----\r" in data and b"\n" not in data.rstrip():
+            self._findings.against_both.add(option, "it ends its lines with CR alone, not LF")
+            return None
+        return data
+
     def _blocks(self, data: bytes, option: Option, label: str) -> list[bytes]:
         self._count += data.count(f"{label}-----".encode()) // 2
         if self._count > MOST_CERTIFICATES:
@@ -123,7 +130,7 @@ class _Reader:
 
     def certificates(self, name: str) -> list[bytes]:
         option = self._config.last(name)
-        data = self.contents(option)
+        data = self._pem(option)
         if option is None or data is None:
             return []
         if b"CERTIFICATE-----" not in data:
@@ -166,7 +173,7 @@ class _Reader:
 
     def read_key(self) -> None:
         option, credentials = self._config.last("key"), self.credentials
-        data = self.contents(option)
+        data = self._pem(option)
         if data is None:
             return
         if b"ENCRYPTED" in data:
@@ -179,7 +186,7 @@ class _Reader:
 
     def read_crls(self) -> None:
         option = crl_of(self._config)
-        data = self.contents(option)
+        data = self._pem(option)
         if option is None or data is None:
             return
         crls = self._blocks(data, option, "X509 CRL")

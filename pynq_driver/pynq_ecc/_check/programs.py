@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -58,7 +59,7 @@ def find_stock() -> Stock | None:
 
 
 class Runs(ExitStack):
-    """OpenVPN processes and their files, which are only in memory as they may hold keys."""
+    """OpenVPN processes and their files, which are nameless and in memory: they may hold keys."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
@@ -67,7 +68,7 @@ class Runs(ExitStack):
 
     def file(self, data: bytes) -> Path:
         """Return the path of a new file."""
-        file = self.enter_context(os.fdopen(os.memfd_create("pynq-ecc-check"), "wb"))
+        file = self.enter_context(tempfile.TemporaryFile(dir="/dev/shm"))  # noqa: SIM115
         file.write(data)
         file.flush()
         return Path(f"/proc/{os.getpid()}/fd/{file.fileno()}")

@@ -214,6 +214,16 @@ def test_a_key_with_a_password(check, tmp_path, lines, verdict):
     assert re.search(verdict, text, re.DOTALL) and SECRET not in text, text
 
 
+@pytest.mark.parametrize("name", ["ca.crt", "server.key"])
+def test_pem_as_people_save_it(check, tmp_path, name):
+    config, pem = Case().lay_out(tmp_path), (tmp_path / name).read_bytes()
+    clean = check(config)
+    (tmp_path / name).write_bytes(b"As Easy-RSA writes it:\n" + pem.replace(b"\n", b"\r\n") + b"\n")
+    assert check(config) == clean and clean[0] == 0
+    (tmp_path / name).write_bytes(pem.replace(b"\n", b"\r"))
+    assert "CR alone" in check(config)[1]
+
+
 def test_a_named_pipe_is_not_waited_for(check, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     assert check(Case("ca pipe").lay_out(tmp_path))[0] == 1

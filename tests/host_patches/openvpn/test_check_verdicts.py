@@ -2,15 +2,18 @@
 
 import os
 import random
+import shlex
 from dataclasses import replace
 
 import pytest
 
+from flow.support.archive import debian_mirror
 from pynq_ecc._bench.results import load_shipped
-from pynq_ecc._check import verdict
+from pynq_ecc._check import programs, verdict
 from pynq_ecc._check.hardware import Hardware
 from pynq_ecc._check.verdict import OURS, PROVIDER
-from tests.host_patches.openvpn.admission import pki
+from tests.host_patches.openssl.programs import debian_13, loader_of
+from tests.host_patches.openvpn.admission import harness, pki
 from tests.host_patches.openvpn.admission.cases import CASES
 from tests.host_patches.openvpn.admission.harness import CLIENT, SERVER, Case, trial
 from tests.host_patches.openvpn.programs import STOCK_OPENVPN, openvpn, run
@@ -146,3 +149,30 @@ def test_over_the_cases_of_admission(tmp_path, name):
     if is_locked_out and found.choice is OURS:
         # Then the cause must lie with the peer, where the config cannot show it.
         assert judged(seen_from_the_peer(case), tmp_path / "peer").choice is not OURS
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(debian_mirror() is None, reason="it comes from Debian 13's archive")
+@pytest.mark.parametrize(
+    ("lines", "choice"),
+    [
+        ("", PROVIDER),
+        ("tls-groups X25519MLKEM768", PROVIDER),
+        ("tls-groups X25519MLKEM768:X25519", PROVIDER),
+        ("tls-groups X25519", OURS),
+    ],
+)
+def test_beside_an_openvpn_that_has_ml_kem(tmp_path, monkeypatch, lines, choice):
+    root = debian_13("openvpn")
+    command = shlex.join(map(str, [*loader_of(root), root / "usr/sbin/openvpn"]))
+    stock = tmp_path / "openvpn"
+    stock.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    stock.chmod(0o755)
+    monkeypatch.setattr(programs, "STOCK_OPENVPN", stock)
+    monkeypatch.setattr(harness, "STOCK_OPENVPN", stock)
+    case = replace(ORDINARY, lines=lines)
+    real = trial(stock, case, tmp_path)
+    assert real.admitted and ("MLKEM768" in real.log) == (choice is PROVIDER), real.log
+    found = judged(case, tmp_path)
+    assert found.choice is choice
+    assert bool(found.findings.against_ours) == lines.endswith("MLKEM768")
