@@ -96,7 +96,9 @@ class _Comparison:
             if not failure:
                 self._findings.notes.add(None, "only peers with the same TLS settings can connect")
         self._has_tried_crls = not peer.by_fingerprint
-        if failure:
+        if failure and failure.says("Unrecognized option .* peer-fingerprint"):  # before 2.6
+            self._findings.doubts.add(None, "no handshake was tried, for want of the peers' `ca`")
+        elif failure:
             certain = self._findings.against_both if self._stock else self._findings.against_ours
             lines = certain if self._stops_all(failure) else self._findings.doubts
             self._record(lines, failure, "a trial handshake fails: ")

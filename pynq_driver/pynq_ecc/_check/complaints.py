@@ -12,6 +12,7 @@ _NO_CAUSE = re.compile(
     r"WARNING|(?i:deprecated|note)\b|Error: private key password"
     r"|Use --help|Exiting due|Options error: Please correct"
     r"|TLS Error: TLS (object|handshake)|TLS_ERROR: BIO read|Fatal TLS error|read UDP"
+    r"|Cipher negotiation is disabled"
 )
 # Ours ends a line so wherever it cannot do what the system's OpenVPN does.
 REMEDY = re.compile(r"(,? or|[:;,.])? run the system's OpenVPN with the pynq-ecc provider.*")
