@@ -20,7 +20,7 @@ _TIMEOUT_SECONDS = 60
 
 @dataclass(frozen=True)
 class Project:
-    """A third party's source. Versions leave Debian's archive, so more than one is known."""
+    """A third party's source. Each known version is one that the patches apply to."""
 
     name: str
     checksums: dict[str, str]  # SHA-256 by version, the preferred one first
@@ -42,7 +42,6 @@ OPENVPN = Project(
     "openvpn",
     {
         "2.7.10": "0584613ade97a5ab67bf3e7b99feaaf6a70d50f8a2600a66cc32ed2458d64d63",
-        "2.7.7": "3ab8f48fd6c26d49ba2333a092433949afdb5c85c0e6a1ff265784fbc04a2463",
     },
     ".tar.gz",
     "https://github.com/OpenVPN/openvpn/releases/download/v{}/",

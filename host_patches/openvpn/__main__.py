@@ -33,9 +33,14 @@ _LIBRARIES = {
     "LZ4": ("liblz4-dev", "lz4"),
 }
 # The linker sends mbedTLS's own calls of these to tls_hooks.c. The library stays as it is.
-_WRAPPED = ("mbedtls_x509_crt_verify_restartable",)
+_WRAPPED = (
+    "mbedtls_x509_crt_parse_der",
+    "mbedtls_x509_crt_verify_restartable",
+    "mbedtls_ssl_tls12_get_preferred_hash_for_sig_alg",
+)
+WRAPPING = [f"-Wl,--wrap={name},--undefined=__wrap_{name}" for name in _WRAPPED]
 _HERE = Path(__file__).resolve().parent
-_STOCK_HEADER = _HERE / "pynq_ecc_stock.h"
+_STOCK_HEADERS = sorted(_HERE.glob("pynq_ecc_*.h"))  # those that the patches include
 
 
 def _library_settings(tools: Toolchain) -> Iterator[str]:
@@ -49,18 +54,18 @@ def _library_settings(tools: Toolchain) -> Iterator[str]:
 
 
 def _build_stock_library(tools: Toolchain, folder: Path) -> None:
-    """Compile what the patches call to read a config as stock OpenVPN does."""
+    """Compile what the patches call to read a config and admit peers as stock OpenVPN does."""
     flags = mbedtls.shim_flags(tools.name)
     objects = tools.compile(sorted(_HERE.glob("*.c")), flags, folder)
     tools.archive(folder / "libstock.a", objects)
-    shutil.copy2(_STOCK_HEADER, folder)
+    for header in _STOCK_HEADERS:
+        shutil.copy2(header, folder)
 
 
 def _configure_command(tools: Toolchain, source: str) -> list[str]:
     """Every path in it is relative, since autotools cannot take one with a space."""
     libraries = " ".join(f"mbedtls/lib/{name}" for name in mbedtls.LIBRARIES)
     multiarch = run([tools.tool("gcc"), "-print-multiarch"]).strip()
-    wrapping = " ".join(f"-Wl,--wrap={name},--undefined=__wrap_{name}" for name in _WRAPPED)
     return [
         f"{source}/configure",
         *_OPTIONS,
@@ -70,7 +75,7 @@ def _configure_command(tools: Toolchain, source: str) -> list[str]:
         f"CFLAGS={' '.join(tools.flags)}",
         "LDFLAGS=-pthread -Wl,-z,relro,-z,now",
         "MBEDTLS_CFLAGS=-Imbedtls/include -Istock",
-        f"MBEDTLS_LIBS={wrapping} stock/libstock.a {libraries}",
+        f"MBEDTLS_LIBS={' '.join(WRAPPING)} stock/libstock.a {libraries}",
         *_library_settings(tools),
     ]
 
@@ -115,7 +120,7 @@ def build_openvpn(target: str, local_sources: Path | None = None) -> Path:
         headers = mbedtls.build_mbedtls(tools, mbedtls_tree)
         _build_stock_library(tools, folder / "stock")
         configure = _configure_command(tools, os.path.relpath(tree.folder, work))
-        stamp = Stamp(folder / "objects.stamp", tree.key, headers, _STOCK_HEADER, *configure)
+        stamp = Stamp(folder / "objects.stamp", tree.key, headers, *_STOCK_HEADERS, *configure)
         linked = work / "src/openvpn/openvpn"
         if stamp.is_stale():
             shutil.rmtree(work, ignore_errors=True)

@@ -1,40 +1,10 @@
-/* OpenSSL's names for groups, ciphers and digests. It minds no letter's case. */
+/* OpenSSL's names for ciphers and digests. It minds no letter's case. */
 #include <mbedtls/cipher.h>
-#include <mbedtls/ecp.h>
 #include <mbedtls/md.h>
-#include <mbedtls/ssl.h>
 #include <string.h>
 #include <strings.h>
 
 #include "pynq_ecc_stock.h"
-
-/* Those of OpenSSL's names that are not among mbedTLS's curves. */
-static const struct {
-  const char* name;
-  uint16_t id;
-} GROUPS[] = {
-    {"prime256v1", MBEDTLS_SSL_IANA_TLS_GROUP_SECP256R1},
-    {"P-256", MBEDTLS_SSL_IANA_TLS_GROUP_SECP256R1},
-    {"P-384", MBEDTLS_SSL_IANA_TLS_GROUP_SECP384R1},
-    {"P-521", MBEDTLS_SSL_IANA_TLS_GROUP_SECP521R1},
-    {"P-224", MBEDTLS_SSL_IANA_TLS_GROUP_SECP224R1},
-    {"ffdhe2048", MBEDTLS_SSL_IANA_TLS_GROUP_FFDHE2048},
-    {"ffdhe3072", MBEDTLS_SSL_IANA_TLS_GROUP_FFDHE3072},
-    {"ffdhe4096", MBEDTLS_SSL_IANA_TLS_GROUP_FFDHE4096},
-    {"ffdhe6144", MBEDTLS_SSL_IANA_TLS_GROUP_FFDHE6144},
-    {"ffdhe8192", MBEDTLS_SSL_IANA_TLS_GROUP_FFDHE8192},
-};
-
-uint16_t pynq_ecc_group_id(const char* name) {
-  name += strspn(name, "?*"); /* OpenSSL 3.5's marks for "optional" and "send a key share" */
-  for (size_t i = 0; i < sizeof GROUPS / sizeof *GROUPS; i++) {
-    if (strcasecmp(name, GROUPS[i].name) == 0) return GROUPS[i].id;
-  }
-  for (const mbedtls_ecp_curve_info* curve = mbedtls_ecp_curve_list(); curve->name; curve++) {
-    if (strcasecmp(name, curve->name) == 0) return curve->tls_id;
-  }
-  return 0;
-}
 
 static const struct {
   const char *alias, *name;

@@ -1,5 +1,5 @@
 #include <mbedtls/oid.h>
-#include <mbedtls/x509_crt.h>
+#include <mbedtls/ssl.h>
 #include <string.h>
 
 #include "pynq_ecc_stock.h"
@@ -23,22 +23,65 @@ const char* pynq_ecc_explain_option(const char* option) {
              : NULL;
 }
 
-#define ALGORITHMS "Ed25519, Ed448 or another algorithm that it lacks"
-#define EXTENSIONS "a critical extension that it does not know, such as name constraints"
+#define ALGORITHMS "Ed25519, Ed448, DSA, an RSA-PSS key or another algorithm that it lacks"
+
+/* The error of an mbedTLS module, without that of the one below it. */
+static int upper_part(int error) {
+  return -(-error & 0x7F80);
+}
 
 const char* pynq_ecc_explain_error(int error) {
-  if (error > 0) { /* how many certificates of a file were skipped; their errors are lost */
-    return "mbedTLS cannot read some of these certificates. Unless they are damaged, they "
-           "have " ALGORITHMS ", or " EXTENSIONS ": " PYNQ_ECC_USE_PROVIDER;
-  }
-  switch (error) {
-    case MBEDTLS_ERR_X509_UNKNOWN_SIG_ALG + MBEDTLS_ERR_OID_NOT_FOUND:
+  switch (error < 0 ? upper_part(error) : 0) {
+    case MBEDTLS_ERR_X509_UNKNOWN_SIG_ALG:
     case MBEDTLS_ERR_PK_UNKNOWN_PK_ALG:
     case MBEDTLS_ERR_PK_UNKNOWN_NAMED_CURVE:
       return "mbedTLS cannot use a certificate or key with " ALGORITHMS ": " PYNQ_ECC_USE_PROVIDER;
-    case MBEDTLS_ERR_X509_INVALID_EXTENSIONS + MBEDTLS_ERR_ASN1_UNEXPECTED_TAG:
-      return "mbedTLS cannot use a certificate with " EXTENSIONS ": " PYNQ_ECC_USE_PROVIDER;
+    case MBEDTLS_ERR_X509_INVALID_FORMAT:
+    case MBEDTLS_ERR_X509_INVALID_ALG:
+    case MBEDTLS_ERR_X509_INVALID_NAME:
+    case MBEDTLS_ERR_X509_INVALID_DATE:
+    case MBEDTLS_ERR_X509_INVALID_EXTENSIONS:
+    case MBEDTLS_ERR_X509_UNKNOWN_VERSION:
+    case MBEDTLS_ERR_X509_FEATURE_UNAVAILABLE:
+    case MBEDTLS_ERR_PK_INVALID_PUBKEY:
+      return "A certificate is " PYNQ_ECC_MALFORMED;
+    case MBEDTLS_ERR_PK_KEY_INVALID_FORMAT:
+    case MBEDTLS_ERR_PK_KEY_INVALID_VERSION:
+    case MBEDTLS_ERR_PK_FEATURE_UNAVAILABLE:
+      return "Unless the key is damaged, it has more than two primes or a cipher that mbedTLS "
+             "lacks: "
+             "use another" OR_PROVIDER;
+    case MBEDTLS_ERR_DHM_INVALID_FORMAT:
+      return "mbedTLS reads only DH PARAMETERS, and not X9.42's: use `dh none`" OR_PROVIDER;
+    case MBEDTLS_ERR_SSL_BUFFER_TOO_SMALL:
+      return "mbedTLS has room for 16 kB of certificates in a handshake: send fewer" OR_PROVIDER;
+    case MBEDTLS_ERR_SSL_NO_CLIENT_CERTIFICATE:
+      return "The client sent no certificate. If it has one, mbedTLS cannot ask for its kind of "
+             "key, "
+             "such as Ed25519, Ed448 or RSA-PSS: issue one on P-256 or RSA" OR_PROVIDER;
+    case MBEDTLS_ERR_SSL_BAD_CERTIFICATE:
+      return "mbedTLS needs a peer's certificate to allow digitalSignature and the peer's purpose, "
+             "and under TLS 1.2 its curve to be in tls-groups: mend that" OR_PROVIDER;
+    case MBEDTLS_ERR_SSL_BAD_PROTOCOL_VERSION:
+      return "The peer has no TLS version in common with this end, and mbedTLS has none below "
+             "1.2: update the peer" OR_PROVIDER;
+    case MBEDTLS_ERR_SSL_FATAL_ALERT_MESSAGE:
+      return "The peer broke off, and its log says why. If its key is Ed25519, Ed448 or "
+             "RSA-PSS, " PYNQ_ECC_USE_PROVIDER;
+    case MBEDTLS_ERR_SSL_HANDSHAKE_FAILURE:
+      return "The peer may have no suite, group or signature algorithm in common with this end, or "
+             "this end's certificate may not suit its role: compare their configs" OR_PROVIDER;
     default:
       return NULL;
   }
+}
+
+const char* pynq_ecc_explain_own_usage(const mbedtls_x509_crt* own) {
+  const size_t length = MBEDTLS_OID_SIZE(MBEDTLS_OID_SERVER_AUTH);
+  if (mbedtls_x509_crt_check_key_usage(own, MBEDTLS_X509_KU_DIGITAL_SIGNATURE) == 0 &&
+      mbedtls_x509_crt_check_extended_key_usage(own, MBEDTLS_OID_SERVER_AUTH, length) == 0) {
+    return NULL;
+  }
+  return "mbedTLS serves only with a certificate that allows digitalSignature and serverAuth: "
+         "issue cert again" OR_PROVIDER;
 }

@@ -7,28 +7,82 @@
 
 #include "pynq_ecc_stock.h"
 
-/* The fields that mbedTLS names otherwise, or not at all. */
+#define LONGEST_OID 80
+
 static const struct {
-  const char *oid, *name;
+  const char *oid, *name, *long_name;
 } FIELDS[] = {
-    {"2.5.4.9", "street"},
-    {"2.5.4.13", "description"},
-    {"2.5.4.15", "businessCategory"},
-    {"2.5.4.41", "name"},
-    {"2.5.4.45", "x500UniqueIdentifier"},
-    {"2.5.4.97", "organizationIdentifier"},
-    {"0.9.2342.19200300.100.1.1", "UID"},
-    {"1.2.840.113549.1.9.2", "unstructuredName"},
+    {"2.5.4.3", "CN", "commonName"},
+    {"2.5.4.4", "SN", "surname"},
+    {"2.5.4.5", "serialNumber", "serialNumber"},
+    {"2.5.4.6", "C", "countryName"},
+    {"2.5.4.7", "L", "localityName"},
+    {"2.5.4.8", "ST", "stateOrProvinceName"},
+    {"2.5.4.9", "street", "streetAddress"},
+    {"2.5.4.10", "O", "organizationName"},
+    {"2.5.4.11", "OU", "organizationalUnitName"},
+    {"2.5.4.12", "title", "title"},
+    {"2.5.4.13", "description", "description"},
+    {"2.5.4.15", "businessCategory", "businessCategory"},
+    {"2.5.4.16", "postalAddress", "postalAddress"},
+    {"2.5.4.17", "postalCode", "postalCode"},
+    {"2.5.4.18", "postOfficeBox", "postOfficeBox"},
+    {"2.5.4.20", "telephoneNumber", "telephoneNumber"},
+    {"2.5.4.41", "name", "name"},
+    {"2.5.4.42", "GN", "givenName"},
+    {"2.5.4.43", "initials", "initials"},
+    {"2.5.4.44", "generationQualifier", "generationQualifier"},
+    {"2.5.4.45", "x500UniqueIdentifier", "x500UniqueIdentifier"},
+    {"2.5.4.46", "dnQualifier", "dnQualifier"},
+    {"2.5.4.65", "pseudonym", "pseudonym"},
+    {"2.5.4.72", "role", "role"},
+    {"2.5.4.97", "organizationIdentifier", "organizationIdentifier"},
+    {"0.9.2342.19200300.100.1.1", "UID", "userId"},
+    {"0.9.2342.19200300.100.1.3", "mail", "rfc822Mailbox"},
+    {"0.9.2342.19200300.100.1.25", "DC", "domainComponent"},
+    {"1.2.840.113549.1.9.1", "emailAddress", "emailAddress"},
+    {"1.2.840.113549.1.9.2", "unstructuredName", "unstructuredName"},
+    {"1.2.840.113549.1.9.8", "unstructuredAddress", "unstructuredAddress"},
+    {"1.3.6.1.4.1.311.60.2.1.1", "jurisdictionL", "jurisdictionLocalityName"},
+    {"1.3.6.1.4.1.311.60.2.1.2", "jurisdictionST", "jurisdictionStateOrProvinceName"},
+    {"1.3.6.1.4.1.311.60.2.1.3", "jurisdictionC", "jurisdictionCountryName"},
 };
 
 char* pynq_ecc_field_name(const mbedtls_asn1_buf* oid) {
-  char numbers[80];
+  char numbers[LONGEST_OID];
   if (mbedtls_oid_get_numeric_string(numbers, sizeof numbers, oid) < 0) return NULL;
   for (size_t i = 0; i < sizeof FIELDS / sizeof *FIELDS; i++) {
     if (strcmp(numbers, FIELDS[i].oid) == 0) return strdup(FIELDS[i].name);
   }
-  const char* name;
-  return strdup(mbedtls_oid_get_attr_short_name(oid, &name) == 0 ? name : numbers);
+  return strdup(numbers);
+}
+
+/* Return the field's OID, or `name` if it is in no table, since that may be an OID itself. */
+static const char* oid_called(const char* name) {
+  for (size_t i = 0; i < sizeof FIELDS / sizeof *FIELDS; i++) {
+    if (strcmp(name, FIELDS[i].name) == 0 || strcmp(name, FIELDS[i].long_name) == 0) {
+      return FIELDS[i].oid;
+    }
+  }
+  return name;
+}
+
+bool pynq_ecc_is_field(const char* name) {
+  return oid_called(name) != name;
+}
+
+char* pynq_ecc_field(const mbedtls_x509_crt* certificate, const char* name, bool is_last) {
+  const char* const wanted = oid_called(name);
+  const mbedtls_x509_name* found = NULL;
+  for (const mbedtls_x509_name* field = &certificate->subject; field && (is_last || !found);
+       field = field->next) {
+    char numbers[LONGEST_OID];
+    if (mbedtls_oid_get_numeric_string(numbers, sizeof numbers, &field->oid) > 0 &&
+        strcmp(numbers, wanted) == 0) {
+      found = field;
+    }
+  }
+  return found ? pynq_ecc_field_value(&found->val) : NULL;
 }
 
 static char* put_utf8(char* out, uint32_t character) {

@@ -15,7 +15,7 @@
 static const struct {
   const char *words, *pattern;
 } KEYWORDS[] = {
-    {"@(ALL|DEFAULT|HIGH)", ANY},
+    {"@(ALL|HIGH)", ANY},
     {"FIPS", "TLS-*-AES-*"},
     {"@(ECDH|ECDHE|EECDH|kECDHE|kEECDH)", "TLS-ECDHE-*"},
     {"@(DH|DHE|EDH|kDHE|kEDH)", "TLS-DHE-*"},
@@ -42,8 +42,12 @@ static const struct {
     {"SSLv3", "TLS-@(DHE|RSA)-*-SHA"},
 };
 
-/* A keyword adds only these. Rarer suites must be named, so none is offered that OpenSSL lacks. */
-#define COMMON "TLS-@(ECDHE-ECDSA|ECDHE-RSA|DHE-RSA|RSA)-WITH-@(AES-*-@(GCM|CBC)|CHACHA20)-*"
+/* A keyword adds only the common suites, and a name these too. mbedTLS has more, such as those of
+ * static ECDH, which stock OpenVPN lacks or does not know by these names. */
+#define EXCHANGES "TLS-@(ECDHE-ECDSA|ECDHE-RSA|DHE-RSA|RSA)-WITH-"
+#define COMMON EXCHANGES "@(AES-*-@(GCM|CBC)|CHACHA20)-*"
+#define COMMON_TLS13 "TLS1-3-!(*-CCM-*)"
+#define NAMEABLE "@(" COMMON "|" EXCHANGES "CAMELLIA-*-CBC-SHA?(256)|" COMMON_TLS13 ")"
 
 static bool is_like(const char* text, const char* pattern) {
   return fnmatch(pattern, text, FNM_EXTMATCH) == 0;
@@ -105,8 +109,9 @@ static void apply(int* suites, int* banned, const char* rule,
   int candidates[PYNQ_ECC_MOST_SUITES] = {0};
   for (const int* suite = action == '+' ? suites : mbedtls_ssl_list_ciphersuites(); *suite != 0;
        suite++) {
-    const bool eligible = action != '\0' || suite_is_like(*suite, COMMON);
-    if (*suite == named || (eligible && keywords_cover(rule, *suite))) add(candidates, *suite);
+    const bool eligible =
+        action != '\0' || suite_is_like(*suite, *suite == named ? NAMEABLE : COMMON);
+    if (eligible && (*suite == named || keywords_cover(rule, *suite))) add(candidates, *suite);
   }
   for (const int* suite = candidates; *suite != 0; suite++) {
     if (action != '\0') drop(suites, *suite);
@@ -121,13 +126,21 @@ const char* pynq_ecc_choose_suites(int* suites, const char* list,
   if (snprintf(copy, sizeof copy, "%s", list) >= LONGEST_LIST) return "the list is too long";
   int banned[PYNQ_ECC_MOST_SUITES] = {0};
   suites[0] = 0;
+  if (is_like(list, "SUITEB*")) return "use tls-cert-profile suiteb, or " PYNQ_ECC_USE_PROVIDER;
   char* rest = copy;
   for (const char* rule; (rule = strsep(&rest, ":,; ")) != NULL;) {
+    /* OpenVPN translates an IANA name for OpenSSL only if colons set it apart. */
+    const size_t start = (size_t)(rule - copy);
+    const bool stands_alone =
+        (start == 0 || list[start - 1] == ':') && strchr(":", list[start + strlen(rule)]) != NULL;
+    if (is_like(rule, ANY) && !stands_alone) continue;
     if (strcmp(rule, "@STRENGTH") == 0) rule = "+AES128";
     if (is_like(rule, "*@SECLEVEL=[0-9]")) { /* which needs no separator before it */
       *level = rule[strlen(rule) - 1] - '0';
       copy[strchr(rule, '@') - copy] = '\0';
     }
+    if (rule == copy && strcmp(rule, "DEFAULT") == 0)
+      rule = "ALL"; /* anywhere else it is nothing */
     if (rule[0] != '\0') apply(suites, banned, rule, translate);
   }
   if (*level > 2) return "mbedTLS has no @SECLEVEL above 2: " PYNQ_ECC_USE_PROVIDER;
@@ -138,17 +151,27 @@ const char* pynq_ecc_choose_suites(int* suites, const char* list,
   /* A list that was written for mbedTLS may name its own choice for TLS 1.3. */
   if (has_any_like(suites, TLS13)) return NULL;
   for (const int* suite = mbedtls_ssl_list_ciphersuites(); *suite != 0; suite++) {
-    if (suite_is_like(*suite, "TLS1-3-!(*-CCM-*)")) add(suites, *suite);
+    if (suite_is_like(*suite, COMMON_TLS13)) add(suites, *suite);
   }
   return NULL;
 }
 
-const char* pynq_ecc_choose_tls13_suites(int* suites, const char* list) {
-  const bool is_default = suites[0] == 0;
+static void drop_all_like(int* suites, const char* pattern) {
   for (const int* suite = mbedtls_ssl_list_ciphersuites(); *suite != 0; suite++) {
-    if (is_default) add(suites, *suite);
-    if (suite_is_like(*suite, TLS13)) drop(suites, *suite);
+    if (suite_is_like(*suite, pattern)) drop(suites, *suite);
   }
+}
+
+void pynq_ecc_drop_dhe_suites(int* suites) {
+  drop_all_like(suites, "TLS-DHE-*");
+}
+
+void pynq_ecc_drop_tls12_suites(int* suites) {
+  drop_all_like(suites, ANY);
+}
+
+const char* pynq_ecc_choose_tls13_suites(int* suites, const char* list) {
+  drop_all_like(suites, TLS13);
   char copy[LONGEST_LIST];
   if (snprintf(copy, sizeof copy, "%s", list) >= LONGEST_LIST) return "the list is too long";
   for (char* underscore; (underscore = strchr(copy, '_')) != NULL;) *underscore = '-';

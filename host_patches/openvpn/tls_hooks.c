@@ -1,37 +1,35 @@
-/* mbedTLS ends a chain at any trusted certificate, and OpenSSL only at a self-signed one. */
-#include <mbedtls/x509_crt.h>
-#include <stdlib.h>
-#include <string.h>
+/* The linker sends mbedTLS's own calls of three functions here (--wrap, in __main__.py). */
+#include <mbedtls/oid.h>
+#include <mbedtls/ssl.h>
 
-__typeof__(mbedtls_x509_crt_verify_restartable) __real_mbedtls_x509_crt_verify_restartable;
+#include "certificate.h"
 
-/* Trust only the roots of `ca`, and offer its other certificates as if the peer had sent them. */
+/* mbedTLS would refuse critical extensions that OpenSSL knows. And it would skip a certificate
+ * whose algorithm it lacks, so that the next one passed for the peer's own. */
+int __wrap_mbedtls_x509_crt_parse_der(mbedtls_x509_crt* chain, const uint8_t* data, size_t length) {
+  const int error = certificate_append(chain, data, length);
+  const bool would_be_skipped =
+      error == MBEDTLS_ERR_X509_UNKNOWN_SIG_ALG + MBEDTLS_ERR_OID_NOT_FOUND;
+  return would_be_skipped ? MBEDTLS_ERR_PK_UNKNOWN_PK_ALG : error;
+}
+
+/* OpenVPN's callback gets all that the peer sent, once, and validates the path. A refusal is fatal,
+ * since mbedTLS overlooks any other error where certificates are optional. */
 int __wrap_mbedtls_x509_crt_verify_restartable(
     mbedtls_x509_crt* sent, mbedtls_x509_crt* ca, mbedtls_x509_crl* crls,
     const mbedtls_x509_crt_profile* profile, const char* host, uint32_t* flags,
     int (*callback)(void*, mbedtls_x509_crt*, int, uint32_t*), void* session,
     mbedtls_x509_crt_restart_ctx* restart) {
-  size_t count = 0;
-  for (const mbedtls_x509_crt* each = ca; each != NULL; each = each->next) count++;
-  mbedtls_x509_crt* const copies = calloc(count + 1, sizeof *copies);
-  if (copies == NULL) return MBEDTLS_ERR_X509_ALLOC_FAILED;
-  mbedtls_x509_crt *roots = NULL, **roots_end = &roots, *last = sent;
-  while (last->next != NULL) last = last->next;
-  for (mbedtls_x509_crt* copy = copies; ca != NULL && ca->version != 0; ca = ca->next, copy++) {
-    *copy = *ca;
-    if (ca->issuer_raw.len == ca->subject_raw.len &&
-        memcmp(ca->issuer_raw.p, ca->subject_raw.p, ca->subject_raw.len) == 0) {
-      copy->next = NULL;
-      *roots_end = copy;
-      roots_end = &copy->next;
-    } else {
-      copy->next = last->next;
-      last->next = copy;
-    }
-  }
-  const int result = __real_mbedtls_x509_crt_verify_restartable(sent, roots, crls, profile, host,
-                                                                flags, callback, session, restart);
-  last->next = NULL;
-  free(copies);
-  return result;
+  (void)ca, (void)crls, (void)profile, (void)host, (void)restart;
+  *flags = 0;
+  return callback(session, sent, 0, flags) == 0 && *flags == 0 ? 0 : MBEDTLS_ERR_X509_FATAL_ERROR;
+}
+
+unsigned __real_mbedtls_ssl_tls12_get_preferred_hash_for_sig_alg(mbedtls_ssl_context*, unsigned);
+
+/* mbedTLS would sign with SHA-1 for a TLS 1.2 client that lists no signature algorithms. */
+unsigned __wrap_mbedtls_ssl_tls12_get_preferred_hash_for_sig_alg(mbedtls_ssl_context* ssl,
+                                                                 unsigned algorithm) {
+  const unsigned hash = __real_mbedtls_ssl_tls12_get_preferred_hash_for_sig_alg(ssl, algorithm);
+  return hash == MBEDTLS_SSL_HASH_SHA1 ? MBEDTLS_SSL_HASH_NONE : hash;
 }

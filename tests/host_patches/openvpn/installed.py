@@ -152,5 +152,5 @@ CASES = {
         "providers legacy default\ndata-ciphers AES-256-GCM:BF-CBC", refusal="mbedTLS has no BF-CBC"
     ),
     "Ed25519": Case(keys="Ed25519", refusal="Ed25519"),
-    "name constraints": Case(constrained=True, refusal="name constraints"),
+    "name constraints": Case(constrained=True),
 }

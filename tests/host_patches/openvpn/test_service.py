@@ -31,6 +31,7 @@ def as_the_unit_runs_it(folder):
     """Return the unit's own command, with no more capabilities than the unit grants."""
     names = [name[4:].lower() for name in setting(SERVER, "CapabilityBoundingSet")]
     arguments = [word.replace("%i", "server") for word in setting(SERVER, "ExecStart")[1:]]
+    arguments = [word.replace("/run/openvpn-server", str(folder)) for word in arguments]
     bounds = "--bounding-set=-all,+" + ",+".join(names)
     # With so few it may not look into another process, so the emulator's window is handed down.
     hand_down = 'exec 9<>"$PYNQ_ECC_DEVICE"; PYNQ_ECC_DEVICE=/proc/self/fd/9 exec "$@"'
@@ -73,6 +74,7 @@ def test_a_ping_crosses_the_sample_tunnel_before_and_after_a_restart(core, tmp_p
         counters = read_counters(server.pid)
         assert (counters.multiplications, counters.software_multiplications) == (1 + 7, 0)
 
+        wait_until(lambda: "HEADER,CLIENT_LIST" in (tmp_path / "status-server.log").read_text())
         assert server.stop() == 0
         assert client.times_of("server-pushed-connection-reset")
         start(board, *as_the_unit_runs_it(tmp_path))
