@@ -5,7 +5,6 @@ from flow.support.markdown import table
 from flow.support.paths import ROOT, write_if_changed
 from pynq_ecc._spec import cipher_layout as layout
 from pynq_ecc._spec.cipher_layout import At, Channel, Cipher, Control, Register
-from pynq_ecc._spec.layout import WINDOW_BYTES as CORE_WINDOW_BYTES
 
 PAGE = ROOT / "docs" / "cipher-layout.md"
 
@@ -109,13 +108,11 @@ Channel n's block is at {layout.CHANNEL_BLOCKS:#x} + {layout.CHANNEL_BLOCK_BYTES
 
 A process's channel has {layout.CHANNEL_BYTES >> 20} MiB, whose first page is the ring.
 
-**On a board** it comes from the engine's owner, a kernel module, as an open `{layout.DEVICE_PATH}`. Map the doorbell page at
-offset {layout.MAP_DOORBELL} and the memory at {layout.MAP_MEMORY:#x}. Without that file there is no engine.
+It comes from [the broker](broker.md#writing-a-driver), as a descriptor. Map the doorbell page at offset {layout.MAP_DOORBELL} and the memory
+at {layout.MAP_MEMORY:#x}. On a board that descriptor is an open `{layout.DEVICE_PATH}`, from the kernel module that owns the engine.
 
-**On the emulator**, the bytes of the core's file from {CORE_WINDOW_BYTES:#x} on are the path of the engine's file. Without any there is no
-engine. That file begins with the window, and a bus address is an offset into it. Claim channel n with an
-open-file-description lock on byte n, stop it, zero its memory at (n + 1) MiB, and start it.
-[`channel.py`](../pynq_driver/pynq_ecc/_device/channel.py) does both.
+**The emulator's** file begins with the window, and a bus address is an offset into it. Channel n has its memory at (n + 1) MiB.
+The broker gives each client a file of its own, which the emulator maps over that memory and the doorbell page.
 
 **As a guest's device**, run `pynq-ecc-cipher-csim DESCRIPTOR WINDOW_AT RAM_ADDRESS`, or `-rtl`. The inherited file is the guest's RAM,
 which begins at the bus address `RAM_ADDRESS` and has the window `WINDOW_AT` bytes in. It prints `ready`, then `interrupt 1` or
