@@ -74,7 +74,7 @@ def test_a_core_that_rejects_everything_is_caught_by_its_test(emulator, tmp_path
 
 def test_a_core_that_leaves_and_returns(emulator, monkeypatch):
     monkeypatch.setattr(transport, "FAILURE_SECONDS", 0.1)
-    words = map_words(emulator.device)
+    words = map_words(emulator.core.device)
     with service(emulator.device) as board, pynq_ecc.remote(board.url) as client:
         identity = get(words, "identity")
         put(words, "identity", 0)
