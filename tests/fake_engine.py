@@ -21,18 +21,27 @@ def in_openssl(name, key):
     return (AESGCM if name.upper().startswith("AES") else ChaCha20Poly1305)(key)
 
 
-def leftovers(pid):
-    """Return the bytes that are not zero in the channels that a process maps, rings aside."""
-    packets = slice(layout.MAP_MEMORY + layout.PAGE_BYTES, layout.MAP_MEMORY + layout.LEASE_AT)
-    found = b""
-    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:  # noqa: PTH123
+def channels_of(pid):
+    """Return a copy of the memory of each channel that a process maps."""
+    copies = []
+    with Path(f"/proc/{pid}/mem").open("rb", buffering=0) as memory:
         for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
             span, _, offset, *_ = line.split()
             if "/memfd:pynq-ecc-channel" in line and int(offset, 16) == layout.MAP_MEMORY:
-                start = int(span.partition("-")[0], 16) - layout.MAP_MEMORY
-                memory.seek(start + packets.start)
-                found += memory.read(packets.stop - packets.start).strip(b"\0")
-    return found
+                start = int(span.partition("-")[0], 16)
+                copies.append(os.pread(memory.fileno(), layout.CHANNEL_BYTES, start))
+    return copies
+
+
+def leftovers(pid):
+    """Return the bytes that are not zero in a process's channels, rings aside."""
+    packets = slice(layout.PAGE_BYTES, layout.LEASE_AT)
+    return b"".join(memory[packets].strip(b"\0") for memory in channels_of(pid))
+
+
+def is_revoked(pid):
+    """Say whether the broker has taken back the channel that a process maps."""
+    return any(memory[layout.REVOKED_AT] for memory in channels_of(pid))
 
 
 class FakeEngine:

@@ -17,6 +17,11 @@ static bool is_revoked(const pynq_ecc_channel* channel) {
   return *pynq_ecc_lease_word(channel->port.memory, PYNQ_ECC_CIPHER_REVOKED_AT) != 0;
 }
 
+/* The broker takes a channel for idle unless this word changes. */
+static void count_use(const pynq_ecc_channel* channel) {
+  ++*pynq_ecc_lease_word(channel->port.memory, PYNQ_ECC_CIPHER_USES_AT);
+}
+
 __attribute__((noipa, flatten)) bool pynq_ecc_wait_for_engine(void* context,
                                                               const volatile uint32_t* slot) {
   pynq_ecc_channel* const channel = context;
@@ -27,6 +32,7 @@ __attribute__((noipa, flatten)) bool pynq_ecc_wait_for_engine(void* context,
   /* The clock is read first, so that a process that was held up gets one more look. */
   for (int64_t waited = 0; !pynq_ecc_is_complete(slot); waited = pynq_ecc_now() - start) {
     if (is_revoked(channel)) return false;
+    count_use(channel);
     if (waited >= channel->patience) {
       channel->timed_out = true;
       return false;
@@ -135,7 +141,7 @@ bool pynq_ecc_run_packet(pynq_ecc_channel* channel, const pynq_ecc_packet* packe
                          pynq_ecc_completion* completion) {
   pynq_ecc_port* const port = &channel->port;
   if (port->memory == NULL || is_revoked(channel)) return false;
-  *pynq_ecc_lease_word(port->memory, PYNQ_ECC_CIPHER_USES_AT) = port->ring.count;
+  count_use(channel);
   *completion = pynq_ecc_exchange_packet(port, packet);
   return completion->status == pynq_ecc_success_of(packet->opens) || !is_revoked(channel);
 }

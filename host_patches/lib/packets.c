@@ -1,9 +1,9 @@
 #include "packets.h"
 
+#include "clock.h"
+
 /* Where there is no engine, only one packet in so many pays for reading the clock. */
 #define PACKETS_PER_LOOK 64
-/* How often one packet takes a channel, if the broker keeps taking it back. */
-#define MOST_ATTEMPTS 4
 
 static const pynq_ecc_report* report_of(const pynq_ecc_packets* packets) {
   return &packets->context->report;
@@ -39,6 +39,10 @@ static void unlock(pynq_ecc_packets* packets) {
   pthread_mutex_unlock(&packets->lock);
 }
 
+static pynq_ecc_broker* broker_of(const pynq_ecc_packets* packets) {
+  return &packets->context->device.broker;
+}
+
 /* Say why this process does without the engine, which `state` has recorded. */
 static void report_loss(const pynq_ecc_packets* packets, const pynq_ecc_reason* cause) {
   const pynq_ecc_report* const report = report_of(packets);
@@ -58,10 +62,19 @@ static void report_loss(const pynq_ecc_packets* packets, const pynq_ecc_reason* 
   if (failed || is_required(packets)) pynq_ecc_record_error(report, reason.text);
 }
 
+static void give_up(pynq_ecc_packets* packets, pynq_ecc_opening state, const char* cause) {
+  pynq_ecc_reason reason;
+  pynq_ecc_fail(&reason, "%s", cause);
+  pynq_ecc_close_channel(&packets->channel);
+  packets->state = state;
+  pynq_ecc_set_aside(&packets->backoff);
+  report_loss(packets, &reason);
+}
+
 static bool take_channel(pynq_ecc_packets* packets, pynq_ecc_patience patience) {
   const pynq_ecc_opening before = packets->state;
   pynq_ecc_reason reason;
-  packets->state = pynq_ecc_open_channel(&packets->channel, &packets->context->device.broker,
+  packets->state = pynq_ecc_open_channel(&packets->channel, broker_of(packets),
                                          is_required(packets), patience, &reason);
   if (packets->state == PYNQ_ECC_CHANNEL_OPEN) return true;
   pynq_ecc_set_aside(&packets->backoff);
@@ -74,6 +87,13 @@ static bool probe(void* packets) {
 }
 
 static bool comes_back(pynq_ecc_packets* packets) {
+  /* A call to the core has found the engine in the design, so `require` now requires it. */
+  if (packets->state == PYNQ_ECC_NO_ENGINE && broker_of(packets)->has_engine) {
+    packets->backoff = (pynq_ecc_backoff){0};
+    if (!take_channel(packets, PYNQ_ECC_WAIT)) return false;
+    pynq_ecc_log(report_of(packets), true, "the packet engine is in use");
+    return true;
+  }
   const bool had_failed = packets->state == PYNQ_ECC_ENGINE_FAULT;
   const bool is_urgent = had_failed || forbids_software(packets);
   if (!is_urgent && ++packets->packets_without % PACKETS_PER_LOOK != 0) return false;
@@ -88,12 +108,17 @@ bool pynq_ecc_begin_packets(pynq_ecc_packets* packets, pynq_ecc_context* context
   pynq_ecc_on_fork(&packets->on_fork, renew_locks, packets);
   pynq_ecc_init_channel(&packets->channel);
   if (!pynq_ecc_is_enabled(context)) return true;
-  lock(packets);
-  if (take_channel(packets, PYNQ_ECC_WAIT)) {
+  /* It may never have a packet, so it takes no busy process's channel, and misses none. */
+  pynq_ecc_reason reason;
+  const pynq_ecc_opening opening =
+      pynq_ecc_open_channel(&packets->channel, broker_of(packets), false, PYNQ_ECC_WAIT, &reason);
+  if (opening == PYNQ_ECC_CHANNEL_OPEN || opening == PYNQ_ECC_NO_CHANNEL) {
     pynq_ecc_log(&context->report, false,
                  "using the packet engine for AES-GCM and ChaCha20-Poly1305");
+  } else {
+    give_up(packets, opening, reason.text);
   }
-  unlock(packets);
+  context->report.live->engine_failed = opening == PYNQ_ECC_ENGINE_FAULT;
   return !forbids_software(packets);
 }
 
@@ -101,15 +126,6 @@ static pynq_ecc_decision do_without_engine(const pynq_ecc_packets* packets) {
   if (!forbids_software(packets)) return PYNQ_ECC_USE_SOFTWARE;
   PYNQ_ECC_COUNT(report_of(packets), denied, 1);
   return PYNQ_ECC_DENY;
-}
-
-static void give_up(pynq_ecc_packets* packets, pynq_ecc_opening state, const char* cause) {
-  pynq_ecc_reason reason;
-  pynq_ecc_fail(&reason, "%s", cause);
-  pynq_ecc_close_channel(&packets->channel);
-  packets->state = state;
-  pynq_ecc_set_aside(&packets->backoff);
-  report_loss(packets, &reason);
 }
 
 static pynq_ecc_decision handle_fault(pynq_ecc_packets* packets, const char* cause) {
@@ -121,8 +137,9 @@ static pynq_ecc_decision handle_fault(pynq_ecc_packets* packets, const char* cau
 static bool run(pynq_ecc_packets* packets, const pynq_ecc_packet* packet,
                 pynq_ecc_completion* completion) {
   if (packets->state != PYNQ_ECC_CHANNEL_OPEN && !comes_back(packets)) return false;
-  for (unsigned taken = 0; !pynq_ecc_run_packet(&packets->channel, packet, completion); taken++) {
-    if (taken == MOST_ATTEMPTS) {
+  for (int64_t start = 0; !pynq_ecc_run_packet(&packets->channel, packet, completion);) {
+    if (start == 0) start = pynq_ecc_now();
+    if (pynq_ecc_now() - start > pynq_ecc_patience_with(broker_of(packets))) {
       give_up(packets, PYNQ_ECC_NO_CHANNEL, "the broker keeps taking it back");
       return false;
     }

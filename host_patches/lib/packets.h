@@ -22,8 +22,9 @@ typedef struct {
   pynq_ecc_backoff backoff;
 } pynq_ecc_packets;
 
-/* Take a channel, and log whether there is one. Call it once, after pynq_ecc_begin() and before a
- * chroot or a change of user. Returns false if policy `require` cannot have the engine. */
+/* Test the engine if a channel is free, and log the outcome. Call it once, after pynq_ecc_begin()
+ * and before a chroot or a change of user. Returns false if policy `require` cannot have the
+ * engine. */
 bool pynq_ecc_begin_packets(pynq_ecc_packets* packets, pynq_ecc_context* context);
 
 /* Run and count a packet, as a rule with no system call. Its buffers are written only for

@@ -8,8 +8,8 @@ typedef struct {
   int descriptors[3];
 } pynq_ecc_placeholders;
 
-/* Keep descriptors that are opened from now on off 0, 1 and 2. If the window had one of those
- * numbers, whatever the program printed would be written into it. */
+/* Keep descriptors that are opened from now on off 0, 1 and 2. If a session had one of those
+ * numbers, whatever the program printed would be sent to the broker. */
 pynq_ecc_placeholders pynq_ecc_reserve_streams(void);
 void pynq_ecc_release_streams(const pynq_ecc_placeholders* placeholders);
 

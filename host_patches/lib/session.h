@@ -51,8 +51,7 @@ int64_t pynq_ecc_patience_with(const pynq_ecc_broker* broker);
 bool pynq_ecc_is_open(const pynq_ecc_session* session);
 void pynq_ecc_close_session(pynq_ecc_session* session);
 
-/* Takes the descriptor that comes with a greeting, while forks are held. It is closed afterwards.
- */
+/* Takes a greeting's descriptor while forks are held. The caller then closes it. */
 typedef void pynq_ecc_receiver(void* context, int descriptor);
 
 /* Open a session in place of any other. It stays open if the broker's reply is a greeting.

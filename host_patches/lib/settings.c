@@ -1,7 +1,7 @@
 #include "settings.h"
 
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 static const char* const policies[] = {[PYNQ_ECC_PREFER] = "prefer",
@@ -26,6 +26,13 @@ static int index_in(const char* const words[], const char* word) {
 }
 
 bool pynq_ecc_read_settings(pynq_ecc_settings* settings, pynq_ecc_reason* reason) {
+  /* First, so that no other bad value sends this process to the board's broker instead. */
+  const char* const device = variable("PYNQ_ECC_DEVICE", "");
+  if (snprintf(settings->device, sizeof settings->device, "%s", device) >=
+      (int)sizeof settings->device) {
+    return pynq_ecc_fail(reason, "PYNQ_ECC_DEVICE is too long for a path");
+  }
+
   const char* const policy = variable("PYNQ_ECC_POLICY", "prefer");
   const int index = index_in(policies, policy);
   if (index < 0) {
@@ -39,12 +46,6 @@ bool pynq_ecc_read_settings(pynq_ecc_settings* settings, pynq_ecc_reason* reason
   if (!settings->hardened && index_in(noes, hardened) < 0) {
     return pynq_ecc_fail(reason, "PYNQ_ECC_HARDENED is '%.40s'; it must be 1 or 0", hardened);
   }
-
-  const char* const device = variable("PYNQ_ECC_DEVICE", "");
-  if (strlen(device) >= sizeof settings->device) {
-    return pynq_ecc_fail(reason, "PYNQ_ECC_DEVICE is too long for a path");
-  }
-  strcpy(settings->device, device);
   return true;
 }
 

@@ -149,11 +149,14 @@ def _show_server(server: ProgramCounters) -> None:
     _show(
         "rsa", f"{server.rsa_operations} on the core, {server.software_rsa_operations} in software"
     )
+    does_without_engine = server.engine_failed or (
+        server.software_packets and not server.engine_in_use
+    )
     _show(
         "packets",
         f"{server.packets} on the engine ({server.packet_cycles} cycles), "
         f"{server.software_packets} in software"
-        + ("" if server.engine_in_use else "; the engine is NOT in use"),
+        + ("; the engine is NOT in use" if does_without_engine else ""),
     )
     _show("faults", f"{server.faults} ({server.denied} operations denied)")
     if server.policy == "check":

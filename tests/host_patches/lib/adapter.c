@@ -2,6 +2,8 @@
  * result. Its software gives the argument, so a test can make it differ from the core. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include "policy.h"
 
@@ -23,5 +25,9 @@ int main(int count, char** arguments) {
   const bool begun = pynq_ecc_begin(&context, NULL);
   for (int i = 1; i < count; i++) printf("%d ", square_three((uint32_t)atoi(arguments[i])));
   pynq_ecc_report_totals(&context.report);
+  /* A socket in place of a closed stream would take whatever the program prints. */
+  for (int stream = 0; stream <= STDERR_FILENO; stream++) {
+    if (getpeername(stream, &(struct sockaddr){0}, &(socklen_t){0}) == 0) return 2;
+  }
   return begun ? 0 : 1;
 }

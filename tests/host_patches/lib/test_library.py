@@ -13,8 +13,6 @@ from host_patches.lib import build as library
 from host_patches.lib.headers import PROTOCOL_LICENCE
 from host_patches.toolchains import TARGETS, toolchain
 from pynq_ecc._device.emulator import Emulator
-from tests.conformance.relay import BUFFER, is_wiped, map_words
-from tests.conformance.sleepers import IN_MID_CALL, asleep_with
 from tests.host_patches.mbedtls.programs import environment, totals
 
 SOURCES = library.PROTOCOL.parent
@@ -129,28 +127,20 @@ FALLEN_BACK = {**IN_SOFTWARE, "fallbacks": 2, "faults": 1}
 def test_another_adapter_gets_every_policy(adapter, tmp_path, policy, has_core, printed, counted):
     with Emulator() as core:
         settings = environment(policy=policy, device=core.device if has_core else tmp_path / "none")
-        done = subprocess.run([adapter, "9", "8"], env=settings, capture_output=True, text=True)
+        done = subprocess.run(
+            [adapter, "9", "8"], env=settings, input="", capture_output=True, text=True
+        )
     assert (done.stdout, done.returncode) == (printed, int("denied" in counted))
     found = {name: count for name, count in totals(done.stderr).items() if count}
     assert {name: found[name] for name in found.keys() - {"cycles", "bus_words"}} == counted
 
 
-def test_require_goes_on_beside_a_stopped_client_and_names_it_once(adapter):
-    with Emulator() as core, asleep_with(core.device, *IN_MID_CALL) as pid:
-        settings = environment(policy="require", device=core.device)
-        done = subprocess.run([adapter, "9", "8"], env=settings, capture_output=True, text=True)
-    assert (done.stdout, totals(done.stderr)["faults"]) == ("9 9 ", 0)
-    assert done.stderr.count(f"process {pid} is stopped") == 1
-
-
 def is_unharmed(program, script, folder):
     with Emulator() as core:
-        words = map_words(core.device)
         settings = environment(policy="require", device=core.device)
-        command = ["sh", "-c", script, "sh", program, *4 * ["8"]]  # it prints two words
+        command = ["sh", "-c", script, "sh", program, "8"]
         done = subprocess.run(command, env=settings, capture_output=True, text=True, cwd=folder)
-    ran = (done.returncode, done.stdout) == (0, "" if " >&-" in script else 4 * "9 ")
-    return ran and is_wiped(words) and not words[1:BUFFER].any()
+    return (done.returncode, done.stdout) == (0, "" if " >&-" in script else "9 ")
 
 
 CLOSED = ('exec "$@" <&- >&-', 'exec "$@" <&- 2>&-', 'exec "$@" <&- >&- 2>&-')

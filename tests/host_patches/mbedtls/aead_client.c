@@ -14,6 +14,7 @@
 
 #include "pynq_ecc.h"
 #include "pynq_ecc_aead.h"
+#include "start.h"
 
 enum { MOST_BYTES = 70000, TAG_BYTES = 16, NOBODY = 65534 };
 
@@ -70,13 +71,9 @@ static void hand_to_child(int waits) {
   printf("%d", getpid());
 }
 
-/* The child sleeps until this process has ended, and then takes the dialogue over. */
-static void name_heir(void) {
-  int life[2];
-  if (pipe(life) != 0) abort();
-  const pid_t child = fork();
-  if (child == 0 && (close(life[1]) != 0 || read(life[0], &(char){0}, 1) != 0)) abort();
-  printf("%d", child == 0 ? getpid() : child);
+static int multiply_on_the_core(void) {
+  pynq_ecc_call call = {.operation = PYNQ_ECC_OP_MOD_MUL};
+  return pynq_ecc_offload(pynq_ecc_shim(), &call) != PYNQ_ECC_USE_RESULT;
 }
 
 int main(void) {
@@ -87,7 +84,7 @@ int main(void) {
     if (strcmp(request, "seal") == 0 || strcmp(request, "open") == 0) crypt_packet(*request == 'o');
     if (strcmp(request, "fork") == 0 || strcmp(request, "daemon") == 0)
       hand_to_child(*request == 'f');
-    if (strcmp(request, "heir") == 0) name_heir();
+    if (strcmp(request, "multiply") == 0) printf("%d", multiply_on_the_core());
     if (strcmp(request, "exit") == 0) _exit(0);
     if (strcmp(request, "jail") == 0) printf("%d", chroot(strtok(NULL, "\n")) || setuid(NOBODY));
     if (strcmp(request, "confine") == 0) printf("%d", forbid_system_calls());

@@ -3,7 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/random.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "mbedtls/ecdh.h"
@@ -161,10 +163,25 @@ static void start(void) {
   REPLY(pynq_ecc_start(log_with_level), NULL);
 }
 
-/* As a daemon does that closes every descriptor it has inherited. */
-static void close_descriptors(void) {
-  for (int descriptor = 3; descriptor < 64; descriptor++) close(descriptor);
+static int own_sockets[2];
+
+/* As a daemon does that closes every descriptor it has inherited, and then opens its own. With a
+ * reply waiting, a library that took them for its own does not wait for one. */
+static void replace_descriptors(void) {
+  enum { END = 64 };
+  for (int descriptor = 3; descriptor < END; descriptor++) close(descriptor);
+  must(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, own_sockets) == 0);
+  own_sockets[0] = dup2(own_sockets[0], END);
+  for (int descriptor = 3; descriptor < END; descriptor++) dup2(own_sockets[1], descriptor);
+  must(write(own_sockets[0], "", 1) == 1);
   REPLY(0, NULL);
+}
+
+/* The code is the number of bytes that have been sent to those sockets. */
+static void count_strays(void) {
+  int bytes;
+  must(ioctl(own_sockets[0], FIONREAD, &bytes) == 0);
+  REPLY(bytes, NULL);
 }
 
 static const struct {
@@ -172,11 +189,12 @@ static const struct {
   void (*serve)(void);
 } requests[] = {
 #define REQUEST(name) {#name, name}
-    REQUEST(mul),      REQUEST(muladd),
-    REQUEST(generate), REQUEST(ecdh),
-    REQUEST(sign),     REQUEST(sign_with_nonce),
-    REQUEST(verify),   REQUEST(psa_agree),
-    REQUEST(start),    REQUEST(close_descriptors),
+    REQUEST(mul),          REQUEST(muladd),
+    REQUEST(generate),     REQUEST(ecdh),
+    REQUEST(sign),         REQUEST(sign_with_nonce),
+    REQUEST(verify),       REQUEST(psa_agree),
+    REQUEST(start),        REQUEST(replace_descriptors),
+    REQUEST(count_strays),
 };
 
 static void free_everything(void) {

@@ -1,10 +1,10 @@
 """Keys for the tests, and what the gmpy2 reference makes of them."""
 
 import hashlib
-import time
 
 from pynq_ecc import reference
 from pynq_ecc._spec.curves import CURVE25519, P384
+from tests.host_patches.openvpn.programs import wait_until
 
 DIGEST = hashlib.sha384(b"a message").digest()
 KEY = int.from_bytes(hashlib.sha256(b"a key").digest()[:31], "big")
@@ -33,8 +33,9 @@ def agree(client):
 
 def await_return(client):
     """Give the shim work until it uses the core again. No answer may be wrong meanwhile."""
-    deadline = time.monotonic() + 90
-    while not client.stats.in_use:
-        assert time.monotonic() < deadline, client.log
-        time.sleep(0.2)
+
+    def is_back():
         assert not isinstance(agree(client), tuple)
+        return client.stats.in_use
+
+    wait_until(is_back)

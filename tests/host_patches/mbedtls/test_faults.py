@@ -2,20 +2,16 @@
 
 import os
 import signal
-import time
-from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 
-from pynq_ecc._connect import open_device
+from host_patches.lib import build as library
 from pynq_ecc._device.emulator import Emulator
 from pynq_ecc._spec import layout
-from pynq_ecc._spec.backends import TIMEOUTS
 from pynq_ecc._spec.layout import Status
-from tests.conformance.relay import get, is_wiped, map_words, put, put_results
-from tests.conformance.sleepers import child
-from tests.host_patches.mbedtls.programs import HW_ACCEL_FAILED, Client
+from tests.brokers import Activated
+from tests.conformance.relay import get, is_wiped, put, put_results
+from tests.host_patches.mbedtls.programs import HW_ACCEL_FAILED, Client, build_with_defect
 from tests.host_patches.mbedtls.samples import DIGEST, KEY, agree, await_return, times_generator
 
 each_policy = pytest.mark.parametrize(
@@ -75,10 +71,8 @@ def test_a_core_that_fails_the_known_answer_test_gets_no_key(relay):
 
 
 def outlast_outage(client, meanwhile):
-    """Work on past the first probes, which must neither wait for the core nor say anything."""
-    for _ in range(3):
-        assert agree(client) == meanwhile
-        time.sleep(0.6)
+    """Work on. The outage is counted and logged once."""
+    assert [agree(client) for _ in range(3)] == 3 * [meanwhile]
     assert (client.stats.faults, client.stats.in_use) == (1, False)
     assert client.log.count("not available") == 1
 
@@ -91,14 +85,14 @@ def assert_return(client):
     assert client.log.count("the core is back at") == 1
 
 
-def test_a_hung_core_is_waited_for_once_and_used_again_when_it_is_back(core):
-    with Client(core.device, "prefer") as client:
+def test_a_hung_core_is_waited_for_once_and_used_again_when_it_is_back():
+    with Emulator(timeout=2) as emulator, Client(emulator.device, "prefer") as client:
         client("start")
-        os.kill(core.pid, signal.SIGSTOP)
+        os.kill(emulator.core.pid, signal.SIGSTOP)
         outlast_outage(client, True)
-        assert f"timed out after {1000 * TIMEOUTS['csim']} ms" in client.stats.last_error
+        assert "timed out after 2000 ms" in client.stats.last_error
         assert client.stats.fallbacks == 3
-        os.kill(core.pid, signal.SIGCONT)
+        os.kill(emulator.core.pid, signal.SIGCONT)
         assert_return(client)
 
 
@@ -117,7 +111,7 @@ def test_a_vanished_core_is_found_again_under_the_same_name(tmp_path):
 
 @each_policy
 @pytest.mark.parametrize(
-    ("field", "reason"), [("identity", "holds no pynq-ecc core"), ("version", "layout is version")]
+    ("field", "reason"), [("identity", "another overlay"), ("version", "has layout version")]
 )
 def test_nothing_is_written_to_a_foreign_overlay(relay, policy, meanwhile, field, reason):
     with Client(relay.device, policy) as client:
@@ -127,10 +121,7 @@ def test_nothing_is_written_to_a_foreign_overlay(relay, policy, meanwhile, field
         foreign[layout.BUFFER_OFFSET // 4 + layout.RESPONSE[0].offset :] = 0xA5A5A5A5
         put(foreign, field, 0x12345678)
         relay.words[:] = foreign
-        if field == "identity":
-            outlast_outage(client, meanwhile)
-        else:
-            assert agree(client) == meanwhile
+        outlast_outage(client, meanwhile)
         assert reason in client.stats.last_error
         assert (relay.words == foreign).all()
         if field == "identity":
@@ -138,36 +129,29 @@ def test_nothing_is_written_to_a_foreign_overlay(relay, policy, meanwhile, field
             assert_return(client)
 
 
-def test_a_truncated_window_is_an_error_and_not_a_crash(relay):
-    with Client(relay.device, "prefer") as client:
-        client("start")
-        relay.__exit__()
-        os.truncate(Path(relay.device), 0)
+def test_a_restart_of_the_broker_is_no_fault():
+    with Activated() as system, Client(system.device) as client:
         assert agree(client) is True
-        assert "truncated" in client.stats.last_error
-
-
-def test_a_program_that_closes_our_descriptor_gets_the_core_back(core):
-    with Client(core.device, "prefer") as client:
-        client("start")
-        client("close_descriptors")
-        for _ in range(300):
-            assert agree(client) is True
-            if "the core is back" in client.log:
-                break
-            time.sleep(0.2)
-        assert "closed our descriptor" in client.log
-        assert "the core is back" in client.log
-
-
-def test_the_first_probe_gets_its_turn_among_busy_batches(core):
-    words = map_words(core.device)
-    with Client(core.device) as client, open_device(core.device) as ecc, ExitStack() as batches:
-        client("start")
-        flipping("identity")(words)
-        assert agree(client) == HW_ACCEL_FAILED
-        flipping("identity")(words)
-        for _ in range(4):
-            batches.enter_context(child(lambda: ecc.multiply_many(range(1, 10_000))))
-        time.sleep(1.1)  # the shortest pause
+        system.restart()
         assert agree(client) is True
+        assert (client.stats.calls, client.stats.faults) == (2, 0)
+
+
+def test_a_program_that_reuses_our_descriptors_gets_no_key_on_its_socket(core):
+    with Client(core.device) as client:
+        client("start")
+        client("replace_descriptors")
+        assert agree(client) is True
+        assert client("count_strays") == ()
+        assert len(client.log.splitlines()) == 1
+
+
+def test_that_check_fails_if_the_descriptors_are_trusted(core, tmp_path):
+    comparison = "file.st_dev == socket->file_system && file.st_ino == socket->inode"
+    session = library.LIBRARY / "session.c"
+    program = build_with_defect("client", "plain", (), session, comparison, "true", tmp_path)
+    with Client(core.device, "prefer", program=program) as client:
+        client("start")
+        client("replace_descriptors")
+        agree(client)
+        assert client("count_strays") > 0

@@ -4,18 +4,19 @@ import os
 import random
 import signal
 import subprocess
-import time
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 
 from host_patches.lib import build as library
-from pynq_ecc._device.channel import Channel
 from pynq_ecc._device.counters import read_counters
 from pynq_ecc._device.emulator import Emulator
-from pynq_ecc._spec.cipher_layout import CHANNELS, Status
-from tests.fake_engine import FakeEngine, in_openssl, leftovers
+from pynq_ecc._spec.cipher_layout import Status
+from tests.brokers import Activated
+from tests.fake_engine import FakeEngine, in_openssl, is_revoked, leftovers
 from tests.host_patches.mbedtls import programs
+from tests.host_patches.openvpn.programs import wait_until
 
 DONE, FORGED, FAILED = range(3)
 KEY_BYTES = {"AES-128-GCM": 16, "AES-192-GCM": 24, "AES-256-GCM": 32, "CHACHA20-POLY1305": 32}
@@ -54,12 +55,6 @@ def both():
         yield emulator
 
 
-@pytest.fixture
-def lone_core():
-    with Emulator(cipher=False) as emulator:
-        yield emulator
-
-
 @pytest.mark.parametrize(
     ("policy", "counts"), [("require", (90, 0)), ("check", (90, 90)), ("off", (0, 90))]
 )
@@ -69,7 +64,7 @@ def test_every_cipher_agrees_with_openssl(both, policy, counts):
         assert all(client.works(cipher, *size) for cipher in KEY_BYTES for size in sizes)
         assert client.works("CHACHA20-POLY1305", 65536, 65535)
         assert client.counts("differences", "faults") == (*counts, 0, 0)
-        assert not leftovers(both.cipher.device)
+        assert not leftovers(client.pid)
         totals = programs.totals(client.finish())
     assert (totals["packets"], totals["software_packets"]) == counts
 
@@ -85,7 +80,7 @@ def test_a_planted_failure_to_wipe_is_found(both, tmp_path):
         tmp_path,
     )
     with Client(both, program=program) as client:
-        assert client.works() and leftovers(both.cipher.device)
+        assert client.works() and leftovers(client.pid)
 
 
 def test_what_the_engine_does_not_take_runs_in_software(both):
@@ -104,7 +99,7 @@ def test_a_wrong_tag_shows_nothing_of_the_text(both, policy):
             sealed = in_openssl(cipher, key).encrypt(nonce, b"secret", b"header")
             assert client("open", cipher, key, nonce, b"Header", sealed) == (FORGED, bytes(6))
         assert client.counts("faults", "differences")[2:] == (0, 0)
-        assert not leftovers(both.cipher.device)
+        assert not leftovers(client.pid)
 
 
 def test_a_packet_makes_no_system_call(both):
@@ -119,61 +114,43 @@ def test_a_packet_makes_no_system_call(both):
 
 
 @pytest.mark.parametrize("policy", ["prefer", "require", "check"])
-def test_no_engine_is_no_failure_and_is_said_once(lone_core, policy):
-    with Client(lone_core, policy) as client:
+def test_no_engine_is_no_failure_and_is_said_once(policy):
+    with Emulator(cipher=False) as alone, Client(alone, policy) as client:
         assert all(client.works() for _ in range(70))
         assert client.counts("faults", "engine_in_use", "last_error") == (0, 140, 0, False, "")
         assert client.log.count("packet engine") == client.log.count("no packet engine") == 1
 
 
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-def test_a_process_without_a_channel_takes_one_that_a_killed_client_leaves(both):
-    with ExitStack() as others:
-        for _ in range(CHANNELS - 1):
-            others.enter_context(Channel(both.cipher.device, 60))
-        victim = Client(both)
-        with Client(both) as client:
-            assert client.works() and client.counts() == (0, 2)
-            assert client.log.count("all its channels are in use") == 1
-            os.kill(both.cipher.pid, signal.SIGSTOP)
-            print(
-                f"seal AES-128-GCM x{'11' * 16} x{'22' * 12} x x33",
-                file=victim.process.stdin,
-                flush=True,
-            )
-            until(lambda: leftovers(both.cipher.device))
-            victim.process.kill()
-            victim.process.communicate()
-            os.kill(both.cipher.pid, signal.SIGCONT)
-            until(lambda: client.works() and client.counts()[0])
-            assert not leftovers(both.cipher.device)
-    with pytest.raises(AssertionError), victim:
-        pass
+def test_require_requires_an_engine_that_arrives_after_the_start(both, tmp_path):
+    late = SimpleNamespace(device=tmp_path / "broker")
+    with Emulator(cipher=False) as alone, ExitStack() as cleanup:
+        late.device.symlink_to(alone.device)
+        client = cleanup.enter_context(Client(late))
+        assert client.works() and client.counts() == (0, 2)
+        late.device.unlink()
+        late.device.symlink_to(both.device)
+        alone.close()
+        assert client.ask("multiply") == "0"
+        assert client.works() and client.counts() == (2, 2)
 
 
 @pytest.mark.parametrize(
     "mischief", [Status.BUS_ERROR, Status.OPENED, Status.BAD_TAG, 0x12340000, "stray"]
 )
-def test_prefer_goes_on_in_software_with_the_same_text_and_comes_back(lone_core, mischief):
-    with FakeEngine(lone_core) as engine, Client(lone_core, "prefer") as client:
+def test_prefer_goes_on_in_software_with_the_same_text_and_comes_back(mischief):
+    with FakeEngine() as engine, Client(engine, "prefer") as client:
         engine.mischief = mischief
         assert client.works()
         assert client.counts("faults", "engine_failed") == (0, 2, 1, True)
-        assert not leftovers(engine.device)
+        assert not leftovers(client.pid)
         if mischief == Status.BUS_ERROR:
             engine.mischief = None
-            until(lambda: client.works() and client.counts()[0])
+            wait_until(lambda: client.works() and client.counts()[0])
             assert client.log.count("going on in software") == client.log.count("is back") == 1
 
 
-def test_require_denies_and_writes_nothing(lone_core):
-    with FakeEngine(lone_core) as engine, Client(lone_core) as client:
+def test_require_denies_and_writes_nothing():
+    with FakeEngine() as engine, Client(engine) as client:
         engine.mischief = Status.BUS_ERROR
         for _ in range(2):
             answer = client("seal", "AES-128-GCM", draw(16), draw(12), b"", b"text")
@@ -184,17 +161,17 @@ def test_require_denies_and_writes_nothing(lone_core):
 @pytest.mark.parametrize(
     ("policy", "answer"), [("prefer", (DONE, b"text")), ("require", (FAILED, bytes(4)))]
 )
-def test_an_engine_that_refuses_a_right_tag_is_set_aside(lone_core, policy, answer):
+def test_an_engine_that_refuses_a_right_tag_is_set_aside(policy, answer):
     key, nonce = draw(16), draw(12)
-    with FakeEngine(lone_core) as engine, Client(lone_core, policy) as client:
+    with FakeEngine() as engine, Client(engine, policy) as client:
         engine.mischief = Status.BAD_TAG
         sealed = in_openssl("AES", key).encrypt(nonce, b"text", b"")
         assert client("open", "AES-128-GCM", key, nonce, b"", sealed) == answer
         assert "refused a right tag" in client.log
 
 
-def test_check_finds_a_wrong_text_and_uses_its_own(lone_core):
-    with FakeEngine(lone_core) as engine, Client(lone_core, "check") as client:
+def test_check_finds_a_wrong_text_and_uses_its_own():
+    with FakeEngine() as engine, Client(engine, "check") as client:
         engine.mischief = "flip"
         assert all(client.works() for _ in range(4))
         assert client.counts("differences") == (8, 8, 8)
@@ -203,9 +180,9 @@ def test_check_finds_a_wrong_text_and_uses_its_own(lone_core):
 
 @pytest.mark.parametrize(("policy", "status"), [("prefer", 0), ("require", 1)])
 @pytest.mark.parametrize("mischief", ["flip", Status.SEALED])
-def test_the_known_answer_test_finds_a_faulty_engine(lone_core, policy, status, mischief):
-    with FakeEngine(lone_core, mischief):
-        settings = programs.environment(policy=policy, device=lone_core.device)
+def test_the_known_answer_test_finds_a_faulty_engine(policy, status, mischief):
+    with FakeEngine(mischief) as engine:
+        settings = programs.environment(policy=policy, device=engine.device)
         program = programs.build_plain("aead_client")
         done = subprocess.run([program], input="", env=settings, capture_output=True, text=True)
     assert done.returncode == status and "failed its known-answer test" in done.stderr
@@ -220,33 +197,13 @@ def test_a_forked_child_has_a_channel_of_its_own(both):
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="a chroot needs root")
-@pytest.mark.parametrize(("how", "counts"), [("daemon", (4, 0)), ("fork", (2, 2))])
-def test_a_jailed_child_inherits_the_channel_only_from_a_parent_that_has_ended(
-    both, tmp_path, how, counts
-):
-    with Client(both) as client:
+@pytest.mark.parametrize("how", ["daemon", "fork"])
+def test_a_jailed_child_gets_a_channel_from_any_later_broker(tmp_path, how):
+    with Activated() as system, Client(system) as client:
         assert client.works()
         client.pid = int(client.ask(how))
-        if how == "daemon":
-            client.process.wait()
         assert client.ask(f"jail {tmp_path}") == "0" and client.works()
-        assert client.counts("faults") == (*counts, 0)
-        client.process.communicate()
-
-
-@pytest.mark.skipif(os.geteuid() != 0, reason="a chroot needs root")
-def test_a_child_forked_after_a_time_out_keeps_the_channel_that_its_parent_took_back(
-    both, tmp_path
-):
-    with Client(both, "prefer") as client:
-        os.kill(both.cipher.pid, signal.SIGSTOP)
-        assert client.works() and client.counts("faults") == (0, 2, 1)
-        heir = client.ask("heir")
-        os.kill(both.cipher.pid, signal.SIGCONT)
-        until(lambda: client.works() and client.counts()[0])
-        on_engine, in_software = client.counts()
-        assert client.ask("exit") == heir and client.process.wait() == 0
-        client.pid = int(heir)
-        assert client.ask(f"jail {tmp_path}") == "0" and client.works()
-        assert client.counts() == (on_engine + 2, in_software)
+        system.restart()
+        wait_until(lambda: is_revoked(client.pid))
+        assert client.works() and client.counts("faults") == (6, 0, 0)
         client.process.communicate()

@@ -53,7 +53,7 @@ def test_without_a_core_software_takes_over_and_says_so_once(tmp_path, policy):
     missing = tmp_path / "no such %s device"
     with Client(missing, policy) as client:
         run_every_operation(client, P384)
-        reason = f"cannot open {missing}: No such file or directory"
+        reason = f"cannot reach the broker at {missing}: No such file or directory"
         assert (
             client.log == f"pynq-ecc: the core is not available, going on in software: {reason}\n"
         )
@@ -109,7 +109,7 @@ def test_hardened_takes_the_usual_words(core, word, meaning):
 
 
 @pytest.mark.parametrize("kind", ["empty", "folder", "pipe"])
-def test_a_device_that_is_no_window_is_named(tmp_path, kind):
+def test_a_device_that_is_no_socket_is_named(tmp_path, kind):
     path = tmp_path / kind
     {"empty": path.touch, "folder": path.mkdir, "pipe": lambda: os.mkfifo(path)}[kind]()
     with Client(path) as client:

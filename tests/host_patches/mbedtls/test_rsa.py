@@ -1,12 +1,9 @@
 """RSA through the shim: each policy, what stays in software, and whom a failed check blames."""
 
-import struct
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
-from pynq_ecc._device.emulator import Emulator
 from pynq_ecc._spec import layout
 from pynq_ecc._spec.layout import Status
 from pynq_ecc._spec.rsa import limb_sum
@@ -55,24 +52,6 @@ def test_each_policy_with_a_core(core, policy, counted):
 def test_each_policy_without_one(tmp_path, policy, outcome, counted, denied):
     with RsaClient(tmp_path / "missing", policy) as client:
         assert (both(client), split(client), client.stats.denied) == (outcome, counted, denied)
-
-
-def test_the_first_releases_reader_finds_its_fields_where_they_were(core):
-    released = struct.Struct("<13Q16s256s256s")
-    with RsaClient(core.device, "check") as client:
-        both(client)
-        descriptors = Path(f"/proc/{client.process.pid}/fd").iterdir()
-        (record,) = (each for each in descriptors if "pynq-ecc-stats" in each.readlink().name)
-        data, stats = record.read_bytes(), client.stats
-    version, in_use, _, calls, _, cycles, *_, policy, device, _ = released.unpack_from(data)
-    assert (version, in_use, calls, cycles) == (1, 1, 2, stats.cycles)
-    assert policy.rstrip(b"\0") == b"check" and device.startswith(core.device.encode())
-
-
-def test_a_build_without_rsa_leaves_it_to_software_even_under_require():
-    with Emulator(config="compact") as compact, RsaClient(compact.device) as client:
-        assert both(client) is True and split(client) == (0, 2)
-        assert client.stats.faults == 0 and "RSA" not in client.log
 
 
 @pytest.mark.parametrize("hardened", [None, 0, 1])

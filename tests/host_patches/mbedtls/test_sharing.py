@@ -1,7 +1,9 @@
 """Threads, forked children and separate C and Python processes use one core at once."""
 
 import json
+import os
 import random
+import signal
 import struct
 import subprocess
 import sys
@@ -57,6 +59,7 @@ def launch(command, core):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
+        start_new_session=True,
     )
 
 
@@ -76,22 +79,14 @@ def test_ten_thousand_mixed_calls_none_wrong_or_lost(core, tmp_path):
     assert counts == 10 * [1000], outputs
     for _, log in outputs[:2]:  # the children add to their parent's counters
         assert programs.totals(log)["calls"] == 3 * 2 * operations.count(layout.ECDH)
-    assert is_wiped(map_words(core.device))
+    assert is_wiped(map_words(core.core.device))
 
 
-def test_without_the_record_lock_calls_are_lost(core, tmp_path):
+def test_children_that_keep_their_parents_sessions_lose_calls(core, tmp_path):
     write_cases(tmp_path, [*FIELD_OPERATIONS] * 200)
-    source = library.LIBRARY / "queue.c"
-    unlocked = programs.build_with_defect(
-        "worker",
-        "plain",
-        (),
-        source,
-        "fcntl(queue->descriptor, F_SETLK, &range) == 0",
-        "true",
-        tmp_path,
-    )
-    with launch([unlocked, tmp_path / "cases.bin", 3, 1], core) as worker:
-        counts = [int(count) for count in worker.communicate(timeout=600)[0].split()]
-    assert len(counts) == 4
-    assert min(counts) < 600
+    source, closing = library.LIBRARY / "session.c", "  discard(socket);\n"
+    sharing = programs.build_with_defect("worker", "plain", (), source, closing, "", tmp_path)
+    with launch([sharing, tmp_path / "cases.bin", 3, 1], core) as worker:
+        complaint = next(line for line in worker.stderr if "using the core" not in line)
+        os.killpg(worker.pid, signal.SIGKILL)
+    assert "echo" in complaint or "the broker has ended" in complaint

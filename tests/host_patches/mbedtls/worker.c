@@ -2,6 +2,7 @@
  * runs every case in the file, and each process prints how many came out right. The children are
  * forked while the parent's threads are in mid-call. */
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,7 +24,7 @@ typedef struct {
 
 static test_case cases[MOST_CASES];
 static size_t case_count;
-static atomic_uint right;
+static atomic_uint tried, right;
 
 static int fresh_random(void* unused, unsigned char* output, size_t count) {
   (void)unused;
@@ -68,6 +69,7 @@ static void* run_cases(void* unused) {
     pynq_ecc_number result;
     const bool done = test->operation == PYNQ_ECC_OP_ECDH ? through_mbedtls(test, &result)
                                                           : through_driver(test, &result);
+    tried++;
     right += done && pynq_ecc_equal(&result, &test->expected);
   }
   return unused;
@@ -91,10 +93,8 @@ int main(int count, char** arguments) {
   pthread_t threads[MOST_THREADS];
   start_threads(threads, thread_count);
   bool is_parent = true;
-  for (int i = 0; i < children && is_parent; i++) {
-    usleep(2000);
-    is_parent = fork() != 0;
-  }
+  while (tried == 0) sched_yield();
+  for (int i = 0; i < children && is_parent; i++) is_parent = fork() != 0;
   if (!is_parent) start_threads(threads, thread_count);
   for (int i = 0; i < thread_count; i++) pthread_join(threads[i], NULL);
   printf("%u\n", right);

@@ -1,52 +1,38 @@
 """Ways for a running core to break and be mended. Each gives the `device` that a server opens."""
 
-import mmap
 import os
 import signal
-import threading
-import time
 from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 
-import numpy as np
+from pynq_ecc._device.emulator import CoreEmulator, Emulator
+from tests.conformance.relay import Relay, get, put
 
-from pynq_ecc._device.emulator import Emulator
-from pynq_ecc._spec.layout import BUFFER_OFFSET, FIELDS, WINDOW_BYTES, Control, Register
-
-CONTROL = Register.CONTROL // 4
-BUFFER = BUFFER_OFFSET // 4
-
-
-def map_words(path):
-    with path.open("r+b") as file:
-        return np.frombuffer(mmap.mmap(file.fileno(), WINDOW_BYTES), dtype=np.uint32)
+TIMEOUT = 3  # seconds
 
 
 @contextmanager
 def hanging(folder):
     """The core stops in mid-call, and later goes on."""
-    with Emulator() as core:
+    with Emulator(timeout=TIMEOUT) as emulator:
         yield SimpleNamespace(
-            device=core.device,
-            damage=lambda: os.kill(core.pid, signal.SIGSTOP),
-            mend=lambda: os.kill(core.pid, signal.SIGCONT),
+            device=emulator.device,
+            damage=lambda: os.kill(emulator.core.pid, signal.SIGSTOP),
+            mend=lambda: os.kill(emulator.core.pid, signal.SIGCONT),
         )
 
 
 @contextmanager
 def vanishing(folder):
-    """The core goes, with nothing but zeros at its address, and later a new one is loaded."""
+    """The broker goes, with its socket and its core, and later others take their place."""
     device = folder / "device"
     with ExitStack() as cleanup:
         first = cleanup.enter_context(Emulator())
         device.symlink_to(first.device)
 
         def damage():
-            words = map_words(device)
             device.unlink()
             first.close()
-            words[:] = 0
-            words[CONTROL] = Control.IDLE
 
         def mend():
             device.symlink_to(cleanup.enter_context(Emulator()).device)
@@ -57,27 +43,14 @@ def vanishing(folder):
 @contextmanager
 def faulting(folder):
     """A bit of every request flips on its way, so the core itself reports a fault."""
-    device, behind = folder / "device", folder / "behind"
-    flipping, finished = threading.Event(), threading.Event()
+    with CoreEmulator() as core, Relay(core, folder / "window") as relay:
+        faulty = SimpleNamespace(device=relay.device, is_damaged=False)
 
-    def relay(front, back):
-        while not finished.wait(0.001):
-            if front[CONTROL] == Control.START:
-                back[BUFFER:] = front[BUFFER:]
-                back[BUFFER + FIELDS["request_sum"].offset] ^= flipping.is_set()
-                back[CONTROL] = Control.START
-                while back[CONTROL] & (Control.START | Control.IDLE) != Control.IDLE:
-                    time.sleep(0.001)
-                front[BUFFER:] = back[BUFFER:]
-                front[CONTROL] = back[CONTROL]
+        def flip(words):
+            put(words, "request_sum", get(words, "request_sum") ^ faulty.is_damaged)
+            relay.spoil_request = flip
 
-    with Emulator() as core:
-        behind.symlink_to(core.device)
-        device.write_bytes(behind.read_bytes())
-        thread = threading.Thread(target=relay, args=(map_words(device), map_words(behind)))
-        thread.start()
-        try:
-            yield SimpleNamespace(device=str(device), damage=flipping.set, mend=flipping.clear)
-        finally:
-            finished.set()
-            thread.join()
+        relay.spoil_request = flip
+        faulty.damage = lambda: setattr(faulty, "is_damaged", True)
+        faulty.mend = lambda: setattr(faulty, "is_damaged", False)
+        yield faulty

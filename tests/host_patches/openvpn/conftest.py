@@ -10,8 +10,11 @@ def no_inherited_settings(monkeypatch):
 
 
 @pytest.fixture
-def core(no_inherited_settings, monkeypatch):
-    """The C simulation, which every process that the test starts will find."""
-    with Emulator("csim") as emulator:
+def core(no_inherited_settings, monkeypatch, request):
+    """The C simulation, which every process that the test starts will find.
+
+    An indirect parameter is its broker's time-out.
+    """
+    with Emulator("csim", timeout=getattr(request, "param", None)) as emulator:
         monkeypatch.setenv("PYNQ_ECC_DEVICE", emulator.device)
         yield emulator

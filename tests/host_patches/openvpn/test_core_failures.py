@@ -2,22 +2,17 @@
 
 import os
 import signal
-import time
 from contextlib import suppress
 
 import pytest
 
-from pynq_ecc._connect import open_device
-from pynq_ecc._device.emulator import Emulator
 from pynq_ecc._vpn import Server, VpnError
 from pynq_ecc._vpn.process import READY
-from tests.conformance.sleepers import child, stop
 from tests.host_patches.openvpn.broken_cores import faulting, hanging, vanishing
 from tests.host_patches.openvpn.programs import wait_until
-from tests.pynq_driver.processes import is_locked
 
 WAVE = 5
-CAUSES = {hanging: "timed out", vanishing: "", faulting: "operands were corrupted"}
+CAUSES = {hanging: "timed out", vanishing: "broker", faulting: "operands were corrupted"}
 
 
 @pytest.fixture(params=CAUSES, ids=lambda way: way.__name__)
@@ -98,24 +93,3 @@ def test_require_survives_a_reload_while_the_core_is_away(tmp_path):
             wait_until(lambda: server.counters().denied)
         assert server.counters().fallbacks == 1
         assert_returns_to_the_core(server, core)
-
-
-def test_require_serves_on_beside_a_batch_that_was_stopped():
-    with (
-        Emulator() as core,
-        Server("require", environment={"PYNQ_ECC_DEVICE": core.device}) as server,
-        open_device(core.device) as ecc,
-        child(lambda: ecc.multiply_many(range(1, 10_000))) as batch,
-    ):
-
-        def is_stopped_in_its_turn():
-            os.kill(batch, signal.SIGCONT)
-            time.sleep(0.05)
-            stop(batch)
-            return is_locked(core.device)
-
-        wait_until(is_stopped_in_its_turn)
-        server.connect(2)
-        counters = server.counters()
-        assert (counters.multiplications, counters.faults, counters.denied) == (14, 0, 0)
-        assert server.log().count(f"process {batch} is stopped") == 1

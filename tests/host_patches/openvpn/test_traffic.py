@@ -18,6 +18,7 @@ from pynq_ecc._vpn.pki import make_pki
 from pynq_ecc._vpn.process import READY, Process, VpnError
 from pynq_ecc._vpn.tunnel import CIPHERS, NETWORK, NO_PINGS, SERVER_ADDRESS, Tunnel
 from tests.fake_engine import FakeEngine, leftovers
+from tests.host_patches.openvpn.broken_cores import TIMEOUT
 from tests.host_patches.openvpn.namespaces import two_hosts
 from tests.host_patches.openvpn.programs import STOCK_OPENVPN, openvpn, run, wait_until
 
@@ -42,16 +43,17 @@ def test_epoch_packets_cross_both_ways(core, policy, cipher, tcp, counts):
             tunnel.round_trip(size)
         counted = tunnel.server.counters()
         assert (counted.packets, counted.software_packets, counted.differences) == (*counts, 0)
-        assert not leftovers(core.cipher.device)
+        assert not leftovers(tunnel.server.process.pid)
 
 
-def test_a_corrupted_packet_would_be_noticed(core):
-    with FakeEngine(core) as engine, Tunnel() as tunnel:
+def test_a_corrupted_packet_would_be_noticed():
+    with FakeEngine() as engine, Tunnel(environment={"PYNQ_ECC_DEVICE": engine.device}) as tunnel:
         engine.mischief = "flip"  # in a part of the header that the server overlooks
         with pytest.raises(VpnError, match="corrupted"):
             tunnel.round_trip(100)
 
 
+@pytest.mark.parametrize("core", [TIMEOUT], indirect=True)
 def test_prefer_loses_no_packet_when_the_engine_hangs(core):
     unable_to_open_again = ["user nobody"] * (os.geteuid() == 0)
     with Tunnel("prefer", options=[NO_PINGS, *unable_to_open_again]) as tunnel:
@@ -64,13 +66,16 @@ def test_prefer_loses_no_packet_when_the_engine_hangs(core):
         assert (counted.packets, counted.software_packets, counted.faults) == (2, 2, 1)
         os.kill(core.cipher.pid, signal.SIGCONT)
         wait_until(lambda: tunnel.round_trip(1400) or tunnel.server.counters().engine_in_use)
-        assert not leftovers(core.cipher.device)
+        assert not leftovers(tunnel.server.process.pid)
         info = run(sys.executable, "-m", "pynq_ecc", "info").stdout
         assert re.search(r"packets: +[34] on the engine \(\d+ cycles\), \d+ in software\n", info)
 
 
-def test_require_drops_packets_until_the_engine_is_back(core):
-    with FakeEngine(core) as engine, Tunnel(options=[NO_PINGS]) as tunnel:
+def test_require_drops_packets_until_the_engine_is_back():
+    with (
+        FakeEngine() as engine,
+        Tunnel(options=[NO_PINGS], environment={"PYNQ_ECC_DEVICE": engine.device}) as tunnel,
+    ):
         engine.mischief = Status.BUS_ERROR
         with pytest.raises(VpnError, match="lost"):
             tunnel.round_trip(100, timeout=2)
