@@ -55,7 +55,8 @@ static void put(writer* out, unsigned at, const pynq_ecc_number* limbs, unsigned
 bool pynq_ecc_make_request(pynq_ecc_call* call, pynq_ecc_draw* draw, pynq_ecc_request* request) {
   if (!draw_random_inputs(call, draw)) return false;
   const unsigned inputs = operation_of(call)->inputs[is_hardened(call)];
-  unsigned run_count = 1 + (unsigned)__builtin_popcount(inputs);
+  unsigned run_count = 1;
+  for (unsigned i = 0; i < PYNQ_ECC_OPERAND_COUNT; i++) run_count += inputs >> i & 1;
   for (unsigned i = 0; i < PYNQ_ECC_RSA_PART_COUNT; i++) run_count += limbs_of(call, i) != 0;
 
   /* The first run is the command, the tag and the sum. */

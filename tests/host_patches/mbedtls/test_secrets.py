@@ -43,7 +43,7 @@ def test_nothing_depends_on_a_secret(core, hardened):
         ),
         (
             library.PROTOCOL / "exchange.c",
-            "  sum = call->x;\n",
+            "  pynq_ecc_accumulate(&sum, &call->y);\n",
             "static volatile char seen[256]; seen[sum.word[0] & 255] = 1;",
             "Use of uninitialised value",
         ),

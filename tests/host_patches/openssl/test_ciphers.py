@@ -75,10 +75,9 @@ def test_a_text_that_was_opened_wrongly_is_never_accepted(core, tmp_path):
     assert "it refused a right tag" in done.log
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("policy", "status"), [("prefer", 0), ("require", 1)])
 def test_a_hung_engine_is_subject_to_the_policy(policy, status):
-    with Emulator(cipher=True) as core:
+    with Emulator(cipher=True, timeout=1) as core:
         os.kill(core.cipher.pid, signal.SIGSTOP)
         done = streams(core, policy=policy)
         os.kill(core.cipher.pid, signal.SIGCONT)

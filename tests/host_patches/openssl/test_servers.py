@@ -86,7 +86,6 @@ def test_nginx_fails_without_the_core(tmp_path, certificates, tls):
 
 @pytest.mark.parametrize(("tls", "on_the_engine"), [("1.3", True), ("1.2", False)])
 def test_a_workers_records_go_to_the_engine_with_tls_1_3(core, tmp_path, tls, on_the_engine):
-    """Each worker opens a channel of its own, so its user must be allowed to."""
     with nginx(tmp_path, "P-256", core, workers="root") as (process, port):
         for _ in range(4):
             assert fetch(tmp_path, port, tls).endswith(b"hello CN=client")
