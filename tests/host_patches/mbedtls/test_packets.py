@@ -4,6 +4,7 @@ import os
 import random
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from types import SimpleNamespace
 
@@ -12,7 +13,7 @@ import pytest
 from host_patches.lib import build as library
 from pynq_ecc._device.counters import read_counters
 from pynq_ecc._device.emulator import Emulator
-from pynq_ecc._spec.cipher_layout import Status
+from pynq_ecc._spec.cipher_layout import CHANNELS, Status
 from tests.brokers import Activated
 from tests.fake_engine import FakeEngine, in_openssl, is_revoked, leftovers
 from tests.host_patches.mbedtls import programs
@@ -119,6 +120,29 @@ def test_no_engine_is_no_failure_and_is_said_once(policy):
         assert all(client.works() for _ in range(70))
         assert client.counts("faults", "engine_in_use", "last_error") == (0, 140, 0, False, "")
         assert client.log.count("packet engine") == client.log.count("no packet engine") == 1
+
+
+@pytest.mark.parametrize("policy", ["require", "prefer"])
+def test_more_busy_processes_than_channels_get_right_answers(both, policy):
+    """Under `require` they take turns, and each stays busy until all have had some."""
+    rounds = [0] * (CHANNELS + 3)
+
+    def keep_busy(number):
+        try:
+            while min(rounds) < 40:
+                assert clients[number].works()
+                rounds[number] += 1
+        except BaseException:
+            rounds[:] = [40] * len(rounds)
+            raise
+
+    with ExitStack() as cleanup, ThreadPoolExecutor(len(rounds)) as pool:
+        clients = [cleanup.enter_context(Client(both, policy)) for _ in rounds]
+        list(pool.map(keep_busy, range(len(rounds))))
+        for client, done in zip(clients, rounds, strict=True):
+            on_engine, in_software, *trouble = client.counts("faults", "denied")
+            assert (on_engine + in_software, *trouble) == (2 * done, 0, 0)
+            assert policy == "prefer" or in_software == 0
 
 
 def test_require_requires_an_engine_that_arrives_after_the_start(both, tmp_path):

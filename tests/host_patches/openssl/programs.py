@@ -105,13 +105,16 @@ def variant(name, flags):
 
 
 def with_defect(name, flags, file, good, bad, folder):
-    """Build as `variant` does, but with `bad` in place of `good` in one file of the provider."""
+    """Build as `variant` does, but with `bad` in place of `good` in one file of the provider.
+
+    A file of the C library is named as "../lib/session.c".
+    """
     text = (provider.PROVIDER / file).read_text()
     assert text.count(good) == 1
-    planted = folder / file
+    planted = folder / Path(file).name
     planted.write_text(text.replace(good, bad))
     built = variant(name, flags).parent
-    replaced = built / "provider" / f"{planted.stem}.o"
+    replaced = built / (Path(file).parent.name or "provider") / f"{planted.stem}.o"
     others = [path for path in sorted(built.glob("*/*.o")) if path != replaced]
     return config_for(_link([planted, *others], [*flags, "-w", f"-I{provider.PROVIDER}"], folder))
 

@@ -51,7 +51,7 @@ with context.wrap_socket(socket.create_connection(("127.0.0.1", sys.argv[1]))) a
 
 
 @contextmanager
-def nginx(folder, certificates, core, workers="nobody nogroup"):
+def nginx(folder, certificates, core, **settings):
     """Yield its process and its port. Run by root, its workers change their user."""
     write_pki(folder, certificates)
     port = free_port()
@@ -60,8 +60,18 @@ def nginx(folder, certificates, core, workers="nobody nogroup"):
     (folder / "nginx.conf").write_text(NGINX_CONFIG.format(port=port, temporary_folders=folders))
     # Unpacked, since installing it would start a web server on this machine.
     program = unpack_package("nginx", programs.ARCHITECTURE) / "usr/sbin/nginx"
-    command = [program, "-p", folder, "-c", "nginx.conf", "-e", "stderr", "-g", f"user {workers};"]
-    with listening(command, port, environment(core)) as process:
+    command = [
+        program,
+        "-p",
+        folder,
+        "-c",
+        "nginx.conf",
+        "-e",
+        "stderr",
+        "-g",
+        "user nobody nogroup;",
+    ]
+    with listening(command, port, environment(core, **settings)) as process:
         yield process, port
 
 
@@ -86,7 +96,7 @@ def test_nginx_fails_without_the_core(tmp_path, certificates, tls):
 
 @pytest.mark.parametrize(("tls", "on_the_engine"), [("1.3", True), ("1.2", False)])
 def test_a_workers_records_go_to_the_engine_with_tls_1_3(core, tmp_path, tls, on_the_engine):
-    with nginx(tmp_path, "P-256", core, workers="root") as (process, port):
+    with nginx(tmp_path, "P-256", core) as (process, port):
         for _ in range(4):
             assert fetch(tmp_path, port, tls).endswith(b"hello CN=client")
         counters = read_counters(process.pid)
