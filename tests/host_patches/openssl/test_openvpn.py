@@ -4,7 +4,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from benchmarks.arm.handshake import CLIENT_TUNNEL, OPEN_WINDOW, TUNNEL
+from benchmarks.arm.handshake import CLIENT_TUNNEL, TUNNEL
 from benchmarks.arm.network import can_open_tunnels, private_network
 from flow.support.archive import debian_mirror
 from pynq_ecc._device.counters import read_counters
@@ -37,7 +37,7 @@ def serving(inside, core, certificates, tls, program=(STOCK_OPENVPN,), options=(
         groups="secp384r1" if certificates == "P-384" else None,
         options=[*TUNNEL, *options],
         environment=programs.environment(core),
-        command=[*((*OPEN_WINDOW, core.device) if core else ()), *inside, *program],
+        command=[*inside, *program],
     ) as server:
         yield server
 

@@ -113,7 +113,7 @@ def test_rsa_key_transport_reaches_the_core_too(core, tmp_path):
 def test_info_shows_the_server(core, tmp_path):
     with nginx(tmp_path, "P-256", core) as (process, _):
         info = execute([sys.executable, "-m", "pynq_ecc", "info"], core, config=os.devnull)
-        assert f"nginx, pid {process.pid}" in info.stdout.decode()
+        assert f"nginx.conf), pid {process.pid}" in info.stdout.decode()
 
 
 def test_pythons_ssl_module(core, tmp_path, monkeypatch):
