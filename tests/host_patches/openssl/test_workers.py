@@ -17,7 +17,7 @@ from tests.brokers import NOBODY, Activated
 from tests.host_patches.openssl import programs
 from tests.host_patches.openssl.daemons import fetch
 from tests.host_patches.openssl.programs import FOR_VALGRIND, environment
-from tests.host_patches.openssl.test_proxies import haproxy, health, info, serving
+from tests.host_patches.openssl.test_proxies import haproxy, info, serving
 from tests.host_patches.openssl.test_servers import nginx
 from tests.host_patches.openvpn.programs import wait_until
 
@@ -156,7 +156,7 @@ def reported(system, pid):
     shown = info(system).split(f"nginx.conf), pid {pid}\n")[1].split("\n\n")[0]
     labels = f'config="nginx.conf",pid="{pid}"'
     (metric,) = re.findall(rf"server_in_use{{.*{labels}.*}} (\d)", info(system, "--prometheus"))
-    said = health(system, pid)[1]
+    (said,) = re.findall(rf".*, pid {pid},.*", info(system, "--check"))
     assert re.match(r"nginx \((.*, )?nginx.conf\)", said)  # a fault is told of for ten minutes
     return {
         server["in_use"],

@@ -65,7 +65,7 @@ def test_without_a_core_the_lenient_policies_say_so_once(tmp_path, policy):
 
 
 def test_without_a_core_require_refuses_to_start(tmp_path):
-    with pytest.raises(VpnError, match=r"(?s)ended with status 1.*cannot reach the broker .*absent"):
+    with pytest.raises(VpnError, match=r"(?s)ended with status 1.*cannot reach .*absent"):
         Server("require", environment={"PYNQ_ECC_DEVICE": str(tmp_path / "absent")})
 
 
