@@ -1,6 +1,7 @@
 /* Answers each line with a line: `seal` or `open`, then mbedTLS's name of a cipher, the key, the
  * nonce, the associated data and the data, each as x and hex digits. It prints the result's code
  * and the output buffer, which starts as 0xEE. Other requests change the process. */
+#include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
@@ -44,24 +45,31 @@ static void crypt_packet(int opens) {
   mbedtls_cipher_free(&context);
 }
 
-#define ALLOW(call) \
-  BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_##call, 0, 1), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)
+#define ON(call, action) BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_##call, 0, 1), BPF_STMT(BPF_RET, action)
+#define ALLOW(call) ON(call, SECCOMP_RET_ALLOW)
+#define REFUSE(call) ON(call, SECCOMP_RET_ERRNO | EACCES)
+#define LOAD_CALL BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr))
+#define KILL BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS)
 
-/* All but the dialogue's, and those with which the wait leaves an emulator the processor. */
-static int forbid_system_calls(void) {
-  struct sock_filter rules[] = {
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-      ALLOW(read),
-      ALLOW(write),
-      ALLOW(exit_group),
-      ALLOW(sched_yield),
-      ALLOW(clock_nanosleep),
-      ALLOW(clock_gettime),
-      BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS)};
-  return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
-         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
-               &(struct sock_fprog){sizeof rules / sizeof *rules, rules});
-}
+/* The dialogue's calls, and those with which the wait leaves an emulator the processor. */
+static struct sock_filter for_packets[] = {LOAD_CALL,
+                                           ALLOW(read),
+                                           ALLOW(write),
+                                           ALLOW(exit_group),
+                                           ALLOW(sched_yield),
+                                           ALLOW(clock_nanosleep),
+                                           ALLOW(clock_gettime),
+                                           KILL};
+/* A part of what sshd has. */
+static struct sock_filter sandbox[] = {
+    LOAD_CALL,        ALLOW(read),   ALLOW(write),          ALLOW(exit_group),
+    ALLOW(getrandom), ALLOW(brk),    ALLOW(rt_sigprocmask), ALLOW(clock_gettime),
+    REFUSE(openat),   REFUSE(fstat), REFUSE(newfstatat),    KILL};
+
+#define ENTER(rules)                          \
+  (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||  \
+   prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, \
+         &(struct sock_fprog){sizeof rules / sizeof *rules, rules}))
 
 /* The child takes the dialogue over. `fork` waits for its `exit`, and `daemon` does not. */
 static void hand_to_child(int waits) {
@@ -87,7 +95,8 @@ int main(void) {
     if (strcmp(request, "multiply") == 0) printf("%d", multiply_on_the_core());
     if (strcmp(request, "exit") == 0) _exit(0);
     if (strcmp(request, "jail") == 0) printf("%d", chroot(strtok(NULL, "\n")) || setuid(NOBODY));
-    if (strcmp(request, "confine") == 0) printf("%d", forbid_system_calls());
+    if (strcmp(request, "confine") == 0) printf("%d", ENTER(for_packets));
+    if (strcmp(request, "sandbox") == 0) printf("%d", ENTER(sandbox));
     puts("");
     fflush(stdout);
   }

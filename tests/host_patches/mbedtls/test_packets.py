@@ -114,6 +114,12 @@ def test_a_packet_makes_no_system_call(both):
         client.process.returncode = 0
 
 
+def test_a_sandbox_that_kills_for_sockets_makes_a_call_fail_and_no_more(both):
+    with Client(both, "prefer") as client:
+        assert [client.ask(each) for each in ("multiply", "sandbox", "multiply")] == ["0", "0", "1"]
+        assert "Permission denied" in client.log
+
+
 @pytest.mark.parametrize("policy", ["prefer", "require", "check"])
 def test_no_engine_is_no_failure_and_is_said_once(policy):
     with Emulator(cipher=False) as alone, Client(alone, policy) as client:

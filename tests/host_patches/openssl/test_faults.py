@@ -97,6 +97,7 @@ def test_without_a_core_it_fails_and_says_why(command, policy):
     done = openssl(command, None, policy)
     assert done.returncode == 1
     assert "the policy forbids software: " in done.log
+    assert "cannot reach the broker at /run/" not in done.log
     assert (done.counters["denied"], done.counters["software_multiplications"]) == (1, 0)
 
 
