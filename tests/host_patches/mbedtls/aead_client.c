@@ -1,6 +1,7 @@
 /* Answers each line with a line: `seal` or `open`, then mbedTLS's name of a cipher, the key, the
  * nonce, the associated data and the data, each as x and hex digits. It prints the result's code
  * and the output buffer, which starts as 0xEE. Other requests change the process. */
+#include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
@@ -14,6 +15,7 @@
 
 #include "pynq_ecc.h"
 #include "pynq_ecc_aead.h"
+#include "start.h"
 
 enum { MOST_BYTES = 70000, TAG_BYTES = 16, NOBODY = 65534 };
 
@@ -43,24 +45,31 @@ static void crypt_packet(int opens) {
   mbedtls_cipher_free(&context);
 }
 
-#define ALLOW(call) \
-  BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_##call, 0, 1), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)
+#define ON(call, action) BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_##call, 0, 1), BPF_STMT(BPF_RET, action)
+#define ALLOW(call) ON(call, SECCOMP_RET_ALLOW)
+#define REFUSE(call) ON(call, SECCOMP_RET_ERRNO | EACCES)
+#define LOAD_CALL BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr))
+#define KILL BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS)
 
-/* All but the dialogue's, and those with which the wait leaves an emulator the processor. */
-static int forbid_system_calls(void) {
-  struct sock_filter rules[] = {
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-      ALLOW(read),
-      ALLOW(write),
-      ALLOW(exit_group),
-      ALLOW(sched_yield),
-      ALLOW(clock_nanosleep),
-      ALLOW(clock_gettime),
-      BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS)};
-  return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
-         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
-               &(struct sock_fprog){sizeof rules / sizeof *rules, rules});
-}
+/* The dialogue's calls, and those with which the wait leaves an emulator the processor. */
+static struct sock_filter for_packets[] = {LOAD_CALL,
+                                           ALLOW(read),
+                                           ALLOW(write),
+                                           ALLOW(exit_group),
+                                           ALLOW(sched_yield),
+                                           ALLOW(clock_nanosleep),
+                                           ALLOW(clock_gettime),
+                                           KILL};
+/* A part of what sshd has. */
+static struct sock_filter sandbox[] = {
+    LOAD_CALL,        ALLOW(read),   ALLOW(write),          ALLOW(exit_group),
+    ALLOW(getrandom), ALLOW(brk),    ALLOW(rt_sigprocmask), ALLOW(clock_gettime),
+    REFUSE(openat),   REFUSE(fstat), REFUSE(newfstatat),    KILL};
+
+#define ENTER(rules)                          \
+  (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||  \
+   prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, \
+         &(struct sock_fprog){sizeof rules / sizeof *rules, rules}))
 
 /* The child takes the dialogue over. `fork` waits for its `exit`, and `daemon` does not. */
 static void hand_to_child(int waits) {
@@ -70,13 +79,9 @@ static void hand_to_child(int waits) {
   printf("%d", getpid());
 }
 
-/* The child sleeps until this process has ended, and then takes the dialogue over. */
-static void name_heir(void) {
-  int life[2];
-  if (pipe(life) != 0) abort();
-  const pid_t child = fork();
-  if (child == 0 && (close(life[1]) != 0 || read(life[0], &(char){0}, 1) != 0)) abort();
-  printf("%d", child == 0 ? getpid() : child);
+static int multiply_on_the_core(void) {
+  pynq_ecc_call call = {.operation = PYNQ_ECC_OP_MOD_MUL};
+  return pynq_ecc_offload(pynq_ecc_shim(), &call) != PYNQ_ECC_USE_RESULT;
 }
 
 int main(void) {
@@ -87,10 +92,11 @@ int main(void) {
     if (strcmp(request, "seal") == 0 || strcmp(request, "open") == 0) crypt_packet(*request == 'o');
     if (strcmp(request, "fork") == 0 || strcmp(request, "daemon") == 0)
       hand_to_child(*request == 'f');
-    if (strcmp(request, "heir") == 0) name_heir();
+    if (strcmp(request, "multiply") == 0) printf("%d", multiply_on_the_core());
     if (strcmp(request, "exit") == 0) _exit(0);
     if (strcmp(request, "jail") == 0) printf("%d", chroot(strtok(NULL, "\n")) || setuid(NOBODY));
-    if (strcmp(request, "confine") == 0) printf("%d", forbid_system_calls());
+    if (strcmp(request, "confine") == 0) printf("%d", ENTER(for_packets));
+    if (strcmp(request, "sandbox") == 0) printf("%d", ENTER(sandbox));
     puts("");
     fflush(stdout);
   }
