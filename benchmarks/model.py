@@ -2,24 +2,14 @@
 
 from collections.abc import Iterator
 
-from pynq_ecc._bench.measuring import MODELLED_CLOCK_MHZ
+from pynq_ecc._bench.model import ASSUMPTIONS as ASSUMPTIONS
+from pynq_ecc._bench.model import seconds as seconds
 from pynq_ecc._bench.results import MODELLED, Figure, Results
 
 from .arm.servers import SERVERS, STOCK
 from .software import CORE, HANDSHAKES, LIBRARIES, MBEDTLS
 
-ARM_MHZ = 650
-WORD_MICROSECONDS = 0.3
 PERIOD_SECONDS = 300
-ASSUMPTIONS = (
-    f"ARM instructions at {ARM_MHZ} MHz and one a clock, core cycles at {MODELLED_CLOCK_MHZ} MHz, "
-    f"{WORD_MICROSECONDS} µs a bus word"
-)
-
-
-def seconds(instructions: float, cycles: float = 0, words: float = 0) -> float:
-    """Add the three up: the ARM waits while the core works."""
-    return (instructions / ARM_MHZ + cycles / MODELLED_CLOCK_MHZ + words * WORD_MICROSECONDS) / 1e6
 
 
 def operations(counts: Results) -> Iterator[Figure]:

@@ -73,16 +73,18 @@ def test_a_double_click_runs_once_and_stop_ends_it(running):
     assert (running.run.disabled, running.stop.disabled) == (False, True)
     running.stop.click()  # too late, and not held against the next run
     running.perform_in_cell(lambda: running.progress(1, 1) or "done")
-    assert running.message.value == "done"
+    assert (running.result.value, running.message.value) == ("done", "")
 
 
 def test_another_panels_button_waits_its_turn_and_a_cell_takes_over(running):
     second = Endless()
+    second.result.value = "earlier"
     second.run.click()
     assert "Another panel" in second.message.value and second.starts == 0
+    assert second.result.value == "earlier"
     second.perform_in_cell(lambda: "done")
     running.wait()
-    assert running.message.value.startswith("Stopped") and second.message.value == "done"
+    assert running.message.value.startswith("Stopped") and second.result.value == "done"
 
 
 def test_an_interrupt_stops_a_run_that_a_button_started(tmp_path):
@@ -124,7 +126,7 @@ def test_a_list_redraws_its_plot_and_a_failure_hides_the_last_one():
     assert (panel.picture.value, panel.message.value) == (first, "")
 
 
-def test_show_plot_names_a_slip():
+def test_show_plot_names_a_mistake():
     with pytest.raises(InvalidInput, match="without calling it"):
         notebooks.show_plot(new_chart("a", "x", "y")[0])
     with pytest.raises(InvalidInput, match="tls must be a list"):

@@ -60,6 +60,7 @@ def test_it_is_committed_without_outputs(path):
     nbformat.validate(notebook)
     assert "widgets" not in notebook.metadata
     for cell in notebook.cells:
+        assert "MHz" not in cell.source, "the banner gives the model's clocks"
         assert not cell.get("outputs") and cell.get("execution_count") is None
         for link in re.findall(r"\]\((\w+\.ipynb)\)", cell.source):
             assert (path.parent / link).exists()
@@ -95,7 +96,7 @@ def test_first_steps_again_with_multiples_of_the_order(tmp_path):
     # The collector must not be what ends an emulator: widgets keep an earlier `ecc` alive.
     done = run(1, tmp_path, f"earlier = ecc; {children}", *again, children)
     assert done.text.count("point at infinity") == 2
-    assert done.text.count(f"{real_cycles():,} cycles, which") == 3
+    assert done.text.count(f"It took {real_cycles():,} cycles") == 3
     assert done.text.count("gmpy2 agrees") == done.text.count("Refused:") == 3
     before, after = (text_of(done.cells[place][0]) for place in (-4, -1))
     assert after == before and "pynq-ecc-csim" in after
@@ -174,4 +175,6 @@ def test_tunnel_traffic(tmp_path):
     for line in ("1,350 bytes became 1,366", "Opened whole: True", "Refused: the tag is wrong"):
         assert line in cells
     assert "Packets on the engine 40 0" in cells and "Packets in software 0 40" in cells
+    assert "AES-256-GCM, 1,400 bytes, 20 each way" in cells
+    assert re.search(r"MHz\) [1-9][\d.]+ µs — ", cells)
     assert list(tmp_path.glob("pynq-ecc-*")) == []

@@ -51,8 +51,7 @@ def test_the_charted_step_is_the_one_that_the_core_runs(build):
 def test_a_handshakes_parts_add_up_to_the_benchmarks_total(tls):
     last_parts = notebooks.plot_handshake_time(tls).axes[0].containers[-1]
     times = results_file.load_shipped().select("handshake_time", tls=tls)
-    ours = [f for f in times if f.of["system"] not in ("stock", "provider")]
-    totals = [f for f in ours if f.of["certificates"] != "P-256"]
+    totals = [f for f in times if f.of["system"] != "provider"]
     drawn = sorted(bar.get_x() + bar.get_width() for bar in last_parts)
     assert drawn == pytest.approx(sorted(1000 * total.value for total in totals))
 
@@ -60,13 +59,26 @@ def test_a_handshakes_parts_add_up_to_the_benchmarks_total(tls):
 @pytest.mark.parametrize("tls", ["1.2", "1.3"])
 def test_a_handshakes_time_is_split_by_kind_of_work(tls):
     axes = notebooks.plot_handshake_time(tls).axes[0]
-    widths = {bars.get_label(): [bar.get_width() for bar in bars] for bars in axes.containers}
+    rows = (1, 2, 7, 8)
+    widths = {bars.get_label(): [bars[i].get_width() for i in rows] for bars in axes.containers}
     curves, rsa, hashing, rest = (
         widths[f"ARM: {kind}"] for kind in ("curves", "RSA", "hashing", "the rest")
     )
     # ECDSA without the core and with it, then RSA likewise.
     assert curves[0] > 10 * (hashing[0] + rest[0]) and curves[1] < min(hashing[1], rest[1])
     assert rsa[:2] == [0, 0] and rsa[2] > curves[2] > hashing[2] > rsa[3] > 0
+
+
+@pytest.mark.parametrize("plot", [notebooks.plot_handshake_time, notebooks.plot_clients])
+def test_a_handshakes_gain_is_over_a_named_stock_server(plot):
+    axes = plot("1.3").axes[0]
+    saved = results_file.load_shipped()
+    gains = saved.select("handshake_speedup_over_stock", system="core", tls="1.3")
+    shown = [
+        text.get_text().partition(", ")[2] for text in axes.texts if "times" in text.get_text()
+    ]
+    assert shown == [f"{gain.value:#.3g} times as fast as stock" for gain in gains]
+    assert "Stock is Debian's OpenVPN 2." in axes.get_title()
 
 
 def test_a_storm_says_whose_clock_it_shows(tmp_path):
@@ -89,6 +101,8 @@ def test_a_storm_says_whose_clock_it_shows(tmp_path):
         (notebooks.plot_program, len, "with @pynq_ecc.program"),
         (notebooks.plot_clients, 1.3, "'1.2', '1.3'"),
         (notebooks.plot_storm, "no such file", "cannot read"),
+        (notebooks.plot_storm, "~draft.json", "cannot read"),
+        (notebooks.plot_benchmark, None, "must be a file's name"),
         (notebooks.plot_storm, __file__, "not JSON"),
         (notebooks.plot_benchmark, _TIMETABLES, "not saved by"),
         (notebooks.plot_cycles_by_weight, None, "overlay's .ecc"),

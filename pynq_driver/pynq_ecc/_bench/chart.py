@@ -47,3 +47,14 @@ def legend_below(axes: Axes, columns: int) -> None:
     assert isinstance(figure, Figure)
     below = -0.55 / (figure.get_figheight() - 1.5)
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, below), ncol=columns, frameon=False)
+
+
+def literal(text: str) -> str:
+    """Keep matplotlib from reading a file's text as a formula."""
+    return text.replace("$", r"\$")
+
+
+def gain_over(ratio: float, rival: str) -> str:
+    """Word a gain, to the three digits that the manual gives."""
+    digits = f"{ratio:#.3g}".rstrip(".") if ratio < 999 else f"{ratio:,.0f}"
+    return f"{digits} times as fast as {rival}"

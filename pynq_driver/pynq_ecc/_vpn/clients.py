@@ -1,11 +1,11 @@
 """Real OpenVPN clients, a process each, followed through their logs."""
 
-import tempfile
 import time
 from collections.abc import Callable
-from pathlib import Path
+from contextlib import ExitStack
 
 from .process import POLL_SECONDS, READY, Command, Process, VpnError, find_openvpn, write_private
+from .scratch import scratch_folder
 
 # Seconds for each client, or None for one that did not make it.
 Times = list[float | None]
@@ -25,10 +25,10 @@ class Clients:
         if isinstance(count, bool) or not isinstance(count, int) or count < 1:
             raise ValueError(f"the number of clients must be a whole number from 1, not {count!r}")
         command = command or [find_openvpn()]
-        self._directory = tempfile.TemporaryDirectory(prefix="pynq-ecc-clients-")
+        self._cleanup = ExitStack()
         self.processes: list[Process] = []
         self.started = time.time()
-        self._config = path = Path(self._directory.name, "client.conf")
+        self._config = path = self._cleanup.enter_context(scratch_folder("clients")) / "client.conf"
         command = [*command, *Process.arguments(path), "--remote", address[0], str(address[1])]
         try:
             write_private(path, config)
@@ -49,7 +49,7 @@ class Clients:
         """End the clients and delete their key and logs."""
         for process in self.processes:
             process.kill()
-        self._directory.cleanup()
+        self._cleanup.close()
 
     def add_option(self, line: str) -> None:
         """Add a line to the config, which the clients read when they next reconnect."""

@@ -3,11 +3,9 @@
 import random
 import re
 import socket
-import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
 
 from .._device.counters import ProgramCounters, read_counters
 from .._spec.counters import COUNTERS
@@ -15,6 +13,7 @@ from .clients import Clients, Progress
 from .configs import client_config, server_config, with_options
 from .pki import make_pki
 from .process import READY, Command, Process, VpnError, find_openvpn, write_private
+from .scratch import scratch_folder
 
 POLICIES = ("prefer", "require", "check", "off")
 
@@ -65,8 +64,7 @@ class Server:
         self._command = command or [find_openvpn()]
         self._environment = {**(environment or {}), "PYNQ_ECC_POLICY": policy}
         with ExitStack() as cleanup:
-            directory = tempfile.TemporaryDirectory(prefix="pynq-ecc-server-")
-            self._directory = Path(cleanup.enter_context(directory))
+            self._directory = cleanup.enter_context(scratch_folder("server"))
             self._start(())
             cleanup.callback(lambda: self.process.stop())
             self._cleanup = cleanup.pop_all()

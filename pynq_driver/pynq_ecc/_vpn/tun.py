@@ -4,14 +4,19 @@ OpenVPN 2.7 can give its packets to a program on a socket. That program hands th
 """
 
 import os
+import select
 import shlex
 import socket
 import sys
-import tempfile
+import time
+from collections.abc import Callable
 from contextlib import ExitStack
-from pathlib import Path
 
-from .process import VpnError
+from .process import POLL_SECONDS, VpnError
+from .scratch import scratch_folder
+
+# Called again and again during a wait. It may raise to end the wait.
+Watch = Callable[[], object]
 
 # It stays until we hang up, as OpenVPN writes no packet once its program has ended.
 _HAND_OVER = """
@@ -30,11 +35,12 @@ _LONGEST_PACKET = 65536
 class Tun:
     """Put `options` into the config of one OpenVPN, start it, and call `attach`."""
 
-    def __init__(self) -> None:
+    def __init__(self, watch: Watch | None = None) -> None:
+        self.watch = watch or (lambda: None)
         with ExitStack() as cleanup:
-            folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="pynq-ecc-tun-"))
-            program = Path(folder, "hand-over")
-            command = shlex.join([sys.executable, "-I", "-S", "-c", _HAND_OVER, folder])
+            folder = cleanup.enter_context(scratch_folder("tun"))
+            program = folder / "hand-over"
+            command = shlex.join([sys.executable, "-I", "-S", "-c", _HAND_OVER, str(folder)])
             program.write_text(f"#!/bin/sh\nexec {command}\n")
             program.chmod(0o700)
             self._listener = cleanup.enter_context(socket.socket(socket.AF_UNIX))
@@ -51,11 +57,9 @@ class Tun:
 
     def attach(self) -> None:
         """Take the socket from an OpenVPN that has opened its device."""
-        self._listener.settimeout(_ATTACH_SECONDS)
-        try:
-            program = self._cleanup.enter_context(self._listener.accept()[0])
-        except TimeoutError:
-            raise VpnError("OpenVPN did not open its stand-in for a tun device") from None
+        if not self._wait_for(self._listener, _ATTACH_SECONDS):
+            raise VpnError("OpenVPN did not open its stand-in for a tun device")
+        program = self._cleanup.enter_context(self._listener.accept()[0])
         _, (descriptor,), _, _ = socket.recv_fds(program, 1, 1)
         self._packets = self._cleanup.enter_context(socket.socket(fileno=descriptor))
 
@@ -68,11 +72,17 @@ class Tun:
 
     def receive(self, timeout: float) -> bytes | None:
         """Return the next packet that OpenVPN has decrypted, or None after so many seconds."""
-        self._packets.settimeout(timeout)
-        try:
-            return self._packets.recv(_LONGEST_PACKET)
-        except TimeoutError:
-            return None
+        arrived = self._wait_for(self._packets, timeout)
+        return self._packets.recv(_LONGEST_PACKET) if arrived else None
+
+    def _wait_for(self, source: socket.socket, timeout: float) -> bool:
+        deadline, poller = time.monotonic() + timeout, select.poll()
+        poller.register(source, select.POLLIN)
+        while not poller.poll(1000 * POLL_SECONDS):
+            self.watch()
+            if time.monotonic() > deadline:
+                return False
+        return True
 
     def close(self) -> None:
         self._cleanup.close()

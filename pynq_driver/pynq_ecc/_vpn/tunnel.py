@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 
 from .process import Command, VpnError
 from .server import Server
-from .tun import Tun
+from .tun import Tun, Watch
 
 CIPHERS = ("AES-256-GCM", "CHACHA20-POLY1305")
 SERVER_ADDRESS = "10.8.0.1"
@@ -50,13 +50,14 @@ class Peer:
         cipher: str,
         options: Sequence[str] = (),
         command: Command | None = None,
+        watch: Watch | None = None,
     ) -> None:
         with ExitStack() as cleanup:
-            self.tun = cleanup.enter_context(closing(Tun()))
+            self.tun = cleanup.enter_context(closing(Tun(watch)))
             lines = [*self.tun.options, f"data-ciphers {cipher}", *options]
             clients = cleanup.enter_context(server.start_clients(1, command, lines))
             (self.process,) = clients.processes
-            if None in clients.wait_connected(_PATIENCE_SECONDS):
+            if None in clients.wait_connected(_PATIENCE_SECONDS, None, lambda _: self.tun.watch()):
                 raise VpnError(f"the client did not connect:\n{self.process.tail()}")
             self.tun.attach()
             log = "\n".join(entry.text for entry in self.process.entries())
@@ -68,7 +69,10 @@ class Peer:
 
 
 class Tunnel:
-    """A server and one client. `options` go to the server, and the rest is as for `Server`."""
+    """A server and one client. `options` go to the server, and `watch` can end any wait.
+
+    The rest is as for `Server`.
+    """
 
     def __init__(
         self,
@@ -79,9 +83,10 @@ class Tunnel:
         options: Sequence[str] = (),
         environment: Mapping[str, str] | None = None,
         command: Command | None = None,
+        watch: Watch | None = None,
     ) -> None:
         with ExitStack() as cleanup:
-            self.tun = cleanup.enter_context(closing(Tun()))
+            self.tun = cleanup.enter_context(closing(Tun(watch)))
             lines = [*self.tun.options, *NETWORK, f"data-ciphers {cipher}", *options]
             lines += ["proto tcp-server"] * tcp
             self.server = cleanup.enter_context(
@@ -89,7 +94,7 @@ class Tunnel:
             )
             self.tun.attach()
             self.peer = cleanup.enter_context(
-                closing(Peer(self.server, cipher, ["proto tcp-client"] * tcp))
+                closing(Peer(self.server, cipher, ["proto tcp-client"] * tcp, watch=watch))
             )
             self._cleanup = cleanup.pop_all()
 

@@ -3,7 +3,8 @@
 A `plot_*` function returns a matplotlib figure, and a `show_*` function displays in place.
 """
 
-from ._benchmark import plot_benchmark, show_benchmark
+from ._benchmark import show_benchmark
+from ._benchmark_plot import plot_benchmark
 from ._choice import show_plot
 from ._handshakes import plot_clients, plot_handshake_time, plot_storm
 from ._openvpn import show_openvpn

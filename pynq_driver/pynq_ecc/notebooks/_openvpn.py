@@ -4,11 +4,10 @@ from html import escape
 
 import ipywidgets as widgets
 
-from .._bench.measuring import MODELLED_CLOCK_MHZ
-from .._device.emulator import DEVICE_VARIABLE
+from .._bench.model import MODELLED_CLOCK_MHZ
 from .._ecc.accelerator import Accelerator
 from ._panel import RunPanel, table
-from ._platform import checked_core
+from ._platform import checked_core, mode_of, server_environment
 
 _POLICIES = {"With the core": "require", "Without": "off"}
 # Each client is a process, and a PYNQ-Z2 has 512 MB.
@@ -46,11 +45,16 @@ class OpenVpnPanel(RunPanel):
             [self.clients, self.connect, self.stop],
             [self.bar],
             [self.message],
+            [self.result],
         )
         self.perform_in_cell(self._compare)
 
     def _compare(self) -> str:
-        settings = self.clients.value, self.certificates.value, self.tls.value
+        clients, certificates, tls = settings = (
+            self.clients.value,
+            self.certificates.value,
+            self.tls.value,
+        )
         with_core, without = (
             self._serve(turn, policy, *settings) for turn, policy in enumerate(_POLICIES.values())
         )
@@ -61,7 +65,10 @@ class OpenVpnPanel(RunPanel):
             else "No connect times are shown, since they would be the emulator's."
         )
         note += " Both servers and all clients have ended, and their keys are deleted."
-        return f"{table(['', *_POLICIES], rows)}{escape(self._cipher_suite)}<br>{escape(note)}"
+        heading = (
+            f"{certificates} certificates, TLS {tls}, {clients} at once, {mode_of(self._ecc)} mode"
+        )
+        return f"{table([heading, *_POLICIES], rows)}{escape(self._cipher_suite)}<br>{escape(note)}"
 
     def _serve(
         self, turn: int, policy: str, clients: int, certificates: str, tls: str
@@ -70,7 +77,7 @@ class OpenVpnPanel(RunPanel):
             self.progress(turn * clients + connected, len(_POLICIES) * clients)
 
         progress(0)
-        environment = {DEVICE_VARIABLE: str(self._ecc._core.window.device)}
+        environment = server_environment(self._ecc)
         with self._server(policy, certificates, tls, environment=environment) as server:
             seconds = server.connect(clients, progress=progress)
             counted, self._cipher_suite = server.counters(), server.cipher_suite()

@@ -6,6 +6,7 @@ import ipywidgets as widgets
 
 from .._bench import packets
 from .._bench.chart import BLUE, GREEN, GREY, ORANGE, SKY, Chart, legend_below, new_chart
+from .._bench.model import MODELLED_CLOCK_MHZ
 from .._bench.results import Figure, Results, load_shipped
 from .._cipher.calls import BothEngines
 from .._errors import InvalidInput
@@ -21,7 +22,7 @@ _WAYS = {
 }
 _SERVERS = {
     "Ours, on the engine": ("core", BLUE),
-    "Stock OpenVPN": ("stock", ORANGE),
+    "Stock OpenVPN on OpenSSL": ("stock", ORANGE),
     "Ours, in software": ("mbedTLS", GREY),
 }
 
@@ -70,7 +71,11 @@ class PacketPanel(RunPanel):
     def start(self) -> None:
         """Display the panel, with a first measurement."""
         self.show(
-            [self.cipher, self.measure, self.stop], [self.bar], [self.picture], [self.message]
+            [self.cipher, self.measure, self.stop],
+            [self.bar],
+            [self.message],
+            [self.picture],
+            [self.result],
         )
         self.perform_in_cell(self._measure)
 
@@ -86,10 +91,12 @@ class PacketPanel(RunPanel):
             name: (found.select("cipher_throughput", system=system, way=way), colour)
             for name, (system, way, colour) in _WAYS.items()
         }
-        self.draw(_plot(f"Sealing with {cipher}, with the engine at 100 MHz", lines))
+        self.draw(
+            _plot(f"Sealing with {cipher}, with the engine at {MODELLED_CLOCK_MHZ} MHz", lines)
+        )
         counted = [found.select("cipher_cycles", way=way) for way in ("alone", "queued")]
         rows = (
             [f"Cycles, {row[0].of['way']} ({row[0].label})", *(f"{each.value:,}" for each in row)]
             for row in counted
         )
-        return table(["Bytes", *(f"{size:,}" for size in _SIZES)], rows)
+        return table([f"Bytes of {cipher}", *(f"{size:,}" for size in _SIZES)], rows)

@@ -16,7 +16,7 @@ from ._run import Run, Stopped
 Action = Callable[[], str]
 
 _FORESEEN: tuple[type[Exception], ...] = (InvalidInput, DeviceError, OSError)
-_STOPPED = "Stopped before the end, so this run has no result."
+_STOPPED = "Stopped before the end, so that run has no result."
 _BUSY = "Another panel's run is going on: wait for it, or press its Stop."
 
 
@@ -78,7 +78,9 @@ class Panel:
 class RunPanel(Panel):
     """A panel for long actions, with a progress `bar` and a `stop` button to show beside them.
 
-    Such an action calls `progress` often, which is where Stop or an interrupt ends it.
+    Such an action calls `progress` or `check_stop` often, which is where Stop or an interrupt ends
+    it. What it returns goes into `result`, and stays until another run has finished, so it must
+    name its settings. Errors and other news go into `message`.
     """
 
     def __init__(self, errors: tuple[type[Exception], ...] = ()) -> None:
@@ -86,6 +88,7 @@ class RunPanel(Panel):
         self._buttons: list[widgets.Button] = []
         self._run: Run | None = None
         self._worker: threading.Thread | None = None
+        self.result = widgets.HTML()
         self.bar = widgets.IntProgress(description="Progress")
         self.stop = widgets.Button(description="Stop", button_style="danger", disabled=True)
         self.stop.on_click(lambda _: self._run.stop() if self._run else None)
@@ -124,9 +127,13 @@ class RunPanel(Panel):
 
     def progress(self, done: int, total: int) -> None:
         """Move the bar, in hundredths since each change is a message, or end a stopped run."""
+        self.check_stop()
+        self.bar.value = self.bar.max * done // total
+
+    def check_stop(self) -> None:
+        """End a run that has been stopped."""
         if self._run:
             self._run.check()
-        self.bar.value = self.bar.max * done // total
 
     def wait(self) -> None:
         """Return once the run that a button has started is over."""
@@ -141,10 +148,10 @@ class RunPanel(Panel):
         return button
 
     def _carry_out(self, run: Run, action: Action) -> BaseException | None:
-        outcome, failure = "", None
+        failure = None
         try:
             self.message.value, self.bar.value = "", 0
-            outcome = action()
+            self.result.value = action()
         except BaseException as error:
             failure = error
         try:
@@ -152,8 +159,7 @@ class RunPanel(Panel):
             if failure:
                 # An interrupt also reaches the run's own programs, which may fail of it first.
                 stopped = run.is_stopped or isinstance(failure, KeyboardInterrupt)
-                outcome = _STOPPED if stopped else self._explained(failure)
-            self.message.value = outcome
+                self.message.value = _STOPPED if stopped else self._explained(failure)
         finally:
             self._set_run(None)
         return failure

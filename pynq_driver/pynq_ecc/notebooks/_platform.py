@@ -2,7 +2,9 @@
 
 from html import escape
 
+from .._bench.model import ARM_MHZ, MODELLED_CLOCK_MHZ, WORD_MICROSECONDS
 from .._cipher.calls import BothEngines
+from .._device.emulator import DEVICE_VARIABLE
 from .._ecc.accelerator import Accelerator
 from .._ecc.plain_inputs import wrong_type
 from ._panel import show_html
@@ -17,6 +19,19 @@ def checked_core(ecc: object) -> BothEngines:
     return ecc
 
 
+def mode_of(ecc: Accelerator) -> str:
+    """Name the mode that `ecc` was opened in."""
+    return "hardened" if ecc._core.hardened else "default"
+
+
+def server_environment(ecc: Accelerator) -> dict[str, str]:
+    """Return the variables that make a server use the same core as `ecc`, in the same mode."""
+    return {
+        DEVICE_VARIABLE: str(ecc._core.window.device),
+        "PYNQ_ECC_HARDENED": "1" if ecc._core.hardened else "0",
+    }
+
+
 def show_platform(ecc: Accelerator) -> None:
     """Say whether `ecc` is a board or an emulator, and what that means for the figures."""
     backend = checked_core(ecc).backend
@@ -29,6 +44,14 @@ def show_platform(ecc: Accelerator) -> None:
             f"It simulates {_SOURCES.get(backend, 'the core')} clock by clock. Cycles are counted "
             "by the simulated core, and its times are modelled from them. How long a cell takes "
             "here says nothing about the hardware."
+        )
+    detail += (
+        f" A modelled time takes the FPGA at {MODELLED_CLOCK_MHZ} MHz, the ARM at {ARM_MHZ} MHz "
+        f"and one instruction a clock, and {WORD_MICROSECONDS} µs for each word on the bus."
+    )
+    if ecc._core.hardened:
+        detail += (
+            " The core is in the hardened mode, and the saved figures are for the default one."
         )
     show_html(
         f'<div style="border-left: 6px solid {colour}; background: {colour}22; padding: 8px 12px">'

@@ -61,7 +61,7 @@ def plot_program(program: Program, curve: CurveName = "P-384", *arguments: Argum
     for start, length, rounds in loops:
         axes.axvspan(start, start + length, color=_LOOP, zorder=0)
         if length * 30 > clock:
-            axes.text(start + length / 2, -0.45, f"{rounds} rounds of {length}", ha="center")
+            axes.text(start + length / 2, -0.45, f"{rounds} times {length}", ha="center")
     axes.set_yticks(range(len(_UNITS)), _UNITS)
     axes.set_xlim(0, clock)
     axes.set_ylim(len(_UNITS) - 0.5, -0.7)

@@ -2,11 +2,10 @@
 
 import ipywidgets as widgets
 
-from .._bench.measuring import MODELLED_CLOCK_MHZ
-from .._device.emulator import DEVICE_VARIABLE
+from .._bench.model import MODELLED_CLOCK_MHZ
 from .._ecc.accelerator import Accelerator
 from ._panel import RunPanel, table
-from ._platform import checked_core
+from ._platform import checked_core, server_environment
 
 _POLICIES = {"With the engine": "require", "Without": "off"}
 _MOST_ROUND_TRIPS = 2000
@@ -36,33 +35,42 @@ class TunnelPanel(RunPanel):
     def start(self) -> None:
         """Display the panel, with a first comparison."""
         self.show(
-            [self.cipher, self.size], [self.trips, self.send, self.stop], [self.bar], [self.message]
+            [self.cipher, self.size],
+            [self.trips, self.send, self.stop],
+            [self.bar],
+            [self.message],
+            [self.result],
         )
         self.perform_in_cell(self._compare)
 
     def _compare(self) -> str:
-        settings = self.cipher.value, self.size.value, self.trips.value
+        cipher, size, trips = settings = self.cipher.value, self.size.value, self.trips.value
         with_engine, without = (
             self._serve(turn, policy, *settings) for turn, policy in enumerate(_POLICIES.values())
         )
         rows = [(name, with_engine[name], without[name]) for name in with_engine]
         note = "Every packet arrived whole. Both tunnels have ended, and their keys are deleted."
-        return table(["", *_POLICIES], rows) + note
+        heading = f"{cipher}, {size:,} bytes, {trips:,} each way"
+        return table([heading, *_POLICIES], rows) + note
 
     def _serve(self, turn: int, policy: str, cipher: str, size: int, trips: int) -> dict[str, str]:
         from .._vpn.tunnel import NO_PINGS, Tunnel
 
-        environment = {DEVICE_VARIABLE: str(self._ecc._core.window.device)}
-        with Tunnel(policy, cipher, options=[NO_PINGS], environment=environment) as tunnel:
+        environment = server_environment(self._ecc)
+        with Tunnel(
+            policy, cipher, options=[NO_PINGS], environment=environment, watch=self.check_stop
+        ) as tunnel:
             for done in range(1, trips + 1):
                 tunnel.round_trip(size)
                 self.progress(turn * trips + done, len(_POLICIES) * trips)
             counted = tunnel.server.counters()
         known = "measured on this board" if self._ecc.backend == "board" else "simulated"
-        microseconds = counted.packet_cycles / max(1, counted.packets) / MODELLED_CLOCK_MHZ
+        time = "—"  # software's time is not counted
+        if counted.packets:
+            time = f"{counted.packet_cycles / counted.packets / MODELLED_CLOCK_MHZ:.1f} µs"
         return {
             "Packets on the engine": f"{counted.packets:,}",
             "Packets in software": f"{counted.software_packets:,}",
             f"Engine cycles ({known})": f"{counted.packet_cycles:,}",
-            f"Time a packet (modelled at {MODELLED_CLOCK_MHZ} MHz)": f"{microseconds:.1f} µs",
+            f"Engine time a packet (modelled at {MODELLED_CLOCK_MHZ} MHz)": time,
         }

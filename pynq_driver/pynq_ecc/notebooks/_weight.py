@@ -7,7 +7,7 @@ from .._ecc.accelerator import Accelerator
 from .._point import CurveName
 from .._spec.curve_names import nist_curve
 from .._spec.layout import NUMBER_BITS
-from ._platform import checked_core
+from ._platform import checked_core, mode_of
 
 # In Jacobian coordinates with a = -3, counting a squaring as a product.
 _DOUBLING_PRODUCTS = 8
@@ -34,7 +34,10 @@ def plot_cycles_by_weight(ecc: Accelerator, curve: CurveName = "P-384") -> Chart
     fewest, most = min(cycles), max(cycles)
     found = f"{most:,} cycles for every scalar" if fewest == most else f"{fewest:,} to {most:,}"
     chart, axes = new_chart(
-        f"k·P on {domain.name}: {found}", "Weight of k (one bits)", "Time (cycles)", 4.4
+        f"k·P on {domain.name}, {mode_of(ecc)} mode: {found}",
+        "Weight of k (one bits)",
+        "Time (cycles)",
+        4.4,
     )
     known = "measured on this board" if ecc.backend == "board" else "simulated"
     axes.plot(weights, cycles, "o-", color=BLUE, label=f"The core, whole call ({known})")

@@ -37,7 +37,7 @@ def test_an_interrupt_leaves_no_process_and_no_key(scratch):
     assert not list(scratch.iterdir())
 
 
-def test_a_killed_owner_takes_its_processes_along(tmp_path, monkeypatch):
+def test_a_killed_owner_takes_its_processes_and_keys_along(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     script = (
         "from pynq_ecc._vpn import Server; server = Server('off');"
@@ -48,9 +48,11 @@ def test_a_killed_owner_takes_its_processes_along(tmp_path, monkeypatch):
     with subprocess.Popen([sys.executable, "-c", script], cwd=ROOT, **pipes) as owner:
         pids = [int(pid) for pid in owner.stdout.readline().split()]
         assert [is_running(pid) for pid in pids] == [True, True]
+        assert len(list(tmp_path.rglob("*.conf"))) == 2
         owner.send_signal(signal.SIGKILL)
         owner.wait()
     wait_until(lambda: not any(map(is_running, pids)))
+    wait_until(lambda: not list(tmp_path.iterdir()))
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,7 @@ def serving(python, folder, home):
         "JUPYTER_DATA_DIR": str(home / "data"),
         "JUPYTER_RUNTIME_DIR": str(home / "runtime"),
         "IPYTHONDIR": str(home / "ipython"),
+        "TMPDIR": str(home),
     }
     options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--expose-app-in-browser"]
     server = subprocess.Popen([python, "-m", "jupyterlab", *options], cwd=folder, env=environment)
@@ -55,7 +56,7 @@ def serving(python, folder, home):
         return path.with_name(f"{path.stem}-open.html").exists() and json.loads(path.read_text())
 
     try:
-        yield until(announced)
+        yield until(announced) | {"temporary": home}
     finally:
         server.terminate()
         server.wait(SECONDS)
@@ -89,20 +90,53 @@ class Notebook:
         lists = self.page.locator(".widget-dropdown", has_text=description)
         lists.nth(nth).locator("select").select_option(label=option)
 
-    def slide(self, value):
-        """Type a value into the readout of the notebook's slider."""
-        readout = self.page.locator(".widget-slider .widget-readout")
+    def restart(self):
+        before = self.kernel().pid
+        self.page.locator(".jp-NotebookPanel [title^='Restart the kernel']").first.click()
+        self.page.locator(".jp-Dialog .jp-mod-accept").click()
+        until(lambda: not psutil.pid_exists(before))
+        self._wait_for_idle_kernel()
+
+    def replace_line(self, cell, text, line):
+        """Click on some text in a code cell, type over its line, and run the cell by its button."""
+        editor = self.cells.nth(cell).locator(".jp-InputArea")
+        editor.get_by_text(text).first.click()
+        for key in ("End", "Shift+Home"):
+            self.page.keyboard.press(key)
+        self.page.keyboard.insert_text(line)
+        self.run_cell(cell)
+
+    def run_cell(self, cell):
+        """Run one code cell by mouse, and wait until it has a new number."""
+        prompt = self.cells.nth(cell).locator(".jp-InputPrompt")
+        before = prompt.inner_text()
+        prompt.click()
+        self.page.locator(
+            ".jp-NotebookPanel [data-command='notebook:run-cell-and-select-next'], "
+            ".jp-NotebookPanel [title^='Run the selected cells']"
+        ).first.click()
+        until(lambda: prompt.inner_text() not in (before, "[*]:"))
+
+    def output(self, cell):
+        return self.cells.nth(cell).locator(".jp-OutputArea").inner_text()
+
+    def slide(self, value, description=""):
+        """Type a value into the readout of a slider."""
+        readout = self.page.locator(".widget-slider", has_text=description).locator(
+            ".widget-readout"
+        )
         readout.fill(str(value))
         readout.press("Enter")
 
     def wait_for(self, text):
         self.page.locator(".jp-OutputArea").get_by_text(text).first.wait_for()
 
-    def wait_for_progress(self):
+    def wait_for_progress(self, nth=0):
         """Wait until a run is part of the way through."""
         self.page.wait_for_function(
-            "() => { const done = parseFloat(document.querySelector('.progress-bar').style.width);"
-            " return done > 0 && done < 100 }"
+            "nth => { const bar = document.querySelectorAll('.progress-bar')[nth];"
+            " const done = parseFloat(bar.style.width); return done > 0 && done < 100 }",
+            arg=nth,
         )
 
     def pictures(self):

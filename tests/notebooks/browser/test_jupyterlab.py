@@ -124,6 +124,7 @@ def test_openvpn_stops_and_connects(notebook):
         until(lambda: notebook.kernel_children().count("openvpn") > 10)
         stop()
         notebook.wait_for("Stopped before")
+        notebook.wait_for("P-384 certificates, TLS 1.3, 3 at once")
         assert is_at_rest(notebook)
     notebook.slide(2)
     notebook.choose("Certificates", "P-256")
@@ -131,3 +132,60 @@ def test_openvpn_stops_and_connects(notebook):
     notebook.button("Connect").click()
     notebook.wait_for("TLSv1.2 TLS-ECDHE-ECDSA")
     assert len(notebook.pictures()) == 3
+
+
+@in_notebook(5)
+def test_a_program_follows_an_edit_and_a_mistake_shows_its_line(notebook):
+    assert "so far: 22" in notebook.output(4) and "on the core: [1, 12, 123]" in notebook.output(4)
+    assert len(notebook.pictures()) == 3
+    notebook.replace_line(1, "return", "return x * x, y")
+    notebook.run_cell(2)
+    assert "(25, 7)" in notebook.output(2)
+    notebook.replace_line(1, "return", "return x % 7")
+    shown = notebook.output(1)
+    assert "the cell, line 3, in cubic: there is no `%`" in shown and "return x % 7" in shown
+    assert "pynq_ecc/" not in shown and len(shown.splitlines()) < 22, shown
+
+
+@in_notebook(6)
+def test_the_tunnel_stops_at_once_keeps_its_result_and_leaves_no_key(notebook, lab):
+    def folders():
+        return list(lab[2]["temporary"].glob("pynq-ecc-*"))
+
+    def send():
+        notebook.button("Send").click()
+        until(folders)
+        notebook.page.get_by_text("Stopped before").wait_for(state="hidden")
+        notebook.wait_for_progress(1)
+
+    notebook.choose("Cipher", "ChaCha20-Poly1305")
+    notebook.button("Measure").click()
+    notebook.wait_for("Bytes of ChaCha20-Poly1305")
+    notebook.slide(2000, "Each way")
+    for stop in notebook.interrupt, notebook.button("Stop").nth(1).click:
+        send()
+        notebook.button("Measure").click()
+        notebook.wait_for("Another panel's run")
+        stop()
+        # Half of the time for which a tunnel waits for a packet.
+        notebook.page.get_by_text("Stopped before").wait_for(timeout=30_000)
+        notebook.wait_for("AES-256-GCM, 1,400 bytes, 20 each way")
+        notebook.wait_for("Bytes of ChaCha20-Poly1305")
+        assert is_at_rest(notebook) and not folders()
+    send()
+    notebook.restart()
+    until(lambda: not folders())
+
+
+@in_notebook(7)
+def test_an_edited_step_is_judged_and_a_dropped_term_is_named(notebook):
+    assert "agrees with gmpy2" in notebook.output(3) and "WRONG" in notebook.output(6)
+    notebook.replace_line(1, "plus", "plus = xx - zz3")
+    notebook.run_cell(3)
+    assert "the doubling (s.x0, s.z0) is wrong on P-384" in notebook.output(3)
+    notebook.replace_line(1, "base", "s.x1 = cross * xx")
+    notebook.run_cell(3)
+    assert "it never reads s.base" in notebook.output(3)
+    before = set(notebook.pictures())
+    notebook.choose("area", "LUTs")
+    until(lambda: set(notebook.pictures()) - before)
