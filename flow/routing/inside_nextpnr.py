@@ -1,7 +1,7 @@
 """The script that nextpnr's own Python runs. It is run three times, and gets further each time.
 
 It packs the design, and writes down the cells. Given their places, it has nextpnr check them, and
-writes down the nets. Given their switches, it has nextpnr check those too, and route the clock.
+writes down the nets. Given their PIPs, it has nextpnr check those too, and route the clock.
 """
 
 import json
@@ -9,11 +9,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-CELLS, PLACES, NETS, SWITCHES, OUTPUT = (
+CELLS, PLACES, NETS, PIPS, OUTPUT = (
     "cells.json",
     "places.json",
     "nets.json",
-    "switches.txt",
+    "pips.txt",
     "routed.json",
 )
 NO_SUCH_SITE = "X0Y0/as_expected_since_its_placer_is_not_wanted"
@@ -88,7 +88,7 @@ def _take_places(context: Any, strength: Any) -> None:
 
 def _route(context: Any, nets: list[dict[str, Any]], strength: Any) -> None:
     ours = [context.nets[net["name"]] for net in nets if not net["is_clock"]]
-    names = [line.split() for line in Path(SWITCHES).read_text().splitlines()]
+    names = [line.split() for line in Path(PIPS).read_text().splitlines()]
     for net, own in zip(ours, names, strict=True):
         for name in own:
             if name.count("/") == 1:
@@ -148,7 +148,7 @@ def main(context: Any, locked: Any) -> None:
         Path(CELLS).write_text(json.dumps(cells))
         return
     _take_places(context, locked)
-    if not Path(SWITCHES).exists():
+    if not Path(PIPS).exists():
         Path(NETS).write_text(json.dumps(_describe_nets(context)))
         return
     nets = json.loads(Path(NETS).read_text())

@@ -15,7 +15,7 @@ import numpy as np
 from flow.routing import inside_nextpnr, netlist, wire_estimate
 from flow.routing.block_delays import Tables
 from flow.routing.placer.placement import place
-from flow.routing.router.negotiation import route
+from flow.routing.router.pathfinder import route
 from flow.routing.slack import Slack
 from flow.routing.timing import CLOCK_PIN, Graph, Pin
 from flow.routing.toolchain import PART, Toolchain
@@ -96,7 +96,7 @@ class Job:
             say("The saved placement is current")
             return
         say(f"Placing {len(self.cells):,} cells: about a minute for every 12,000")
-        for name in (inside_nextpnr.PLACES, inside_nextpnr.SWITCHES):
+        for name in (inside_nextpnr.PLACES, inside_nextpnr.PIPS):
             (self.work / name).unlink(missing_ok=True)
         self._run("packing", "--sdf", "packed.sdf")
         cells, slack = self._read(inside_nextpnr.CELLS), Slack(self._graph("packed.sdf"))
@@ -113,10 +113,10 @@ class Job:
             return
         say("Routing: it ends when no wire is wanted by two nets")
         nets = [net for net in self._read(inside_nextpnr.NETS) if not net["is_clock"]]
-        slack, switches = Slack(self.graph), self.work / inside_nextpnr.SWITCHES
-        guesses = np.array([self.estimated_ps(end) for _, end in slack.wires], np.float32)
+        slack, pips = Slack(self.graph), self.work / inside_nextpnr.PIPS
+        estimates = np.array([self.estimated_ps(end) for _, end in slack.wires], np.float32)
         database = self.tools.chip_database.read_bytes()
-        delays = route(nets, slack, guesses, database, switches, _Progress())
+        delays = route(nets, slack, estimates, database, pips, _Progress())
         say("Having nextpnr check the routing, and add the clock")
         self._run("routing", "-o", f"fasm={self.fasm.name}")
         found = self.routed()

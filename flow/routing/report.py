@@ -59,6 +59,6 @@ def as_text(found: dict[str, Any]) -> str:
     lines += ["", "fan-out  nets that wide  source"]
     lines += [f"{n['pins']:7,} {n['nets']:15}  {n['source']}" for n in found["fan_outs"]]
     if "congestion" in found:
-        lines += ["", "contested wires  wanted by the nets of"]
+        lines += ["", "overused wires  wanted by the nets of"]
         lines += [f"{wires:15,}  {name}" for name, wires in found["congestion"].items()]
     return "\n".join([*lines, "", f"{found['mhz']} MHz (estimated, {found['stage']})"])

@@ -7,7 +7,7 @@ from typing import Any
 
 from flow.routing import report
 from flow.routing.nextpnr import Job
-from flow.routing.router.negotiation import Congested
+from flow.routing.router.pathfinder import Congested
 from flow.routing.timing import Pin
 from flow.routing.toolchain import fetch
 from flow.support.engine import Engine
@@ -24,7 +24,7 @@ def open_job(engine: Engine, *beside: Engine) -> Job:
 
 
 def _by_source(job: Job, wanted: Counter[Pin]) -> Counter[str]:
-    """Add up the nets' contested wires by the register or memory that each net comes from."""
+    """Add up the nets' overused wires by the register or memory that each net comes from."""
     by_source: Counter[str] = Counter()
     for pin, wires in wanted.items():
         source = job.graph.driver.get(pin)
@@ -51,8 +51,8 @@ def advance(engine: Engine, job: Job, stage: str, path: Path, *beside: Engine) -
         try:
             job.route()
         except Congested as failure:
-            contested = dict(_by_source(job, failure.wanted).most_common(_CONGESTED_LISTED))
-            print(report.as_text(save({**found, "congestion": contested})))
+            overused = dict(_by_source(job, failure.wanted).most_common(_CONGESTED_LISTED))
+            print(report.as_text(save({**found, "congestion": overused})))
             raise
         found = save(report.figures(job, report.ROUTED))
     print(report.as_text(found))

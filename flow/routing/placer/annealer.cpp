@@ -21,7 +21,7 @@ class Annealer {
   void sweep() {
     for (int site = 0; site < at_.site_count; ++site) {
       const Site here = at_.sites[site];
-      if (here.frame != kNone && !is_held_from_below(site)) move_chain(site);
+      if (here.macro != kNone && !is_held_from_below(site)) move_chain(site);
       for (int node : here.slots) {
         if (node != kNone) move_cell(node);
       }
@@ -33,8 +33,8 @@ class Annealer {
   int within(int reach) { return below(2 * reach + 1) - reach; }
 
   bool is_held_from_below(int site) const {
-    const int frame = at_.sites[site - 1].frame;
-    return frame != kNone && at_.nodes[frame].is_linked;
+    const int macro = at_.sites[site - 1].macro;
+    return macro != kNone && at_.nodes[macro].is_linked;
   }
 
   bool is_accepted(float change) {
@@ -53,7 +53,7 @@ class Annealer {
   // Mostly a site nearby. Or else one on the way to a node that this one is wired to: a stray node
   // must be able to jump over slices that cannot take it.
   int target_for(int node) {
-    const int site = at_.seats[node].site;
+    const int site = at_.locations[node].site;
     const std::vector<int>& groups = wires_.groups_of(node);
     if (groups.empty() || below(2)) {
       const int reach = 1 + below(kReach);
@@ -61,7 +61,7 @@ class Annealer {
     }
     const int* start = &wires_.groups().starts[groups[below(groups.size())]];
     const int other = wires_.groups().members[start[0] + below(start[1] - start[0])];
-    const int goal = at_.seats[other].site;
+    const int goal = at_.locations[other].site;
     if (goal != kNone && at_.nodes[other].needs < kDsp && below(3) == 0) return goal;
     const float share = below(1000) / 1000.f;
     const Point from = at_.places[node], to = at_.places[other];
@@ -70,7 +70,7 @@ class Annealer {
   }
 
   void move_cell(int node) {
-    const Seat from = at_.seats[node];
+    const Location from = at_.locations[node];
     const int to = target_for(node);
     if (to == kNone || !serves(at_.site_kinds[to], kSlice)) return;
     Site &source = at_.sites[from.site], &target = at_.sites[to];
@@ -98,8 +98,8 @@ class Annealer {
     if (is_kept) {
       wires_.accept();
       for (int slot = 0; slot < 4; ++slot) {
-        if (ours[slot] != kNone) at_.seats[ours[slot]] = {from.site, 4 * source_row + slot};
-        if (theirs[slot] != kNone) at_.seats[theirs[slot]] = {to, 4 * target_row + slot};
+        if (ours[slot] != kNone) at_.locations[ours[slot]] = {from.site, 4 * source_row + slot};
+        if (theirs[slot] != kNone) at_.locations[theirs[slot]] = {to, 4 * target_row + slot};
       }
     } else {
       source = old_source;
@@ -122,12 +122,12 @@ class Annealer {
 
   // Move a chain's slices, with all that is in them. What was there takes the room that is left.
   void move_chain(int from) {
-    const int first = at_.sites[from].frame;
+    const int first = at_.sites[from].macro;
     const bool is_block = at_.nodes[first].needs >= kDsp;
     int length = at_.chain_length(first);
     int to = is_block ? near(from, below(2), 2 * kReach) : near(from, below(2 * kReach), kReach);
     if (to == kNone || to == from) return;
-    routes_.clear();
+    moves_.clear();
     if (std::abs(to - from) < length) {
       // Slide past whole neighbours.
       int low = std::min(from, to), high = std::max(from, to) + length;
@@ -135,7 +135,7 @@ class Annealer {
       while (high < at_.site_count && is_held_from_below(high)) ++high;
       const int turn = to > from ? high - low - length : length;
       for (int i = 0; i < high - low; ++i)
-        routes_.push_back({low + i, low + (i + turn) % (high - low)});
+        moves_.push_back({low + i, low + (i + turn) % (high - low)});
     } else {
       // Swap two stretches, grown until they cut no chain.
       for (; is_held_from_below(from) || is_held_from_below(to); ++length) --from, --to;
@@ -143,43 +143,43 @@ class Annealer {
       while (is_cut(from + length) || is_cut(to + length)) ++length;
       if (std::abs(to - from) < length) return;
       for (int i = 0; i < length; ++i) {
-        routes_.push_back({from + i, to + i});
-        routes_.push_back({to + i, from + i});
+        moves_.push_back({from + i, to + i});
+        moves_.push_back({to + i, from + i});
       }
     }
-    try_routes();
+    try_moves();
   }
 
-  void try_routes() {
+  void try_moves() {
     const auto family = [&](int site) { return std::max<int>(at_.site_kinds[site], kMemorySlice); };
-    for (const auto& [from, to] : routes_) {
+    for (const auto& [from, to] : moves_) {
       if (std::max(from, to) >= at_.site_count || !at_.site_kinds[to]) return;
-      const int frame = at_.sites[from].frame;
-      if (family(from) != family(to) || (frame != kNone && !at_.suits(frame, to))) return;
+      const int macro = at_.sites[from].macro;
+      if (family(from) != family(to) || (macro != kNone && !at_.suits(macro, to))) return;
     }
     moved_.clear();
-    for (const auto& [from, to] : routes_) {
-      shift(at_.sites[from].frame, to);
+    for (const auto& [from, to] : moves_) {
+      shift(at_.sites[from].macro, to);
       for (int node : at_.sites[from].slots) shift(node, to);
     }
     if (!is_accepted(wires_.change(moved_))) return put_back();
     wires_.accept();
     std::vector<Site> contents;
-    for (const auto& route : routes_) contents.push_back(at_.sites[route.first]);
-    for (size_t i = 0; i < routes_.size(); ++i) {
-      at_.sites[routes_[i].second] = contents[i];
-      at_.record(routes_[i].second);
+    for (const auto& move : moves_) contents.push_back(at_.sites[move.first]);
+    for (size_t i = 0; i < moves_.size(); ++i) {
+      at_.sites[moves_[i].second] = contents[i];
+      at_.record(moves_[i].second);
     }
   }
 
   void shift(int node, int site) {
-    if (node == kNone || at_.seats[node].site == site) return;
+    if (node == kNone || at_.locations[node].site == site) return;
     at_.places[node] = at_.site_places[site];
     moved_.push_back(node);
   }
 
   void put_back() {
-    for (int node : moved_) at_.places[node] = at_.site_places[at_.seats[node].site];
+    for (int node : moved_) at_.places[node] = at_.site_places[at_.locations[node].site];
   }
 
   Layout at_;
@@ -187,7 +187,7 @@ class Annealer {
   float temperature_;
   std::minstd_rand random_;
   std::vector<int> moved_;
-  std::vector<std::pair<int, int>> routes_;  // each site's contents go from the first to the second
+  std::vector<std::pair<int, int>> moves_;  // each site's contents go from the first to the second
 };
 
 }  // namespace
@@ -195,11 +195,11 @@ class Annealer {
 extern "C" {
 
 // Return how many of the nodes found a site, in their order.
-int seat(const Arrays* arrays, const int* order, int count) {
+int legalise(const Arrays* arrays, const int* order, int count) {
   Layout layout(*arrays);
-  int seated = 0;
-  while (seated < count && layout.seat(order[seated])) ++seated;
-  return seated;
+  int legalised = 0;
+  while (legalised < count && layout.legalise(order[legalised])) ++legalised;
+  return legalised;
 }
 
 void anneal(const Arrays* arrays, const Groups* groups, float temperature, int sweeps, int seed) {

@@ -17,7 +17,7 @@ _LARGEST_BOX = 8  # a net of more nodes is taken as its spanning tree
 _EASY_WIRES = np.array([60, 100], np.float32)
 _PAIRING, _DETOUR = 3, 2  # what a LUT loses by sharing a row, and a flip-flop by a wire
 _LEAST_WEIGHT = 0.1  # of a wire for the clock's sake
-_MEMORY = 0.95  # the part of a wire's urgency that outlasts a timing
+_MEMORY = 0.95  # the part of a wire's criticality that outlasts a timing
 # A wire may use up this part of its slack in a round, and pays this much a row beyond that.
 _PART_OF_SLACK, _STEEPNESS = 0.3, 40
 _MOST_WATCHED_ROWS = 20
@@ -63,18 +63,18 @@ class Costs:
         self._sources = np.array([nodes.of[start[0]] for start, _ in slack.wires], np.int32)
         self._sinks = np.array([nodes.of[end[0]] for _, end in slack.wires], np.int32)
         pins, roles = [end[1] for _, end in slack.wires], nodes.records["role"]
-        is_inner = (roles[self._sinks] == Role.FRAME) & (self._sources == self._sinks)
+        is_inner = (roles[self._sinks] == Role.MACRO) & (self._sources == self._sinks)
         self._is_dedicated = np.array(list(map(is_dedicated, pins, is_inner)))
         is_from_partner = nodes.records["partner"][self._sinks] == self._sources
         self._may_be_direct = (np.array(pins) == "D") & is_from_partner
-        self._plain_loss = np.where(roles == Role.LUT, _PAIRING, _DETOUR)
+        self._base_penalty = np.where(roles == Role.LUT, _PAIRING, _DETOUR)
 
         self.nets = _nets(slack.drivers, self._sources, self._sinks)
         # Wires between the same two nodes are weighed together.
         keys, self._pair = np.unique(_keys(self._sources, self._sinks), return_inverse=True)
         self._first, self._second = (keys >> 32).astype(np.int32), keys.astype(np.int32)
         self._shares: Floats = np.zeros(len(pins), np.float32)
-        self._prices: Floats = np.ones((2, COLUMNS, ROWS), np.float32)
+        self._congestion: Floats = np.ones((2, COLUMNS, ROWS), np.float32)
 
     def _rows(self, first: Ints, second: Ints) -> Floats:
         return np.asarray((np.abs(self._places[first] - self._places[second]) * SIDES).sum(1))
@@ -88,33 +88,33 @@ class Costs:
         return self._slack.longest(self._delays())[1]
 
     def wires(self) -> Groups:
-        """Return the nets, each weighted by the mean price of wire in its box."""
+        """Return the nets, each weighted by the mean congestion cost in its box."""
         is_large = self.nets.sizes > _LARGEST_BOX
         small, branches = self.nets.only(~is_large), self._sites.trees(self.nets.only(is_large))
         crowding = demand(self._sites.trees(small) + branches, self._places)
-        self._prices += np.clip(crowding / _EASY_WIRES[:, None, None], 1, 2) ** 2
-        self._prices /= 2
+        self._congestion += np.clip(crowding / _EASY_WIRES[:, None, None], 1, 2) ** 2
+        self._congestion /= 2
         groups = small + branches
         (x0, y0), (x1, y1) = (corner.T for corner in _tiles(groups, self._places))
-        sums = np.pad(self._prices.cumsum(1, float).cumsum(2), ((0, 0), (1, 0), (1, 0)))
+        sums = np.pad(self._congestion.cumsum(1, float).cumsum(2), ((0, 0), (1, 0), (1, 0)))
         inside = sums[:, x1, y1] - sums[:, x0, y1] - sums[:, x1, y0] + sums[:, x0, y0]
         weights = groups.weights * (inside / ((x1 - x0) * (y1 - y0))).T
         return Groups(groups.starts, groups.members, weights.astype(np.float32))
 
-    def hurried(self, spread: float, most: float) -> Groups:
+    def critical(self, spread: float, most: float) -> Groups:
         """Return the wires that are worth shortening for the clock, none weighing over `most`."""
         shares = self._slack.shares(self._delays(), spread)
         self._shares = _MEMORY * self._shares + (1 - _MEMORY) * shares
         weights = np.minimum(len(self._places) * self._shares, most)
         direct = self._may_be_direct
-        self._sites.loss[:] = self._plain_loss
-        self._sites.loss[self._sinks[direct]] += weights[direct] * FIRST_PS / PS_A_ROW
+        self._sites.penalty[:] = self._base_penalty
+        self._sites.penalty[self._sinks[direct]] += weights[direct] * FIRST_PS / PS_A_ROW
         weights = np.bincount(self._pair, weights * ~self._is_dedicated).astype(np.float32)
         kept = (weights > _LEAST_WEIGHT) & (self._first != self._second)
         return Groups.pairs(self._first[kept], self._second[kept], weights[kept])
 
     def limits(self) -> Limits:
-        """Keep each wire within its part of the slack, lest a path that is not hurried get slow."""
+        """Keep each wire within its part of the slack, so that no other path becomes critical."""
         longest, slowest = self._slack.longest(self._delays())
         slack = np.where(self._is_dedicated, np.inf, np.maximum(0.97 * slowest - longest, 0))
         spare = np.full(len(self._first), np.inf)

@@ -10,7 +10,7 @@ struct Point {
   float x, y;
 };
 
-struct Seat {
+struct Location {
   int site, slot;
 };
 
@@ -22,37 +22,36 @@ struct Arrays {
   int slices_end;  // the columns of slices come first
   float aspect;
   const Node* nodes;
-  const float* loss;
+  const float* penalty;
   Point* places;
-  Seat* seats;
+  Location* locations;
   const int* site_kinds;
   const Point* site_places;
 };
 
 class Layout : public Arrays {
  public:
-  explicit Layout(const Arrays& arrays) : Arrays(arrays), sites(site_count), rules{nodes, loss} {
+  explicit Layout(const Arrays& arrays) : Arrays(arrays), sites(site_count), rules{nodes, penalty} {
     for (int node = 0; node < node_count; ++node) {
-      const Seat seat = seats[node];
-      if (seat.site == kNone) continue;
-      (nodes[node].role == kFrame ? sites[seat.site].frame : sites[seat.site].slots[seat.slot]) =
-          node;
+      const Location at = locations[node];
+      if (at.site == kNone) continue;
+      (nodes[node].role == kMacro ? sites[at.site].macro : sites[at.site].slots[at.slot]) = node;
     }
   }
 
-  // Write down the seats and the places of all that is in a site.
+  // Write down the locations and the places of all that is in a site.
   void record(int site) {
     const auto put = [&](int node, int slot) {
       if (node == kNone) return;
-      seats[node] = {site, slot};
+      locations[node] = {site, slot};
       places[node] = site_places[site];
     };
-    put(sites[site].frame, 0);
+    put(sites[site].macro, 0);
     for (int slot = 0; slot < kSlots; ++slot) put(sites[site].slots[slot], slot);
   }
 
-  bool suits(int frame, int site) const {
-    return serves(site_kinds[site], nodes[frame].needs) && !(nodes[frame].is_even && site % 2);
+  bool suits(int macro, int site) const {
+    return serves(site_kinds[site], nodes[macro].needs) && !(nodes[macro].is_even && site % 2);
   }
 
   // The slice at a place, or what stands in for it in a hole.
@@ -71,8 +70,10 @@ class Layout : public Arrays {
     return last - first + 1;
   }
 
-  // Seat a chain of frames, or else a LUT or a flip-flop, as near to its place as is free.
-  bool seat(int node) { return nodes[node].role == kFrame ? seat_chain(node) : seat_cell(node); }
+  // Legalise a chain of macros, or else a LUT or a flip-flop, as near to its place as is free.
+  bool legalise(int node) {
+    return nodes[node].role == kMacro ? legalise_chain(node) : legalise_cell(node);
+  }
 
   std::vector<Site> sites;
   SliceRules rules;
@@ -98,31 +99,31 @@ class Layout : public Arrays {
     }
   }
 
-  bool seat_chain(int first) {
+  bool legalise_chain(int first) {
     const int length = chain_length(first);
     float best = kForbidden;
     int chosen = kNone;
     search(places[first], best, [&](int site, float distance) {
       if (distance >= best || site + length > site_count) return;
       for (int i = 0; i < length; ++i) {
-        if (!suits(first + i, site + i) || sites[site + i].frame != kNone) return;
+        if (!suits(first + i, site + i) || sites[site + i].macro != kNone) return;
       }
       best = distance;
       chosen = site;
     });
     for (int i = 0; i < length && chosen != kNone; ++i) {
-      sites[chosen + i].frame = first + i;
+      sites[chosen + i].macro = first + i;
       record(chosen + i);
     }
     return chosen != kNone;
   }
 
-  bool seat_cell(int node) {
+  bool legalise_cell(int node) {
     const bool is_lut = nodes[node].role == kLut;
     const int partner = nodes[node].partner;
     if (!is_lut && partner != kNone) places[node] = places[partner];
     float best = kForbidden;
-    Seat chosen{kNone, 0};
+    Location chosen{kNone, 0};
     search(places[node], best, [&](int index, float distance) {
       if (distance >= best || !serves(site_kinds[index], kSlice)) return;
       Site& site = sites[index];

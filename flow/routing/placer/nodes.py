@@ -1,7 +1,7 @@
 """nextpnr's packed cells as the nodes that the placer moves.
 
 A LUT or a flip-flop is a node. So is a hard block, and each slice's worth of a carry chain, a LUT
-memory or a wide multiplexer: a frame, which leaves the rest of its slice to others.
+memory or a wide multiplexer: a macro, which leaves the rest of its slice to others.
 """
 
 import re
@@ -34,7 +34,7 @@ class Role(IntEnum):
     FIXED = 0
     LUT = 1
     FLIP_FLOP = 2
-    FRAME = 3
+    MACRO = 3
 
 
 class Nodes:
@@ -103,7 +103,7 @@ class Nodes:
             yield chain
 
     def _block(self, kind: Kind, name: str, part: str) -> int:
-        node = self._add(Role.FRAME, kind)
+        node = self._add(Role.MACRO, kind)
         self._hold(node, name, part)
         return node
 
@@ -113,7 +113,7 @@ class Nodes:
         for name in self._of_type("RAMB36E1_RAMB36E1"):
             lower = self._block(Kind.BRAM, name, "RAMB36E1")
             self.records["is_even"][lower] = True
-            self._link([lower, self._add(Role.FRAME, Kind.BRAM)])
+            self._link([lower, self._add(Role.MACRO, Kind.BRAM)])
 
     def _hold_driver(self, node: int, name: str, pin: str, row: int, slot: str) -> None:
         if net := self._cells[name]["nets"].get(pin):
@@ -143,7 +143,7 @@ class Nodes:
 
     def _lut_memories(self) -> None:
         """nextpnr tells a memory's cells apart only by their names."""
-        quads: dict[str, int] = defaultdict(lambda: self._add(Role.FRAME, Kind.MEMORY_SLICE))
+        quads: dict[str, int] = defaultdict(lambda: self._add(Role.MACRO, Kind.MEMORY_SLICE))
         free_rows: dict[object, list[tuple[int, int]]] = defaultdict(list)
         readers = []
         for name, cell in self._cells.items():
@@ -183,7 +183,7 @@ class Nodes:
             for row, pair in zip((0, 2), inputs(name), strict=True):
                 hold_pair(node, pair, row)
         for name in [name for name in names if name not in self.of]:
-            hold_pair(self._add(Role.FRAME, Kind.SLICE), name, 0)
+            hold_pair(self._add(Role.MACRO, Kind.SLICE), name, 0)
 
     def _plain_cells(self) -> None:
         controls: dict[object, int] = defaultdict(lambda: len(controls))

@@ -1,4 +1,4 @@
-"""Place a packed design: spread it, seat the largest things first, and anneal."""
+"""Place a packed design: globally, then legalise the largest things first, and anneal."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -9,19 +9,19 @@ from numpy.typing import NDArray
 
 from flow.routing.placer.costs import Costs
 from flow.routing.placer.die import Die, Kind
+from flow.routing.placer.global_placement import GlobalPlacer
 from flow.routing.placer.nodes import Nodes, Role
 from flow.routing.placer.sites import NO_SITE, Groups, Sites
-from flow.routing.placer.spreading import Spreader
 from flow.routing.slack import Slack
 
 _TRIES = 3  # their clocks differ by up to a tenth
-_MOST_STEPS = 100  # of spreading, each of ten moves. It needs about 60
+_MOST_STEPS = 100  # of global placement, each of ten moves. It needs about 60
 # The overflows below which the paths are timed, wide nets are trees, and things are given sites.
-_TIMED, _AS_TREES, _BLOCKS_SEATED, _SEATED = 0.99, 0.3, 0.2, 0.08
-# For `Costs.hurried`. Annealing narrows its attention to the slowest paths, and pulls harder.
+_TIMED, _AS_TREES, _BLOCKS_LEGALISED, _LEGALISED = 0.99, 0.3, 0.2, 0.08
+# For `Costs.critical`. Annealing narrows its attention to the slowest paths, and pulls harder.
 _SPREAD, _LAST_SPREAD = 0.06, 0.03
 _MOST_WEIGHT, _MOST_ANNEALING_WEIGHT = 20, 50
-_FRAME_TEMPERATURES = np.geomspace(30, 3, 5)
+_MACRO_TEMPERATURES = np.geomspace(30, 3, 5)
 _TEMPERATURES = np.geomspace(2, 0.15, 120)
 
 
@@ -40,48 +40,50 @@ class Placement:
         self._records, self._sites = nodes.records, sites
         self._tell, self._name = tell, f"try {seed} of {_TRIES}"
         self.costs = Costs(nodes, slack, sites)
-        self._spreader = Spreader(nodes, die, sites.places, self.costs.nets, seed)
+        self._global_placer = GlobalPlacer(nodes, die, sites.places, self.costs.nets, seed)
 
-    def _spread(self, overflow: float, least_steps: int) -> None:
+    def _place_globally(self, overflow: float, least_steps: int) -> None:
         for step in range(_MOST_STEPS):
-            left = self._spreader.overflow
+            left = self._global_placer.overflow
             if step >= least_steps and left < overflow:
                 return
-            self._tell(f"{self._name}, spreading: {left:.0%} of the cells have no room yet")
+            self._tell(f"{self._name}, global placement: {left:.0%} of the cells have no room yet")
             groups = self.costs.wires() if left < _AS_TREES else self.costs.nets
             if left < _TIMED:
-                groups += self.costs.hurried(_SPREAD, _MOST_WEIGHT)
+                groups += self.costs.critical(_SPREAD, _MOST_WEIGHT)
             for _ in range(10):
-                self._spreader.step(groups)
+                self._global_placer.step(groups)
 
-    def _seat_frames(self, is_chosen: NDArray[np.bool_]) -> None:
-        """Seat the choosiest and the longest chains first, and then let them trade places."""
-        body, records = self._spreader.body, self._records
-        lengths = np.bincount(body[records["role"] == Role.FRAME], minlength=len(body))
+    def _legalise_macros(self, is_chosen: NDArray[np.bool_]) -> None:
+        """Legalise the most constrained and the longest chains first, and then anneal them."""
+        cluster, records = self._global_placer.cluster, self._records
+        lengths = np.bincount(cluster[records["role"] == Role.MACRO], minlength=len(cluster))
         firsts = np.flatnonzero(is_chosen & (lengths > 0))
-        self._sites.seat(firsts[np.lexsort((-lengths[firsts], -records["needs"][firsts]))])
+        self._sites.legalise(firsts[np.lexsort((-lengths[firsts], -records["needs"][firsts]))])
         # A flip-flop has no site yet, and goes where its driver goes.
-        leader = np.where(self._spreader.follows, records["partner"], np.arange(len(body)))
-        for temperature in _FRAME_TEMPERATURES:
+        leader = np.where(self._global_placer.follows, records["partner"], np.arange(len(cluster)))
+        for temperature in _MACRO_TEMPERATURES:
             self._sites.places[:] = self._sites.places[leader]
-            groups = self.costs.wires() + self.costs.hurried(_SPREAD, _MOST_WEIGHT)
+            groups = self.costs.wires() + self.costs.critical(_SPREAD, _MOST_WEIGHT)
             led = Groups(groups.starts, leader[groups.members].astype(np.int32), groups.weights)
             self._sites.anneal(led, temperature, sweeps=30)
         self._sites.places[:] = self._sites.places[leader]
-        self._spreader.is_free[is_chosen] = False
+        self._global_placer.is_free[is_chosen] = False
 
-    def seat(self) -> None:
+    def legalise(self) -> None:
         records = self._records
         is_block, role = records["needs"] >= Kind.DSP, records["role"]
-        self._spread(_BLOCKS_SEATED, least_steps=1)
-        self._seat_frames(is_block)
-        self._spread(_SEATED, least_steps=3)
-        self._seat_frames((role == Role.FRAME) & ~is_block)
-        self._spread(_SEATED, least_steps=4)
+        self._place_globally(_BLOCKS_LEGALISED, least_steps=1)
+        self._legalise_macros(is_block)
+        self._place_globally(_LEGALISED, least_steps=3)
+        self._legalise_macros((role == Role.MACRO) & ~is_block)
+        self._place_globally(_LEGALISED, least_steps=4)
         # Small LUTs come last, as they can pair. So do flip-flops that need no certain slot.
         luts, flip_flops = (np.flatnonzero(role == each) for each in (Role.LUT, Role.FLIP_FLOP))
-        self._sites.seat(luts[np.argsort(-records["input_count"][luts], kind="stable")])
-        self._sites.seat(flip_flops[np.argsort(records["partner"][flip_flops] < 0, kind="stable")])
+        self._sites.legalise(luts[np.argsort(-records["input_count"][luts], kind="stable")])
+        self._sites.legalise(
+            flip_flops[np.argsort(records["partner"][flip_flops] < 0, kind="stable")]
+        )
 
     def anneal(self) -> None:
         spreads = np.geomspace(_SPREAD, _LAST_SPREAD, len(_TEMPERATURES))
@@ -89,7 +91,7 @@ class Placement:
             self._tell(f"{self._name}, annealing: round {at + 1} of {len(spreads)}")
             if at % 3 == 0:
                 wires = self.costs.wires()
-            groups = wires + self.costs.hurried(spread, _MOST_ANNEALING_WEIGHT)
+            groups = wires + self.costs.critical(spread, _MOST_ANNEALING_WEIGHT)
             self._sites.anneal(groups, temperature, sweeps=4, limits=self.costs.limits())
 
 
@@ -101,9 +103,9 @@ def place(
     nodes.check_room(die)
     sites, tries = Sites(nodes, die, work), []
     for seed in range(1, _TRIES + 1):
-        sites.seats[:] = NO_SITE
+        sites.locations[:] = NO_SITE
         placement = Placement(nodes, slack, die, sites, seed, tell)
-        placement.seat()
+        placement.legalise()
         placement.anneal()
-        tries.append((placement.costs.slowest_ps(), sites.seats.copy()))
+        tries.append((placement.costs.slowest_ps(), sites.locations.copy()))
     return nodes.bels(die, min(tries, key=lambda each: each[0])[1])

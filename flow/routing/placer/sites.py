@@ -78,20 +78,20 @@ class Sites:
         self._library = native.load(_SOURCE, work)
         self._records, count = nodes.records, len(nodes.records)
         self.places: Floats = np.zeros((count, 2), np.float32)
-        self.seats: Ints = np.full((count, 2), NO_SITE, np.int32)  # a site and a slot
+        self.locations: Ints = np.full((count, 2), NO_SITE, np.int32)  # a site and a slot
         # What a flip-flop costs away from its driver, and a LUT as the second of a pair.
-        self.loss: Floats = np.zeros(count, np.float32)
+        self.penalty: Floats = np.zeros(count, np.float32)
         sizes = (count, len(die.kinds), die.stride, die.slices_end, ASPECT)
-        arrays = (nodes.records, self.loss, self.places, self.seats, die.kinds, die.places)
+        arrays = (nodes.records, self.penalty, self.places, self.locations, die.kinds, die.places)
         self._arrays = _structure(*sizes, *arrays)
         self._rounds = 0
 
-    def seat(self, order: NDArray[Any]) -> None:
+    def legalise(self, order: NDArray[Any]) -> None:
         """Give each node, or the chain that it starts, the nearest site that is still free."""
         order = order.astype(np.int32)
-        seated = self._library.seat(self._arrays, order.ctypes, len(order))
-        if seated < len(order):
-            kind = Kind(self._records["needs"][order[seated]]).name
+        legalised = self._library.legalise(self._arrays, order.ctypes, len(order))
+        if legalised < len(order):
+            kind = Kind(self._records["needs"][order[legalised]]).name
             raise BuildError(
                 f"The design does not fit: no {kind} is left.", "use a smaller CONFIG."
             )
@@ -99,7 +99,7 @@ class Sites:
     def anneal(
         self, groups: Groups, temperature: float, sweeps: int, limits: Limits | None = None
     ) -> None:
-        """Offer each seated node so many moves."""
+        """Offer each legalised node so many moves."""
         self._rounds += 1
         allowances = np.zeros(len(groups.weights), np.float32)
         if limits:

@@ -7,7 +7,7 @@
 constexpr int kNone = -1;  // no node, or no net
 
 enum Kind { kNoSite, kSlice, kMemorySlice, kDsp, kBram };
-enum Role { kFixed, kLut, kFlipFlop, kFrame };
+enum Role { kFixed, kLut, kFlipFlop, kMacro };
 
 // A slice has four rows, and each row these four slots.
 enum Slot { kLut6, kLut5, kFirstFf, kSecondFf };
@@ -28,7 +28,7 @@ struct Node {
   int input_count;
   int inputs[6];
 
-  // A frame's use of each row.
+  // A macro's use of each row.
   int takes[kRows];   // both LUTs
   int bypass[kRows];  // the net on the one input that passes the LUTs by
   int plain[kRows];   // a net that has its own way out, and to the first flip-flop
@@ -37,7 +37,7 @@ struct Node {
 };
 
 struct Site {
-  int frame = kNone;
+  int macro = kNone;
   std::array<int, kSlots> slots;
   Site() { slots.fill(kNone); }
 };
@@ -60,20 +60,20 @@ constexpr float kForbidden = 1e9f;
 // Prices a slice: what its flip-flops lose by a wire from their drivers, and its LUTs by pairing.
 struct SliceRules {
   const Node* nodes;
-  const float* loss;  // of each node
+  const float* penalty;  // of each node
 
   float row_cost(const Site& site, int row) const {
     const int* slot = &site.slots[4 * row];
     int bypass = kNone, plain = kNone, muxed = kNone;
     bool is_sole = false;
     float cost = 0;
-    if (site.frame != kNone) {
-      const Node& frame = nodes[site.frame];
-      if (frame.takes[row] && (slot[kLut6] != kNone || slot[kLut5] != kNone)) return kForbidden;
-      bypass = frame.bypass[row];
-      plain = frame.plain[row];
-      muxed = frame.muxed[row];
-      is_sole = frame.muxed_is_sole[row];
+    if (site.macro != kNone) {
+      const Node& macro = nodes[site.macro];
+      if (macro.takes[row] && (slot[kLut6] != kNone || slot[kLut5] != kNone)) return kForbidden;
+      bypass = macro.bypass[row];
+      plain = macro.plain[row];
+      muxed = macro.muxed[row];
+      is_sole = macro.muxed_is_sole[row];
     }
     if (slot[kLut6] != kNone) plain = nodes[slot[kLut6]].output;
     if (slot[kLut5] != kNone) {
@@ -82,22 +82,22 @@ struct SliceRules {
       if (!can_pair(nodes[slot[kLut6]], second)) return kForbidden;
       muxed = second.output;
       is_sole = second.is_sole;
-      cost += loss[slot[kLut5]];
+      cost += penalty[slot[kLut5]];
     }
-    bool is_way_out_taken = muxed != kNone;
+    bool is_output_mux_taken = muxed != kNone;
     for (int which : {kFirstFf, kSecondFf}) {
       if (slot[which] == kNone) continue;
       const int data = nodes[slot[which]].data;
       const bool is_first = which == kFirstFf;
       if (data == muxed && (is_first || slot[kLut5] != kNone)) {
-        is_way_out_taken &= !is_sole;
+        is_output_mux_taken &= !is_sole;
       } else if (!is_first || data != plain) {
         if (bypass != kNone) return kForbidden;
         bypass = data;
-        cost += loss[slot[which]];
+        cost += penalty[slot[which]];
       }
     }
-    return slot[kSecondFf] != kNone && is_way_out_taken ? kForbidden : cost;
+    return slot[kSecondFf] != kNone && is_output_mux_taken ? kForbidden : cost;
   }
 
   bool has_one_control(const Site& site) const {

@@ -1,6 +1,6 @@
-// nextpnr's chip database, read in place. negotiation.py checks its version.
+// nextpnr's chip database, read in place. pathfinder.py checks its version.
 //
-// A tile has pieces of wire, and switches between them. A wire is known by its first piece.
+// A tile has segments of wire, and PIPs between them. A wire is known by its first segment.
 #pragma once
 
 #include <algorithm>
@@ -25,12 +25,12 @@ struct List : Offset<T> {
   const T& operator[](int index) const { return begin()[index]; }
 };
 
-struct Piece {
+struct Segment {
   int32_t name, unused[2], constant, flags, timing;
   List<int32_t> drivers, loads, pins;
 };
 
-struct Switch {
+struct Pip {
   enum Kind { kPermutation = 4, kThroughLut, kLutAsConstant };
   struct Extra {
     int32_t unused[2], pins;
@@ -44,8 +44,8 @@ struct Switch {
 
 struct TileType {
   int32_t name, bels[2];
-  List<Piece> pieces;
-  List<Switch> switches;
+  List<Segment> segments;
+  List<Pip> pips;
   int32_t unused[3];
 };
 
@@ -54,13 +54,13 @@ struct Tile {
 };
 
 struct Relative {
-  enum { kAlone = 0x7000, kFirst };  // as `x`. Of a first piece, the other two number its Shape
+  enum { kAlone = 0x7000, kFirst };  // as `x`. Of a first segment, the other two number its Shape
   int16_t x, y;
-  uint16_t piece;
+  uint16_t segment;
 };
 
 struct Shape {
-  List<Relative> pieces;
+  List<Relative> segments;
   int32_t timing;
 };
 
@@ -73,7 +73,7 @@ struct Corners {
   int32_t unused[3], slow;
 };
 
-struct SwitchTiming {
+struct PipTiming {
   Corners ps, attofarads, ohms;
   int32_t flags;
 };
@@ -87,7 +87,7 @@ struct WireTiming {
 
 struct SpeedGrade {
   int32_t name;
-  List<SwitchTiming> switches;
+  List<PipTiming> pips;
   List<WireTiming> wires;
 };
 
@@ -107,18 +107,18 @@ struct Database {
   Offset<Names> names;
 };
 
-// A switch of one tile, between two wires.
+// A PIP of one tile, between two wires.
 struct Link {
   int tile;
-  const Switch* data;
+  const Pip* data;
   int from, to;
 };
 
-// Elmore's delay of a switch and the wire that it drives, in Project X-Ray's slow corner.
+// Elmore's delay of a PIP and the wire that it drives, in Project X-Ray's slow corner.
 struct Delay {
   float unloaded_ps = 0;
-  float ohms = 0;        // behind the switches that the wire drives in turn
-  float attofarads = 0;  // with which this switch loads the wire before it
+  float ohms = 0;        // behind the PIPs that the wire drives in turn
+  float attofarads = 0;  // with which this PIP loads the wire before it
 
   float ps(float load) const { return unloaded_ps + 1e-6f * ohms * load; }
   float typical_ps() const { return ps(8500); }
@@ -129,15 +129,15 @@ class Chip {
   explicit Chip(const void* image) : db(*static_cast<const Offset<Database>*>(image)->get()) {
     for (int tile = 0; tile < db.tiles.size; ++tile) {
       starts_.push_back(tiles_.size());
-      tiles_.insert(tiles_.end(), type(tile).pieces.size, tile);
+      tiles_.insert(tiles_.end(), type(tile).segments.size, tile);
     }
   }
 
   const Database& db;
-  int piece_count() const { return tiles_.size(); }
+  int segment_count() const { return tiles_.size(); }
   int tile_of(int wire) const { return tiles_[wire]; }
   const TileType& type(int tile) const { return db.types[db.tiles[tile].type]; }
-  const Piece& piece(int wire) const { return type(tiles_[wire]).pieces[index(wire)]; }
+  const Segment& segment(int wire) const { return type(tiles_[wire]).segments[index(wire)]; }
 
   std::string_view text(int name) const {
     const Names& names = *db.names.get();
@@ -147,29 +147,30 @@ class Chip {
   std::string name(int wire) const { return name(tiles_[wire], index(wire)); }
 
   std::string name(const Link& link) const {
-    const std::string_view from = text(type(link.tile).pieces[link.data->from].name);
+    const std::string_view from = text(type(link.tile).segments[link.data->from].name);
     return name(link.tile, link.data->to).append("/").append(from);
   }
 
-  int wire(int tile, int piece) const {
-    const Relative* first = first_of(tile, piece);
-    if (!first || first->x >= Relative::kAlone) return starts_[tile] + piece;
-    return starts_[tile + first->x + first->y * db.width] + first->piece;
+  int wire(int tile, int segment) const {
+    const Relative* first = first_of(tile, segment);
+    if (!first || first->x >= Relative::kAlone) return starts_[tile] + segment;
+    return starts_[tile + first->x + first->y * db.width] + first->segment;
   }
 
   template <typename Visit>
-  void each_piece(int wire, Visit visit) const {
+  void each_segment(int wire, Visit visit) const {
     const int tile = tiles_[wire];
     const Shape* whole = shape(wire);
     if (!whole) return visit(tile, index(wire));
-    for (const Relative& each : whole->pieces) visit(tile + each.x + each.y * db.width, each.piece);
+    for (const Relative& each : whole->segments)
+      visit(tile + each.x + each.y * db.width, each.segment);
   }
 
   template <typename Visit>
   void each_load(int from, Visit visit) const {
-    each_piece(from, [&](int tile, int piece) {
-      for (int index : type(tile).pieces[piece].loads) {
-        const Switch& data = type(tile).switches[index];
+    each_segment(from, [&](int tile, int segment) {
+      for (int index : type(tile).segments[segment].loads) {
+        const Pip& data = type(tile).pips[index];
         visit(Link{tile, &data, from, wire(tile, data.to)});
       }
     });
@@ -177,9 +178,9 @@ class Chip {
 
   template <typename Visit>
   void each_driver(int to, Visit visit) const {
-    each_piece(to, [&](int tile, int piece) {
-      for (int index : type(tile).pieces[piece].drivers) {
-        const Switch& data = type(tile).switches[index];
+    each_segment(to, [&](int tile, int segment) {
+      for (int index : type(tile).segments[segment].drivers) {
+        const Pip& data = type(tile).pips[index];
         visit(Link{tile, &data, wire(tile, data.from), to});
       }
     });
@@ -187,9 +188,9 @@ class Chip {
 
   Delay delay(const Link& link) const {
     if (link.data->timing < 0) return {100};  // nextpnr's guess, where there is no table
-    const SwitchTiming& own = db.grades[0].switches[link.data->timing];
+    const PipTiming& own = db.grades[0].pips[link.data->timing];
     const Shape* whole = shape(link.to);
-    const int timing = whole ? whole->timing : piece(link.to).timing;
+    const int timing = whole ? whole->timing : segment(link.to).timing;
     const WireTiming wire = timing < 0 ? WireTiming{} : db.grades[0].wires[timing];
     return {own.ps.slow + 1e-6f * (own.ohms.slow + wire.ohms() / 2) * wire.attofarads(),
             own.ohms.slow + wire.ohms(), static_cast<float>(own.attofarads.slow)};
@@ -198,20 +199,20 @@ class Chip {
  private:
   int index(int wire) const { return wire - starts_[tiles_[wire]]; }
 
-  std::string name(int tile, int piece) const {
+  std::string name(int tile, int segment) const {
     return ("X" + std::to_string(tile % db.width) + "Y" + std::to_string(tile / db.width) + "/")
-        .append(text(type(tile).pieces[piece].name));
+        .append(text(type(tile).segments[segment].name));
   }
 
-  const Relative* first_of(int tile, int piece) const {
+  const Relative* first_of(int tile, int segment) const {
     const List<Relative>& firsts = db.tile_shapes[db.tiles[tile].shape].firsts;
-    return piece < firsts.size ? &firsts[piece] : nullptr;
+    return segment < firsts.size ? &firsts[segment] : nullptr;
   }
 
   const Shape* shape(int wire) const {
     const Relative* first = first_of(tiles_[wire], index(wire));
     if (!first || first->x != Relative::kFirst) return nullptr;
-    return &db.shapes[static_cast<uint16_t>(first->y) | first->piece << 16];
+    return &db.shapes[static_cast<uint16_t>(first->y) | first->segment << 16];
   }
 
   std::vector<int> starts_, tiles_;

@@ -19,36 +19,36 @@ struct Box {
   int rows_to(Box other) const { return std::max({0, low - other.high, other.low - high}); }
 };
 
-struct Hop {
+struct Edge {
   uint32_t to : 22, ps : 10;
 };
 
 // Wires are numbered afresh, those of the fabric first: all that a switch box can lead on from.
 class Fabric {
  public:
-  explicit Fabric(const Chip& chip) : chip_(chip), numbers_(chip.piece_count(), -1) {
+  explicit Fabric(const Chip& chip) : chip_(chip), numbers_(chip.segment_count(), -1) {
     find_switch_boxes();
     for (int wire : fabric_wires()) number(wire);
     size = wires.size();
     ends.resize(size);
     lengths.resize(size);
     for (int from = 0; from < size; ++from) {
-      starts.push_back(hops.size());
+      starts.push_back(edges.size());
       Box whole;
       chip.each_load(wires[from], [&](const Link& link) {
         if (!is_switch_box_[link.tile]) return;
         ends[from].add(columns_[link.tile % chip.db.width], rows_[link.tile / chip.db.width]);
         if (numbers_[link.to] < 0) return;
         const uint32_t ps = std::min(chip.delay(link).typical_ps(), 1023.f);
-        hops.push_back({static_cast<uint32_t>(numbers_[link.to]), ps});
+        edges.push_back({static_cast<uint32_t>(numbers_[link.to]), ps});
       });
-      chip.each_piece(wires[from], [&](int tile, int) {
+      chip.each_segment(wires[from], [&](int tile, int) {
         if (is_switch_box_[tile])
           whole.add(columns_[tile % chip.db.width], rows_[tile / chip.db.width]);
       });
       lengths[from] = whole.right - whole.left + whole.high - whole.low;
     }
-    starts.push_back(hops.size());
+    starts.push_back(edges.size());
   }
 
   int number(int wire) {
@@ -61,8 +61,8 @@ class Fabric {
 
   // Left alone: a LUT as a wire or a constant, and a block RAM's address from its neighbour.
   bool is_used(const Link& link) const {
-    if (link.data->kind >= Switch::kThroughLut) return false;
-    const int name = chip_.type(link.tile).pieces[link.data->from].name;
+    if (link.data->kind >= Pip::kThroughLut) return false;
+    const int name = chip_.type(link.tile).segments[link.data->from].name;
     return link.data->kind || chip_.text(name).compare(0, 9, "BRAM_CASC") != 0;
   }
 
@@ -77,7 +77,7 @@ class Fabric {
   int size;
   std::vector<int> wires;  // the chip's number for each of ours
   std::vector<int> starts;
-  std::vector<Hop> hops;
+  std::vector<Edge> edges;
   std::vector<Box> ends;  // where each can be left
   std::vector<uint8_t> lengths;
 
@@ -100,9 +100,9 @@ class Fabric {
     std::vector<int> found;
     for (int tile = 0; tile < chip_.db.tiles.size; ++tile) {
       if (!is_switch_box_[tile]) continue;
-      const List<Piece>& pieces = chip_.type(tile).pieces;
-      for (int piece = 0; piece < pieces.size; ++piece) {
-        if (pieces[piece].loads.size) found.push_back(chip_.wire(tile, piece));
+      const List<Segment>& segments = chip_.type(tile).segments;
+      for (int segment = 0; segment < segments.size; ++segment) {
+        if (segments[segment].loads.size) found.push_back(chip_.wire(tile, segment));
       }
     }
     return found;

@@ -1,5 +1,5 @@
-// Negotiated routing (PathFinder): nets may share a wire at first, at an ever higher price.
-// These are the calls that negotiation.py makes.
+// Negotiated routing (PathFinder): nets may share a wire at first, at an ever higher cost.
+// These are the calls that pathfinder.py makes.
 
 #include <cstdio>
 #include <map>
@@ -9,13 +9,13 @@
 
 namespace {
 
-constexpr int kFewContested = 1000;
+constexpr int kFewOverused = 1000;
 
 struct Net {
   int source;  // none for a constant
   int constant;
   std::vector<int> pins;
-  std::vector<Branch> tree, kept;
+  std::vector<Branch> tree, best;
 };
 
 struct Pin {
@@ -23,7 +23,7 @@ struct Pin {
   bool is_fixed;
 };
 
-// Each switch that a wire drives slows it down for all the others.
+// Each PIP that a wire drives slows it down for all the others.
 void time(std::vector<Branch>& tree) {
   std::vector<float> loads(tree.size());
   for (const Branch& branch : tree) {
@@ -43,18 +43,18 @@ class Router {
     int x = 0, y = 0, length = 0;
     if (std::sscanf(name, "X%dY%d/%n", &x, &y, &length) != 2) return kNone;
     const int tile = x + y * chip_.db.width;
-    auto& pieces = pieces_by_name_[chip_.db.tiles[tile].type];
-    if (pieces.empty()) {
-      const List<Piece>& all = chip_.type(tile).pieces;
-      for (int i = 0; i < all.size; ++i) pieces[chip_.text(all[i].name)] = i;
+    auto& segments = segments_by_name_[chip_.db.tiles[tile].type];
+    if (segments.empty()) {
+      const List<Segment>& all = chip_.type(tile).segments;
+      for (int i = 0; i < all.size; ++i) segments[chip_.text(all[i].name)] = i;
     }
-    const auto found = pieces.find(name + length);
-    return found == pieces.end() ? kNone : search_.number(chip_.wire(tile, found->second));
+    const auto found = segments.find(name + length);
+    return found == segments.end() ? kNone : search_.number(chip_.wire(tile, found->second));
   }
 
   // A constant is given as any wire that carries it.
   void add_net(int source) {
-    const int constant = chip_.piece(fabric_.wires[source]).constant;
+    const int constant = chip_.segment(fabric_.wires[source]).constant;
     nets_.push_back({constant ? kNone : source, constant, {}, {}, {}});
   }
 
@@ -63,17 +63,18 @@ class Router {
     pins_.push_back({wire, is_fixed});
   }
 
-  // Route again each pin that is asked for, or has a contested wire. Return one that has no way.
-  int round(const float* urgencies, const bool* is_asked, float pressure, float* delays) {
-    search_.pressure = pressure;
+  // Route again each pin that is asked for, or has an overused wire. Return one that has no path.
+  int iterate(const float* criticalities, const bool* is_ripped_up, float present_factor,
+              float* delays) {
+    search_.present_factor = present_factor;
     for (Net& net : nets_) {
-      if (!prune(net, is_asked)) continue;
+      if (!prune(net, is_ripped_up)) continue;
       std::vector<int> order = net.pins;
       std::stable_sort(order.begin(), order.end(),
-                       [&](int a, int b) { return urgencies[a] > urgencies[b]; });
+                       [&](int a, int b) { return criticalities[a] > criticalities[b]; });
       for (int pin : order) {
-        const Goal goal{pins_[pin].wire, pins_[pin].is_fixed, net.constant, urgencies[pin]};
-        if (!search_.extend(net.tree, goal)) return pin;
+        const Sink sink{pins_[pin].wire, pins_[pin].is_fixed, net.constant, criticalities[pin]};
+        if (!search_.extend(net.tree, sink)) return pin;
       }
       time(net.tree);
       for (int pin : net.pins) delays[pin] = net.tree[state(pins_[pin].wire).branch].ps;
@@ -82,35 +83,35 @@ class Router {
     return kNone;
   }
 
-  // Make the contested wires dearer. Return how many they are, and count them for each net.
-  int raise_prices(float step, int* contested) {
+  // Make the overused wires dearer. Return how many they are, and count them for each net.
+  int update_history(float step, int* overused) {
     int count = 0;
     for (Search::State& wire : search_.states) {
-      if (wire.users < 2) continue;
-      wire.price += step * (wire.users - 1);
+      if (wire.occupancy < 2) continue;
+      wire.history += step * (wire.occupancy - 1);
       ++count;
     }
     for (const Net& net : nets_) {
-      *contested++ = std::count_if(net.tree.begin(), net.tree.end(), [&](const Branch& branch) {
-        return state(branch.wire).users > 1;
+      *overused++ = std::count_if(net.tree.begin(), net.tree.end(), [&](const Branch& branch) {
+        return state(branch.wire).occupancy > 1;
       });
     }
-    search_.is_thorough = count < kFewContested;
+    search_.is_wide = count < kFewOverused;
     return count;
   }
 
-  void keep() {
-    for (Net& net : nets_) net.kept = net.tree;
+  void save_best() {
+    for (Net& net : nets_) net.best = net.tree;
   }
 
-  // Write a line for each net as it was last kept: nextpnr's names of its sources and switches.
+  // Write a line for each net as it was last kept: nextpnr's names of its sources and PIPs.
   void write(std::FILE* file) const {
     for (const Net& net : nets_) {
-      for (const Branch& branch : net.kept) {
+      for (const Branch& branch : net.best) {
         const std::string name =
             branch.parent == kNone
                 ? chip_.name(fabric_.wires[branch.wire])
-                : chip_.name(fabric_.link(net.kept[branch.parent].wire, branch.wire));
+                : chip_.name(fabric_.link(net.best[branch.parent].wire, branch.wire));
         std::fprintf(file, "%s ", name.c_str());
       }
       std::fputc('\n', file);
@@ -121,39 +122,40 @@ class Router {
   Search::State& state(int wire) { return search_.states[wire]; }
 
   // Cut the tree back to the pins that may stay, and tell whether any is left to route.
-  bool prune(Net& net, const bool* is_asked) {
+  bool prune(Net& net, const bool* is_ripped_up) {
     std::vector<Branch>& tree = net.tree;
-    const auto is_contested = [&](const Branch& branch) { return state(branch.wire).users > 1; };
-    if (std::none_of(tree.begin(), tree.end(), is_contested) &&
-        std::none_of(net.pins.begin(), net.pins.end(), [&](int pin) { return is_asked[pin]; })) {
+    const auto is_overused = [&](const Branch& branch) { return state(branch.wire).occupancy > 1; };
+    if (std::none_of(tree.begin(), tree.end(), is_overused) &&
+        std::none_of(net.pins.begin(), net.pins.end(),
+                     [&](int pin) { return is_ripped_up[pin]; })) {
       return false;
     }
-    std::vector<bool> is_sound(tree.size()), stays(tree.size());
+    std::vector<bool> is_legal(tree.size()), stays(tree.size());
     for (size_t i = 0; i < tree.size(); ++i) {
-      is_sound[i] = !is_contested(tree[i]) && (tree[i].parent == kNone || is_sound[tree[i].parent]);
+      is_legal[i] = !is_overused(tree[i]) && (tree[i].parent == kNone || is_legal[tree[i].parent]);
       state(tree[i].wire).branch = i;
     }
     for (int pin : net.pins) {
       const int end = state(pins_[pin].wire).branch;
-      if (end != kNone && is_asked[pin]) is_sound[end] = false;
+      if (end != kNone && is_ripped_up[pin]) is_legal[end] = false;
     }
     for (int pin : net.pins) {
       int at = state(pins_[pin].wire).branch;
-      if (at == kNone || !is_sound[at]) continue;
+      if (at == kNone || !is_legal[at]) continue;
       for (; at != kNone && !stays[at]; at = tree[at].parent) stays[at] = true;
     }
     std::vector<Branch> rest;
     for (size_t i = 0; i < tree.size(); ++i) {
       Branch branch = tree[i];
       state(branch.wire).branch = stays[i] ? rest.size() : kNone;
-      state(branch.wire).users -= !stays[i];
+      state(branch.wire).occupancy -= !stays[i];
       if (!stays[i]) continue;
       if (branch.parent != kNone) branch.parent = state(tree[branch.parent].wire).branch;
       rest.push_back(branch);
     }
     if (rest.empty() && !net.constant) {
       state(net.source).branch = 0;
-      ++state(net.source).users;
+      ++state(net.source).occupancy;
       rest.push_back({net.source, kNone, 0, {}});
     }
     tree = rest;
@@ -165,7 +167,7 @@ class Router {
   Search search_;
   std::vector<Net> nets_;
   std::vector<Pin> pins_;
-  std::map<int, std::map<std::string_view, int>> pieces_by_name_;
+  std::map<int, std::map<std::string_view, int>> segments_by_name_;
 };
 
 }  // namespace
@@ -187,20 +189,20 @@ bool add_wire(Router* router, const char* name, bool is_source, bool is_fixed) {
   return wire != kNone;
 }
 
-int route_round(Router* router, const float* urgencies, const bool* is_asked, float pressure,
-                float* delays) {
-  return router->round(urgencies, is_asked, pressure, delays);
+int route_iteration(Router* router, const float* criticalities, const bool* is_ripped_up,
+                    float present_factor, float* delays) {
+  return router->iterate(criticalities, is_ripped_up, present_factor, delays);
 }
 
-int raise_prices(Router* router, float step, int* contested) {
-  return router->raise_prices(step, contested);
+int update_history(Router* router, float step, int* overused) {
+  return router->update_history(step, overused);
 }
 
-void keep(Router* router) {
-  router->keep();
+void save_best(Router* router) {
+  router->save_best();
 }
 
-bool write_kept(const Router* router, const char* path) {
+bool write_best(const Router* router, const char* path) {
   std::FILE* file = std::fopen(path, "w");
   if (file) router->write(file);
   return file && std::fclose(file) == 0;

@@ -1,4 +1,4 @@
-// The cheapest way from a net's tree to one more pin.
+// The cheapest path from a net's tree to one more pin.
 #pragma once
 
 #include <algorithm>
@@ -16,23 +16,23 @@ struct Branch {
   Delay delay;
 };
 
-struct Goal {
+struct Sink {
   int wire;
   bool is_pin_fixed;  // or else it may change places with another of its LUT
   int constant;       // nextpnr's name for the constant that is wanted, or zero
-  float urgency;      // from 0, where only crowding counts, to nearly 1, where only delay does
+  float criticality;  // from 0, where only congestion counts, to nearly 1, where only delay does
 };
 
 class Search {
  public:
   struct State {
-    float price = 1;  // grows while the wire is contested
+    float history = 1;  // grows while the wire is overused
     float cost;
     int from;
     int visit = 0;
     int branch = kNone;  // in the tree that is being grown
     int exit = kNone;    // in `exits_`
-    short users = 0;
+    short occupancy = 0;
     uint8_t length = 0;
     Box end;
   };
@@ -52,28 +52,28 @@ class Search {
     return wire;
   }
 
-  // Add a way to the goal, and tell whether there is one. Each wire of the tree knows its branch.
-  bool extend(std::vector<Branch>& tree, const Goal& goal) {
-    if (states[goal.wire].branch != kNone) return true;
+  // Add a path to the sink, and tell whether there is one. Each wire of the tree knows its branch.
+  bool extend(std::vector<Branch>& tree, const Sink& sink) {
+    if (states[sink.wire].branch != kNone) return true;
     ++visit_;
-    urgency_ = goal.urgency;
-    best_ = kNever;
-    patience_ = is_thorough ? kThoroughPatience : kPatience;
-    look_back(tree, goal);
+    criticality_ = sink.criticality;
+    best_cost_ = kNever;
+    expansions_left_ = is_wide ? kWideExpansions : kExpansions;
+    search_backward(tree, sink);
     if (least_exit_ == kNever) least_exit_ = 0;
-    if (!goal.constant && !target_.is_empty()) look_ahead(tree);
-    if (best_ < kNever) graft(tree);
+    if (!sink.constant && !target_.is_empty()) search_forward(tree);
+    if (best_cost_ < kNever) add_path(tree);
     for (const Exit& exit : exits_) states[exit.wire].exit = kNone;
-    return best_ < kNever;
+    return best_cost_ < kNever;
   }
 
   std::vector<State> states;
-  float pressure = 0;  // what each other user adds to a wire's cost
+  float present_factor = 0;  // what each other user adds to a wire's cost
   // Search for longer, and look further back: from the source, a blocked pin is found very late.
-  bool is_thorough = false;
+  bool is_wide = false;
 
  private:
-  // A wire from which the rest of the way is known.
+  // A wire from which the rest of the path is known.
   struct Exit {
     int wire, next;
     float cost;
@@ -82,20 +82,20 @@ class Search {
 
   // What taking a wire costs others, as a delay: for each, and for each tile that it spans.
   static constexpr float kPsAWire = 80, kPsATile = 20;
-  // Guesses for the rest of a way, unhurried and hurried. High ones keep a search short.
+  // The A* lookahead, for no criticality and for the highest. High ones keep a search short.
   static constexpr float kPsAColumn = 70, kPsARow = 50, kFastColumn = 55, kFastRow = 40;
   static constexpr float kSeedMargin = 500;
-  // How many more wires to try once there is a way.
-  static constexpr int kPatience = 2000, kThoroughPatience = 50000;
-  static constexpr int kFurther = 60;  // wires of the fabric that a thorough look back takes in
+  // How many more wires to try once there is a path.
+  static constexpr int kExpansions = 2000, kWideExpansions = 50000;
+  static constexpr int kFurther = 60;  // wires of the fabric that a wide backward search takes in
 
   float cost_of(const State& wire, float ps) const {
-    const float crowding =
-        (kPsAWire + kPsATile * wire.length) * wire.price * (1 + pressure * wire.users);
-    return urgency_ * ps + (1 - urgency_) * crowding;
+    const float congestion =
+        (kPsAWire + kPsATile * wire.length) * wire.history * (1 + present_factor * wire.occupancy);
+    return criticality_ * ps + (1 - criticality_) * congestion;
   }
 
-  float guess(const State& wire) const {
+  float lookahead(const State& wire) const {
     return a_column_ * wire.end.columns_to(target_) + a_row_ * wire.end.rows_to(target_);
   }
 
@@ -111,34 +111,34 @@ class Search {
     return {-top.first, top.second};
   }
 
-  // Where every way is contested, the proof of that would take in the whole die.
-  bool is_weary() { return best_ < kNever && --patience_ < 0; }
+  // Where every path is overused, the proof of that would take in the whole die.
+  bool is_out_of_expansions() { return best_cost_ < kNever && --expansions_left_ < 0; }
 
   void offer(int wire, float cost) {
-    if (cost >= best_) return;
-    best_ = cost;
+    if (cost >= best_cost_) return;
+    best_cost_ = cost;
     meeting_ = wire;
   }
 
   // Walk back from the pin as far as the fabric, or for a constant on to one of its many sources.
-  void look_back(const std::vector<Branch>& tree, const Goal& goal) {
-    exits_.assign(1, {goal.wire, kNone, 0});
-    states[goal.wire].exit = 0;
+  void search_backward(const std::vector<Branch>& tree, const Sink& sink) {
+    exits_.assign(1, {sink.wire, kNone, 0});
+    states[sink.wire].exit = 0;
     target_ = {};
     least_exit_ = kNever;
-    int further = is_thorough ? kFurther : 0;
+    int further = is_wide ? kFurther : 0;
     queue_.clear();
     for (push(0, 0); !queue_.empty();) {
       const auto [cost, index] = pop();
-      if (cost >= best_ || is_weary()) break;
+      if (cost >= best_cost_ || is_out_of_expansions()) break;
       if (cost > exits_[index].cost) continue;
-      if (!goal.constant && exits_[index].wire < fabric_.size) {
+      if (!sink.constant && exits_[index].wire < fabric_.size) {
         aim_at(exits_[index]);
         if (further-- <= 0) continue;
         least_exit_ = kNever;
       }
       chip_.each_driver(fabric_.wires[exits_[index].wire], [&, index = index](const Link& link) {
-        if (!fabric_.is_used(link) || (goal.is_pin_fixed && link.data->swaps_pins())) return;
+        if (!fabric_.is_used(link) || (sink.is_pin_fixed && link.data->swaps_pins())) return;
         const int wire = number(link.from);
         const float ps = chip_.delay(link).typical_ps();
         const float total = exits_[index].cost + cost_of(states[exits_[index].wire], ps);
@@ -150,11 +150,11 @@ class Search {
         if (total >= exits_[state.exit].cost) return;
         exits_[state.exit] = {wire, index, total};
         if (state.branch != kNone) {
-          offer(wire, total + urgency_ * tree[state.branch].ps);
-        } else if (goal.constant && chip_.piece(link.from).constant == goal.constant) {
+          offer(wire, total + criticality_ * tree[state.branch].ps);
+        } else if (sink.constant && chip_.segment(link.from).constant == sink.constant) {
           state.from = kNone;
           offer(wire, total);
-        } else if (goal.constant || wire >= fabric_.size || further > 0) {
+        } else if (sink.constant || wire >= fabric_.size || further > 0) {
           push(total, state.exit);
         } else {
           aim_at(exits_[state.exit]);
@@ -168,15 +168,15 @@ class Search {
     if (target_.is_empty()) target_ = states[exit.wire].end;
   }
 
-  void look_ahead(const std::vector<Branch>& tree) {
-    a_column_ = kPsAColumn + urgency_ * (kFastColumn - kPsAColumn);
-    a_row_ = kPsARow + urgency_ * (kFastRow - kPsARow);
+  void search_forward(const std::vector<Branch>& tree) {
+    a_column_ = kPsAColumn + criticality_ * (kFastColumn - kPsAColumn);
+    a_row_ = kPsARow + criticality_ * (kFastRow - kPsARow);
     queue_.clear();
-    // Of a wide net, only the parts near the goal are worth a try, and the way out of the source.
+    // Of a wide net, only the parts near the sink are worth a try, and the path out of the source.
     float least = kNever;
     for (const Branch& branch : tree) {
       if (branch.wire >= fabric_.size) continue;
-      const float cost = urgency_ * branch.ps + guess(states[branch.wire]);
+      const float cost = criticality_ * branch.ps + lookahead(states[branch.wire]);
       least = std::min(least, cost);
       if (cost < least + kSeedMargin) seed(branch, cost);
     }
@@ -185,26 +185,26 @@ class Search {
       seed(branch, least == kNever ? 0 : least);
     }
     search();
-    if (best_ < kNever) return;
+    if (best_cost_ < kNever) return;
     for (const Branch& branch : tree) seed(branch, 0);  // those were dead ends
     search();
   }
 
   void seed(const Branch& branch, float priority) {
     states[branch.wire].visit = visit_;
-    states[branch.wire].cost = urgency_ * branch.ps;
+    states[branch.wire].cost = criticality_ * branch.ps;
     push(priority, branch.wire);
   }
 
   void search() {
     while (!queue_.empty()) {
-      const auto [hope, from] = pop();
-      if (hope + least_exit_ >= best_ || is_weary()) return;
+      const auto [total_cost, from] = pop();
+      if (total_cost + least_exit_ >= best_cost_ || is_out_of_expansions()) return;
       const float cost = states[from].cost;
       if (from < fabric_.size) {
-        if (hope > cost + guess(states[from]) + 1) continue;
+        if (total_cost > cost + lookahead(states[from]) + 1) continue;
         for (int i = fabric_.starts[from]; i < fabric_.starts[from + 1]; ++i) {
-          step(from, fabric_.hops[i].to, cost, fabric_.hops[i].ps);
+          step(from, fabric_.edges[i].to, cost, fabric_.edges[i].ps);
         }
       } else {
         chip_.each_load(fabric_.wires[from], [&, from = from](const Link& link) {
@@ -223,28 +223,28 @@ class Search {
     state.cost = cost;
     state.from = from;
     if (state.exit != kNone) offer(to, cost + exits_[state.exit].cost);
-    const float hope = to < fabric_.size ? cost + guess(state) : cost;
-    if (hope + least_exit_ < best_) push(hope, to);
+    const float total_cost = to < fabric_.size ? cost + lookahead(state) : cost;
+    if (total_cost + least_exit_ < best_cost_) push(total_cost, to);
   }
 
-  void graft(std::vector<Branch>& tree) {
-    std::vector<int> way;
+  void add_path(std::vector<Branch>& tree) {
+    std::vector<int> path;
     int wire = meeting_;
     for (; wire != kNone && states[wire].branch == kNone; wire = states[wire].from) {
-      way.push_back(wire);
+      path.push_back(wire);
     }
-    std::reverse(way.begin(), way.end());
+    std::reverse(path.begin(), path.end());
     for (int i = exits_[states[meeting_].exit].next; i != kNone; i = exits_[i].next) {
-      way.push_back(exits_[i].wire);
+      path.push_back(exits_[i].wire);
     }
     int parent = wire == kNone ? kNone : states[wire].branch;
-    for (int each : way) {
+    for (int each : path) {
       if (states[each].branch == kNone) {
         const Delay delay =
             parent == kNone ? Delay{} : chip_.delay(fabric_.link(tree[parent].wire, each));
         const float ps = parent == kNone ? 0 : tree[parent].ps + delay.typical_ps();
         states[each].branch = tree.size();
-        ++states[each].users;
+        ++states[each].occupancy;
         tree.push_back({each, parent, ps, delay});
       }
       parent = states[each].branch;
@@ -256,6 +256,6 @@ class Search {
   std::vector<Exit> exits_;
   std::vector<Entry> queue_;
   Box target_;
-  float urgency_ = 0, a_column_ = 0, a_row_ = 0, best_ = 0, least_exit_ = 0;
-  int visit_ = 0, patience_ = 0, meeting_ = kNone;
+  float criticality_ = 0, a_column_ = 0, a_row_ = 0, best_cost_ = 0, least_exit_ = 0;
+  int visit_ = 0, expansions_left_ = 0, meeting_ = kNone;
 };

@@ -184,14 +184,14 @@ def test_nextpnr_refuses_a_lut_memory_in_a_slice_that_can_hold_none(copy, monkey
         (lambda nets: ["", *nets[1:]], "had to change the wires of"),
         (lambda nets: [nets[0] + nets[1].split()[-1], *nets[1:]], "nextpnr does not allow"),
     ],
-    ids=["a gap", "a net left out", "a switch in two nets"],
+    ids=["a gap", "a net left out", "a PIP in two nets"],
 )
 def test_nextpnr_refuses_a_wrong_routing(copy, monkeypatch, spoil, pattern):
     route = nextpnr.route
 
     def misroute(*arguments):
-        delays, switches = route(*arguments), copy.work / "switches.txt"
-        switches.write_text("\n".join(spoil(switches.read_text().splitlines())))
+        delays, pips = route(*arguments), copy.work / "pips.txt"
+        pips.write_text("\n".join(spoil(pips.read_text().splitlines())))
         return delays
 
     monkeypatch.setattr(nextpnr, "route", misroute)
@@ -201,9 +201,9 @@ def test_nextpnr_refuses_a_wrong_routing(copy, monkeypatch, spoil, pattern):
 
 
 def test_a_router_that_gives_up_leaves_the_placements_report(job, engine, tmp_path, monkeypatch):
-    monkeypatch.setattr("flow.routing.router.negotiation.is_hopeless", lambda overused: True)
+    monkeypatch.setattr("flow.routing.router.pathfinder.is_unroutable", lambda overused: True)
     (job.work / "routed.stamp").unlink()
-    with pytest.raises(BuildError, match=r"does not route: .* after 1 rounds"):
+    with pytest.raises(BuildError, match=r"does not route: .* after 1 iterations"):
         stages.advance(engine, job, "routed", tmp_path / "route.json")
     found = json.loads((tmp_path / "route.json").read_text())
     assert found["stage"] == "placed" and min(found["congestion"].values()) > 0

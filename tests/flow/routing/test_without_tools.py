@@ -15,8 +15,8 @@ from flow.routing import fasm, handoff, inside_nextpnr, toolchain
 from flow.routing.block_delays import BlockDelays
 from flow.routing.netlist import Cell
 from flow.routing.overlay import clock_divisor
-from flow.routing.router import negotiation
-from flow.routing.router.negotiation import is_hopeless
+from flow.routing.router import pathfinder
+from flow.routing.router.pathfinder import is_unroutable
 from flow.routing.slack import Slack
 from flow.routing.timing import Graph, Path, Timing
 from flow.support.errors import BuildError
@@ -103,9 +103,9 @@ def test_pynq_and_our_loader_read_the_handoff(tmp_path):
 
 def test_the_router_is_given_up_only_when_it_gets_nowhere():
     rising = [30_000, 5000, 1893, 1900, 2000, 1950, 2100, 2200]
-    assert [is_hopeless(rising[:rounds]) for rounds in (1, 7, 8)] == [False, False, True]
-    assert not is_hopeless([30_000, 2, *[3] * 100])
-    assert is_hopeless([30_000, 2, *[3] * 150])
+    assert [is_unroutable(rising[:rounds]) for rounds in (1, 7, 8)] == [False, False, True]
+    assert not is_unroutable([30_000, 2, *[3] * 100])
+    assert is_unroutable([30_000, 2, *[3] * 150])
 
 
 def test_a_lut_whose_inputs_share_a_pin_is_found():
@@ -137,4 +137,4 @@ def test_bad_options_are_refused_before_any_work(monkeypatch, tmp_path):
 def test_a_chip_database_of_another_version_is_not_read(tmp_path):
     database = struct.pack("<iii", 4, 0x00CA7CA7, 7)
     with pytest.raises(BuildError, match="new form of chip database"):
-        negotiation.route([], None, None, database, tmp_path / "switches.txt", print)
+        pathfinder.route([], None, None, database, tmp_path / "pips.txt", print)

@@ -18,8 +18,8 @@ _FULLEST = 0.8  # how far the slices are filled, where the die has room to choos
 _FLIP_FLOP_AREA = 1 / 4  # a slice has eight, but only one enable and one reset
 _START = (42, 80)
 # The hard blocks must spread first, since the logic has to follow them to their few columns.
-_FIRST_PUSH, _FIRST_PUSH_OF_BLOCKS = 2e-5, 5e-4
-_GROWTH = 1.02  # of the push in a step
+_FIRST_DENSITY_WEIGHT, _FIRST_BLOCK_DENSITY_WEIGHT = 2e-5, 5e-4
+_GROWTH = 1.02  # of the density weight in a step
 _SETTLED = 0.05  # the overflow at which it stops growing
 _MOMENTUM, _STRIDE = 0.93, 0.7
 _MOST_FILLERS = 6000
@@ -29,11 +29,16 @@ class _Field:
     """The nodes that want one kind of site. Fillers, which have no wires, take what they leave."""
 
     def __init__(
-        self, areas: Floats, sites: Floats, push: float, grain: float, random: np.random.Generator
+        self,
+        areas: Floats,
+        sites: Floats,
+        density_weight: float,
+        grain: float,
+        random: np.random.Generator,
     ) -> None:
-        """Take each node's area, the sites' places, the first push, and a blur in rows."""
+        """Take each node's area, the sites' places, the first density weight and a blur in rows."""
         self.members = np.flatnonzero(areas)
-        self.push, self.overflow = push, 1.0
+        self.density_weight, self.overflow = density_weight, 1.0
         self._areas = areas[self.members] * min(1, 0.99 * len(sites) / areas.sum())
         self._room = Footprints(sites).add_up(1)
         self._blur, self._wide_blur = blur(grain), blur(2 * grain)
@@ -64,13 +69,13 @@ class _Field:
         self._speeds = 0.8 * self._speeds + np.clip(0.5 * force / stiffness, -2, 2)
         self._fillers = np.clip(self._fillers + self._speeds / SIDES, 0, CORNER)
         force, stiffness = field(members)
-        charges = (self.push * self._areas / self._areas.mean())[:, None]
+        charges = (self.density_weight * self._areas / self._areas.mean())[:, None]
         if self.overflow > _SETTLED:
-            self.push *= _GROWTH
+            self.density_weight *= _GROWTH
         return force * charges, stiffness * charges
 
 
-def _pulls(groups: Groups, places: Floats, softness: float) -> tuple[Floats, Floats]:
+def _wire_forces(groups: Groups, places: Floats, softness: float) -> tuple[Floats, Floats]:
     """Return the wires' force on each node and its stiffness, with each box's sides smoothed."""
     starts = groups.starts[:-1]
     group = np.repeat(np.arange(len(starts)), groups.sizes)
@@ -87,22 +92,22 @@ def _pulls(groups: Groups, places: Floats, softness: float) -> tuple[Floats, Flo
     return force, stiffness / softness
 
 
-class Spreader:
-    """Moves bodies: a chain is one, and so is a flip-flop with its driver."""
+class GlobalPlacer:
+    """Moves clusters: a chain is one, and so is a flip-flop with its driver."""
 
     def __init__(self, nodes: Nodes, die: Die, places: Floats, nets: Groups, seed: int) -> None:
         records, self._places = nodes.records, places
         role, needs, partner = records["role"], records["needs"], records["partner"]
         index = np.arange(len(records))
-        # Each node's body is known by its first node.
-        self.body = np.maximum.accumulate(np.where(np.roll(records["is_linked"], 1), 0, index))
-        self._heights = (index - self.body) * np.where(needs >= Kind.DSP, 2.5, 1)
-        is_wanted = (role[partner] == Role.FRAME) | (partner[partner] == index)
+        # Each node's cluster is known by its first node.
+        self.cluster = np.maximum.accumulate(np.where(np.roll(records["is_linked"], 1), 0, index))
+        self._heights = (index - self.cluster) * np.where(needs >= Kind.DSP, 2.5, 1)
+        is_wanted = (role[partner] == Role.MACRO) | (partner[partner] == index)
         self.follows: NDArray[np.bool_] = (role == Role.FLIP_FLOP) & (partner >= 0) & is_wanted
-        for each in (self.body, self._heights):
+        for each in (self.cluster, self._heights):
             each[self.follows] = each[partner[self.follows]]
         self._tops = np.zeros(len(index))
-        np.maximum.at(self._tops, self.body, self._heights)
+        np.maximum.at(self._tops, self.cluster, self._heights)
 
         random = np.random.default_rng(seed)
         self.is_free: NDArray[np.bool_] = role != Role.FIXED
@@ -114,22 +119,22 @@ class Spreader:
         luts = np.where(role == Role.LUT, _LUT_AREAS[records["input_count"]], 0)
         slices = np.isin(die.kinds, (Kind.SLICE, Kind.MEMORY_SLICE))
         wishes = [
-            ((luts + records["takes"].mean(1)) / _FULLEST, slices, _FIRST_PUSH, 1.0),
-            ((role == Role.FLIP_FLOP) * _FLIP_FLOP_AREA, slices, _FIRST_PUSH, 1.0),
-            (needs == Kind.DSP, die.kinds == Kind.DSP, _FIRST_PUSH_OF_BLOCKS, 1.5),
-            (needs == Kind.BRAM, die.kinds == Kind.BRAM, _FIRST_PUSH_OF_BLOCKS, 1.5),
+            ((luts + records["takes"].mean(1)) / _FULLEST, slices, _FIRST_DENSITY_WEIGHT, 1.0),
+            ((role == Role.FLIP_FLOP) * _FLIP_FLOP_AREA, slices, _FIRST_DENSITY_WEIGHT, 1.0),
+            (needs == Kind.DSP, die.kinds == Kind.DSP, _FIRST_BLOCK_DENSITY_WEIGHT, 1.5),
+            (needs == Kind.BRAM, die.kinds == Kind.BRAM, _FIRST_BLOCK_DENSITY_WEIGHT, 1.5),
         ]
-        # The more wires a kind of node has, the harder a push it takes.
+        # The more wires a kind of node has, the more density weight it needs.
         pins = np.bincount(nets.members, minlength=len(index))
         self._fields = [
             _Field(
                 areas.astype(np.float32),
                 die.places[sites],
-                push * pins[areas > 0].mean(),
+                density_weight * pins[areas > 0].mean(),
                 grain,
                 random,
             )
-            for areas, sites, push, grain in wishes
+            for areas, sites, density_weight, grain in wishes
             if areas.any()
         ]
 
@@ -139,7 +144,7 @@ class Spreader:
         return self._fields[0].overflow
 
     def step(self, groups: Groups) -> None:
-        force, stiffness = _pulls(groups, self._places, softness=0.7 + 8 * self.overflow**2)
+        force, stiffness = _wire_forces(groups, self._places, softness=0.7 + 8 * self.overflow**2)
         for field in self._fields:
             if self.is_free[field.members].any():
                 pushes, firmness = field.forces(self._places)
@@ -147,10 +152,12 @@ class Spreader:
                 stiffness[field.members] += firmness
         self._speeds *= _MOMENTUM
         for axis in range(2):
-            total, firm = (np.bincount(self.body, f[:, axis], len(f)) for f in (force, stiffness))
+            total, firm = (
+                np.bincount(self.cluster, f[:, axis], len(f)) for f in (force, stiffness)
+            )
             self._speeds[:, axis] += np.clip(_STRIDE * total / (firm + 1e-3), -1, 1)
-        bodies = self._places + self._speeds / SIDES * self.is_free[:, None]
-        self._places[:, 0] = np.clip(bodies[:, 0], 2, COLUMNS - 3)[self.body]
+        clusters = self._places + self._speeds / SIDES * self.is_free[:, None]
+        self._places[:, 0] = np.clip(clusters[:, 0], 2, COLUMNS - 3)[self.cluster]
         self._places[:, 1] = (
-            np.clip(bodies[:, 1], 0, ROWS - 1 - self._tops)[self.body] + self._heights
+            np.clip(clusters[:, 1], 0, ROWS - 1 - self._tops)[self.cluster] + self._heights
         )
