@@ -9,9 +9,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-CELLS, PLACES, NETS, PIPS, OUTPUT = (
+CELLS, PLACES, PLACED_CELLS, NETS, PIPS, OUTPUT = (
     "cells.json",
     "places.json",
+    "placed_cells.json",
     "nets.json",
     "pips.txt",
     "routed.json",
@@ -43,8 +44,19 @@ def _flags(cell: Any) -> list[str]:
 
 
 def _describe_cell(cell: Any) -> dict[str, Any]:
-    nets = {port.first: port.second.net.name for port in cell.ports if port.second.net}
-    return {"type": cell.type, "bel": cell.bel, "nets": nets, "flags": _flags(cell)}
+    ports = {port.first: port.second for port in cell.ports if port.second.net}
+    return {
+        "type": cell.type,
+        "bel": cell.bel,
+        "nets": {name: port.net.name for name, port in ports.items()},
+        "outputs": [name for name, port in ports.items() if port.type.name == "PORT_OUT"],
+        "flags": _flags(cell),
+    }
+
+
+def _write_cells(context: Any, name: str) -> None:
+    cells = {each.first: _describe_cell(each.second) for each in context.cells}
+    Path(name).write_text(json.dumps(cells))
 
 
 def _has_fixed_pins(cell: Any) -> bool:
@@ -105,26 +117,6 @@ def _route(context: Any, nets: list[dict[str, Any]], strength: Any) -> None:
             raise RuntimeError(f"nextpnr had to change the wires of {net.name}")
 
 
-def _delay_ps(context: Any, pips: dict[str, str | None], wire: str, known: dict[str, int]) -> int:
-    if wire not in known:
-        pip = pips[wire]
-        known[wire] = 0
-        if pip:
-            before = _delay_ps(context, pips, context.getPipSrcWire(pip), known)
-            known[wire] = before + context.getPipDelay(pip).maxDelay()
-    return known[wire]
-
-
-def _clock_delays(context: Any, nets: list[dict[str, Any]]) -> list[tuple[str, str, int]]:
-    delays = []
-    for net in (net for net in nets if net["is_clock"]):
-        pips = {each.first: each.second.pip for each in context.nets[net["name"]].wires}
-        known: dict[str, int] = {}
-        for cell, pin, wire, _ in net["pins"]:
-            delays.append((cell, pin, _delay_ps(context, pips, wire, known)))
-    return delays
-
-
 def garbled_luts(context: Any) -> list[str]:
     """Return the LUTs whose table nextpnr writes wrongly, as two of their inputs share a pin."""
     return [
@@ -144,17 +136,16 @@ def main(context: Any, locked: Any) -> None:
             context.bindBel(_ONE_OF_A_KIND[cell.type], cell, locked)
     _run_all_but_the_placer(context)
     if not Path(PLACES).exists():
-        cells = {each.first: _describe_cell(each.second) for each in context.cells}
-        Path(CELLS).write_text(json.dumps(cells))
+        _write_cells(context, CELLS)
         return
     _take_places(context, locked)
     if not Path(PIPS).exists():
+        _write_cells(context, PLACED_CELLS)  # the LUTs have their pins now
         Path(NETS).write_text(json.dumps(_describe_nets(context)))
         return
     nets = json.loads(Path(NETS).read_text())
     _route(context, nets, locked)
-    found = {"delays": _clock_delays(context, nets), "garbled": garbled_luts(context)}
-    Path(OUTPUT).write_text(json.dumps(found))
+    Path(OUTPUT).write_text(json.dumps({"garbled": garbled_luts(context)}))
 
 
 if __name__ == "__main__":

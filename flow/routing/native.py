@@ -2,9 +2,18 @@
 
 import ctypes
 from pathlib import Path
+from typing import Any
 
 from flow.support.clang import WARNINGS
 from flow.support.running import run
+
+
+def structure(*values: Any) -> Any:
+    """Return a pointer to a C structure of integers, floats and arrays."""
+    kinds = {int: ctypes.c_int, float: ctypes.c_float}
+    fields = [(f"f{i}", kinds.get(type(each), ctypes.c_void_p)) for i, each in enumerate(values)]
+    words = (each if type(each) in kinds else each.ctypes.data for each in values)
+    return ctypes.pointer(type("Structure", (ctypes.Structure,), {"_fields_": fields})(*words))
 
 
 def load(source: Path, work: Path) -> ctypes.CDLL:

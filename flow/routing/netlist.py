@@ -29,6 +29,7 @@ class Cell:
     parameters: dict[str, str]
     connections: dict[str, list[Bit]]
     source_name: str  # of the register or memory that it is; empty for logic
+    outputs: frozenset[str] = frozenset()  # of its ports
 
     def number(self, parameter: str, default: int = 0) -> int:
         """Return a parameter, with zeros for its undefined bits."""
@@ -119,7 +120,9 @@ def read_cells(netlist: Path) -> dict[str, Cell]:
             return " of ".join(["DSP slice", *named_pins(cell, "P")[:1]])
         return "the processor" if cell["type"] == "PS7" else ""
 
-    return {
-        name: Cell(cell["type"], cell["parameters"], cell["connections"], source_name(name, cell))
-        for name, cell in module["cells"].items()
-    }
+    def read(name: str, cell: dict[str, Any]) -> Cell:
+        outputs = frozenset(p for p, way in cell["port_directions"].items() if way == "output")
+        described = cell["type"], cell["parameters"], cell["connections"]
+        return Cell(*described, source_name(name, cell), outputs)
+
+    return {name: read(name, cell) for name, cell in module["cells"].items()}

@@ -13,11 +13,12 @@ from typing import Any
 import numpy as np
 
 from flow.routing import inside_nextpnr, netlist, wire_estimate
-from flow.routing.block_delays import Tables
+from flow.routing.cell_delays import Tables
 from flow.routing.placer.placement import place
 from flow.routing.router.pathfinder import route
+from flow.routing.router.site_delays import SiteDelays
 from flow.routing.slack import Slack
-from flow.routing.timing import CLOCK_PIN, Graph, Pin
+from flow.routing.timing import Graph, Pin
 from flow.routing.toolchain import PART, Toolchain
 from flow.support.errors import BuildError
 from flow.support.steps import Stamp, say
@@ -31,7 +32,7 @@ _PROGRESS_SECONDS = 20
 def _sources(package: str) -> list[Path]:
     """Return the files that a step's result depends on."""
     here = _SCRIPT.parent
-    shared = ("inside_nextpnr", "block_delays", "timing", "slack", "wire_estimate")
+    shared = ("inside_nextpnr", "sdf", "cell_delays", "clock", "timing", "slack", "wire_estimate")
     own = sorted(path for path in (here / package).iterdir() if path.is_file())
     return [*(here / f"{name}.py" for name in shared), *own]
 
@@ -55,10 +56,12 @@ class Job:
         """Put each shell, which is a module of one of Yosys's netlists, behind the processor."""
         self.work, self.tools = work, tools
         self.fasm = work / "routed.fasm"
-        self._tables = Tables(tools.xray / "timings")
+        self._tables = Tables(tools.xray, tools.tile_grid)
         work.mkdir(parents=True, exist_ok=True)
         top = work / "top.json"
-        attached = Stamp(work / "top.stamp", *shells.values(), *netlist.SOURCES)
+        attached = Stamp(
+            work / "top.stamp", *shells.values(), *netlist.SOURCES, Path(netlist.__file__)
+        )
         if attached.is_stale():
             netlist.attach(shells, top)
             attached.save()
@@ -88,9 +91,6 @@ class Job:
     def _read(self, name: str) -> Any:
         return json.loads((self.work / name).read_text())
 
-    def _graph(self, sdf: str) -> Graph:
-        return Graph((self.work / sdf).read_text(), self.cells, self._tables)
-
     def place(self) -> None:
         if not self._placed.is_stale():
             say("The saved placement is current")
@@ -98,11 +98,12 @@ class Job:
         say(f"Placing {len(self.cells):,} cells: about a minute for every 12,000")
         for name in (inside_nextpnr.PLACES, inside_nextpnr.PIPS):
             (self.work / name).unlink(missing_ok=True)
-        self._run("packing", "--sdf", "packed.sdf")
-        cells, slack = self._read(inside_nextpnr.CELLS), Slack(self._graph("packed.sdf"))
+        self._run("packing")
+        cells = self._read(inside_nextpnr.CELLS)
+        slack = Slack(Graph(cells, self.cells, self._tables))
         places = place(cells, slack, self.tools.tile_grid, self.work, _Progress())
         (self.work / inside_nextpnr.PLACES).write_text(json.dumps(places))
-        self._run("placing", "--sdf", "placed.sdf")
+        self._run("placing")
         self._placed.save()
 
     def route(self) -> None:
@@ -113,19 +114,19 @@ class Job:
             return
         say("Routing: it ends when no wire is wanted by two nets")
         nets = [net for net in self._read(inside_nextpnr.NETS) if not net["is_clock"]]
-        slack, pips = Slack(self.graph), self.work / inside_nextpnr.PIPS
+        slack, pips = self.slack, self.work / inside_nextpnr.PIPS
         estimates = np.array([self.estimated_ps(end) for _, end in slack.wires], np.float32)
         database = self.tools.chip_database.read_bytes()
-        delays = route(nets, slack, estimates, database, pips, _Progress())
+        sites = SiteDelays(self.tools.xray, self._tables)
+        delays = route(nets, slack, estimates, database, sites, pips, _Progress())
         say("Having nextpnr check the routing, and add the clock")
         self._run("routing", "-o", f"fasm={self.fasm.name}")
-        found = self.routed()
-        found["delays"] += delays
+        found = self.routed() | {"delays": delays}
         (self.work / inside_nextpnr.OUTPUT).write_text(json.dumps(found))
         routed.save()
 
     def routed(self) -> dict[str, Any]:
-        """Return the delay of the wire to each pin, and the LUTs that nextpnr garbled."""
+        """Return the least and most delay of the wire to each pin, and the garbled LUTs."""
         return dict(self._read(inside_nextpnr.OUTPUT))
 
     @cached_property
@@ -136,10 +137,12 @@ class Job:
 
     @cached_property
     def graph(self) -> Graph:
-        return self._graph("placed.sdf")
+        return Graph(self._read(inside_nextpnr.PLACED_CELLS), self.cells, self._tables)
+
+    @cached_property
+    def slack(self) -> Slack:
+        return Slack(self.graph)
 
     def estimated_ps(self, sink: Pin) -> int:
         """Return the delay of the wire to a pin, from the placement alone."""
-        if CLOCK_PIN.match(sink[1]):
-            return 0
         return wire_estimate.wire_ps(self.places, self.graph.driver[sink], sink)

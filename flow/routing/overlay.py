@@ -1,10 +1,9 @@
 """An overlay from a routed design, with no AMD tool."""
 
-import math
 from collections.abc import Callable
 from pathlib import Path
 
-from flow.routing import bitstream, handoff, report
+from flow.routing import bitstream, handoff, overlay_clock, report
 from flow.routing.nextpnr import Job
 from flow.routing.timing import Timing
 from flow.support.engine import Engine, Master
@@ -13,24 +12,19 @@ from flow.support.steps import say
 from flow.vendor.request import CLOCK_RANGE_MHZ, Request
 from flow.vendor.vivado import publish, withdraw
 
-# Added to the slowest path, for the clock's jitter and for what the open delay tables leave out.
-MARGIN = 0.15
-
 
 def clock_divisor(request: Request, timing: Timing) -> int:
     """Return what to divide the board's PLL by, for a clock that the routing supports."""
     pll_mhz = request.board.pll_mhz
-    assert pll_mhz
+    assert pll_mhz and timing.hold_ns is not None
     if timing.hold_ns < 0:
         raise BuildError(
-            f"Negative slack: hold is missed by {-timing.hold_ns:g} ns, which a slower clock does "
-            "not cure.",
+            f"Negative slack: hold is missed by {-timing.hold_ns:g} ns, which the router could not "
+            "mend and a slower clock does not cure.",
             "use ROUTE=open, or another CONFIG.",
         )
-    asked, least = (
-        round(pll_mhz / request.clock_mhz),
-        math.ceil(pll_mhz / timing.mhz * (1 + MARGIN)),
-    )
+    asked = round(pll_mhz / request.clock_mhz)
+    least = overlay_clock.least_divisor(pll_mhz, timing.mhz)
     most_mhz = pll_mhz / least
     if most_mhz < CLOCK_RANGE_MHZ[0] or (request.clock_is_named and asked < least):
         raise BuildError(
@@ -59,7 +53,7 @@ def build_openly(
     withdraw(engine, output)
     job = route()
     divisor = clock_divisor(request, report.timing(job, report.ROUTED))
-    say("Making the bitstream, checking its DSP slices and block RAMs, and reading it back")
+    say("Making the bitstream, decoding it, and proving it equal to Yosys's netlist")
     bits, described = bitstream.assemble(job), job.work / "overlay.hwh"
     cells = [_cell(engine, board.address)]
     if master:

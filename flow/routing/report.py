@@ -1,22 +1,29 @@
 """What a placed or routed design comes to: its clock, its size, and where the time goes."""
 
+import math
 import re
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
+from flow.routing import overlay_clock
 from flow.routing.nextpnr import Job
 from flow.routing.timing import Timing
 
 PLACED, ROUTED = "placed", "routed"
+VERSION = 2
 _LISTED = 12
 
 
 def timing(job: Job, stage: str) -> Timing:
     """Time a job that has reached a stage."""
     if stage == PLACED:
-        return job.graph.analyse(job.estimated_ps)
-    delays = {(cell, pin): ps for cell, pin, ps in job.routed()["delays"]}
-    return job.graph.analyse(delays.__getitem__)
+        return Timing(job.graph.slowest_paths(job.estimated_ps))
+    delays = {(cell, pin): (least, most) for cell, pin, least, most in job.routed()["delays"]}
+    fastest_ps, slowest_ps = np.array([delays[end] for _, end in job.slack.wires], np.float32).T
+    hold_ps = min(corner.min() for corner in job.slack.hold(fastest_ps, slowest_ps))
+    return Timing(job.graph.slowest_paths(lambda pin: delays[pin][1]), math.floor(hold_ps) / 1000)
 
 
 def _utilisation(job: Job) -> dict[str, dict[str, float]]:
@@ -40,7 +47,8 @@ def figures(job: Job, stage: str) -> dict[str, Any]:
     return {
         "stage": stage,
         "mhz": timed.mhz,
-        "hold_ns": timed.hold_ns if stage == ROUTED else None,
+        "overlay_mhz": overlay_clock.default_mhz(timed.mhz),
+        "hold_ns": timed.hold_ns,
         "tools": job.tools.versions,
         "utilisation": _utilisation(job),
         "paths": [asdict(path) for path in timed.paths[: 4 * _LISTED]],
@@ -61,4 +69,6 @@ def as_text(found: dict[str, Any]) -> str:
     if "congestion" in found:
         lines += ["", "overused wires  wanted by the nets of"]
         lines += [f"{wires:15,}  {name}" for name, wires in found["congestion"].items()]
-    return "\n".join([*lines, "", f"{found['mhz']} MHz (estimated, {found['stage']})"])
+    hold = "" if found["hold_ns"] is None else f"; the least hold slack is {found['hold_ns']} ns"
+    lines += ["", f"{found['mhz']} MHz with jitter and skew (estimated, {found['stage']}){hold}"]
+    return "\n".join([*lines, f"An overlay would get {found['overlay_mhz']:g} MHz"])

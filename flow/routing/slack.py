@@ -5,34 +5,41 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from flow.routing.timing import CLOCK_PIN, Graph
+from flow.routing import clock
+from flow.routing.sdf import Delay
+from flow.routing.timing import Graph
 
 Floats = NDArray[np.floating[Any]]
 
 _NEVER = 1e9
 # Of two ways to a pin, one that is this much faster gets 1/e of the other's share.
 _SOFTNESS_PS = 150
+_FAST_MIN, _SLOW_MIN, _SLOW_MAX = map(Delay._fields.index, ("fast_min", "slow_min", "slow_max"))
+# nextpnr keeps no wire's least delay in the slow corner. In Project X-Ray it is at least this part
+# of the most.
+_SLOW_MIN_OF_A_WIRE = 0.8
 
 
 class Slack:
     """Each method takes the delay of each of the `wires`."""
 
     def __init__(self, graph: Graph) -> None:
-        self.wires = [
-            (start, end) for end, start in graph.driver.items() if not CLOCK_PIN.match(end[1])
-        ]
-        arcs = [(start, end, ps) for end, each in graph.arcs.items() for start, ps in each]
+        self.wires = [(start, end) for end, start in graph.driver.items()]
+        arcs = [(start, end, delay) for end, each in graph.arcs.items() for start, delay in each]
         number = {pin: at for at, pin in enumerate(graph.in_order())}
         edges = [*self.wires, *((start, end) for start, end, _ in arcs)]
         self._from = np.array([number[start] for start, _ in edges])
         self._to = np.array([number[end] for _, end in edges])
         self.drivers = self._from[: len(self.wires)]  # equal for the wires of one net
-        self._arcs = np.array([ps for _, _, ps in arcs], np.float32)
-        self._launches = np.full(len(number), -_NEVER, np.float32)
-        self._launches[[number[pin] for pin in graph.launches]] = list(graph.launches.values())
-        ends = [pin for pin in graph.checks if pin in number]
-        self._ends = np.array([number[pin] for pin in ends])
-        self._setups = np.array([graph.checks[pin][0] for pin in ends], np.float32)
+        self._pin_count = len(number)
+        self._arcs = np.array([delay for _, _, delay in arcs], np.float32).reshape(-1, 4).T.copy()
+        self._starts = np.array([number[pin] for pin in graph.launches])
+        self._launches = np.array(list(graph.launches.values()), np.float32).T
+        self._ends = np.array([number[pin] for pin in graph.checks])
+        self._setups = np.array([check.setup for check in graph.checks.values()], np.float32)
+        self._holds = np.array([check.hold for check in graph.checks.values()], np.float32).T
+        region = graph.regions.get
+        self._crosses = np.array([region(start[0]) != region(end[0]) for start, end in self.wires])
 
         depths = [0] * len(number)
         by_end = np.argsort(self._to, kind="stable")
@@ -41,29 +48,54 @@ class Slack:
         depth = np.array(depths)[self._to]
         self._levels = np.split(np.argsort(depth, kind="stable"), np.bincount(depth).cumsum()[1:-1])
 
-    def _forward(self, wires_ps: Floats) -> tuple[Floats, Floats, Floats]:
-        """Return each edge's delay, each pin's arrival, and the length of the path to each end."""
-        ps, arrivals = np.append(wires_ps.astype(np.float32), self._arcs), self._launches.copy()
+    def _arrivals(self, ps: Floats, launches: Floats) -> Floats:
+        """Return the longest way to each pin, given each edge's delay."""
+        arrivals = np.full(self._pin_count, -_NEVER, np.float32)
+        arrivals[self._starts] = launches
         for edges in self._levels:
             np.maximum.at(arrivals, self._to[edges], arrivals[self._from[edges]] + ps[edges])
-        return ps, arrivals, arrivals[self._ends] + self._setups
+        return arrivals
+
+    def _longest_through(self, ps: Floats, launches: Floats, checks: Floats) -> Floats:
+        """Return the longest path through each wire."""
+        rest = np.full(self._pin_count, -_NEVER, np.float32)
+        rest[self._ends] = checks
+        for edges in reversed(self._levels):
+            np.maximum.at(rest, self._from[edges], rest[self._to[edges]] + ps[edges])
+        return np.asarray((self._arrivals(ps, launches) + rest)[self._to[: len(self.wires)]])
+
+    def _edges(self, wires_ps: Floats, corner: int) -> Floats:
+        return np.append(wires_ps.astype(np.float32), self._arcs[corner])
 
     def longest(self, wires_ps: Floats) -> tuple[Floats, float]:
         """Return the longest path through each wire, and the longest of all."""
-        ps, arrivals, paths = self._forward(wires_ps)
-        rest = np.full(len(arrivals), -_NEVER, np.float32)
-        rest[self._ends] = self._setups
-        for edges in reversed(self._levels):
-            np.maximum.at(rest, self._from[edges], rest[self._to[edges]] + ps[edges])
-        ends = self._to[: len(wires_ps)]
-        return np.maximum(arrivals[ends] + rest[ends], 0), float(paths.max())
+        ps = self._edges(wires_ps, _SLOW_MAX)
+        paths = self._longest_through(ps, self._launches[_SLOW_MAX], self._setups)
+        return np.maximum(paths, 0), float(paths.max())
+
+    def hold(self, fastest_ps: Floats, slowest_ps: Floats) -> tuple[Floats, Floats]:
+        """Return the least hold slack through each wire, in the fast corner and in the slow.
+
+        A path between two clock regions has a wire between them, which bears the larger skew.
+        """
+        slacks = []
+        corners = ((_FAST_MIN, fastest_ps), (_SLOW_MIN, _SLOW_MIN_OF_A_WIRE * slowest_ps))
+        for (corner, wires_ps), holds, near, far in zip(
+            corners, self._holds, clock.SKEW_IN_A_REGION, clock.SKEW_BETWEEN_REGIONS, strict=True
+        ):
+            ps = self._edges(wires_ps - self._crosses * (far - near), corner)
+            # The shortest path is the longest, with each sign turned.
+            slacks.append(-self._longest_through(-ps, -self._launches[corner], holds + near))
+        return slacks[0], slacks[1]
 
     def shares(self, wires_ps: Floats, spread: float) -> Floats:
         """Return the share of the slow paths that pass through each wire.
 
         A path that is faster than the slowest by the fraction `spread` counts 1/e as much.
         """
-        ps, arrivals, paths = self._forward(wires_ps)
+        ps = self._edges(wires_ps, _SLOW_MAX)
+        arrivals = self._arrivals(ps, self._launches[_SLOW_MAX])
+        paths = arrivals[self._ends] + self._setups
         shares = np.exp(
             np.minimum(arrivals[self._from] + ps - arrivals[self._to], 0) / _SOFTNESS_PS
         )

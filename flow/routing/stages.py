@@ -37,7 +37,7 @@ def advance(engine: Engine, job: Job, stage: str, path: Path, *beside: Engine) -
     """Go on to a stage, and print and save its report. A placement's is kept if routing fails."""
 
     def save(found: dict[str, Any]) -> dict[str, Any]:
-        about = {"version": 1, "kind": "estimated", "config": engine.name}
+        about = {"version": report.VERSION, "kind": "estimated", "config": engine.name}
         found = {**about, "inputs_sha256": inputs_digest(engine), **found}
         found["beside"] = {each.name: inputs_digest(each) for each in beside}
         write_if_changed(path, json.dumps(found, indent=1) + "\n")

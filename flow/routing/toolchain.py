@@ -1,10 +1,11 @@
 """nextpnr and Project X-Ray, which only Debian's unstable release has.
 
 They are unpacked into build/ with their own C library, so nothing is installed and any release of
-Debian or Ubuntu can run them. That release moves, so the versions are recorded and not pinned.
+Debian or Ubuntu can run them. That release keeps no old versions to pin, so they are checked.
 """
 
 import os
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +19,14 @@ from flow.support.steps import exclusive, say
 PART = "xc7z020clg400-1"
 _DIE = "xc7z020"
 _NEXTPNR = "nextpnr-himbaechel-xilinx"
-_PACKAGES = (_NEXTPNR, f"{_NEXTPNR}-chipdb", "prjxray", "prjxray-database")
+_XRAY_VERSION = "0.1+git3356.gc9f02d85+~db20211214.g0a0added-4"
+# Each package, and the versions that have passed the slow tests of tests/flow/routing.
+_TRIED = {
+    _NEXTPNR: ["0.11.1+dfsg-5"],
+    f"{_NEXTPNR}-chipdb": ["0.11.1+dfsg-5"],
+    "prjxray": [_XRAY_VERSION],
+    "prjxray-database": [_XRAY_VERSION],
+}
 _KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 
@@ -63,7 +71,20 @@ def _download(scratch: Path) -> list[Path]:
         )
     architecture = run(["dpkg", "--print-architecture"]).strip()
     source_line = f"deb [signed-by={_KEYRING}] {mirror} sid main\n"
-    return download_packages(_PACKAGES, source_line, architecture, scratch, with_dependencies=True)
+    return download_packages([*_TRIED], source_line, architecture, scratch, with_dependencies=True)
+
+
+def _refuse_untried(tools: Toolchain) -> None:
+    """We mend what these versions get wrong, and read their files in place. Others may differ."""
+    for package, tried in _TRIED.items():
+        version = tools.versions.get(package, "none")
+        if re.sub(r"\+b\d+$", "", version) not in tried:  # `+b1` is the same source, built again
+            raise BuildError(
+                f"{tools.root.parent} has version {version} of {package}, which has not been tried "
+                f"with this flow. {' and '.join(tried)} has.",
+                "use ROUTE=open. Or add the version to _TRIED in flow/routing/toolchain.py, and "
+                "keep it if `.venv/bin/pytest -m slow tests/flow/routing` passes.",
+            )
 
 
 def fetch(folder: Path = BUILD / "nextpnr") -> Toolchain:
@@ -75,9 +96,11 @@ def fetch(folder: Path = BUILD / "nextpnr") -> Toolchain:
             versions = ""
             for package in _download(scratch):
                 run(["dpkg-deb", "--extract", package, scratch / "root"])
-                if package.name.partition("_")[0] in _PACKAGES:
+                if package.name.partition("_")[0] in _TRIED:
                     versions += run(["dpkg-deb", "--show", package])
             (scratch / "root" / "versions").write_text(versions)
             (scratch / "root").rename(root)
             shutil.rmtree(scratch)
-    return Toolchain(root)
+    tools = Toolchain(root)
+    _refuse_untried(tools)
+    return tools

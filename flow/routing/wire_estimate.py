@@ -5,9 +5,11 @@ from collections.abc import Mapping
 
 from flow.routing.timing import Pin
 
-DEDICATED_PS = 20
-FIRST_PS = 345
-PS_A_ROW = 40
+FIRST_PS = 570
+PS_A_ROW = 42
+OUTPUT_MUX_PS = 250  # for what can leave a slice only by one of AMUX to DMUX
+TO_A_FLIP_FLOP_PS = 110  # from the logic of its own slice
+LAST_LUT_PIN_PS = -150  # A6, which is the fastest
 _CASCADE = re.compile(r"CIN$|[ABP]CIN\d")
 _WITHIN_A_SLICE = re.compile(r"(S\d|DI\d|D|0|1)$")
 
@@ -26,6 +28,13 @@ def rows_between(places: Mapping[str, str], source: Pin, sink: Pin) -> float | N
     return abs(x1 - x0) / 2 + abs(y1 - y0)
 
 
+def leaves_by_mux(bel: str) -> bool:
+    return bool(re.search(r"\.([A-D]5(LUT|FF)|CARRY4|F[78].?MUX)$", bel))
+
+
 def wire_ps(places: Mapping[str, str], source: Pin, sink: Pin) -> int:
     rows = rows_between(places, source, sink)
-    return DEDICATED_PS if rows is None else round(FIRST_PS + PS_A_ROW * rows)
+    if rows is None:
+        return TO_A_FLIP_FLOP_PS if sink[1] == "D" else 0
+    ends = OUTPUT_MUX_PS * leaves_by_mux(places[source[0]]) + LAST_LUT_PIN_PS * (sink[1] == "A6")
+    return round(FIRST_PS + PS_A_ROW * rows + ends)

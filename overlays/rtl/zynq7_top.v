@@ -95,6 +95,10 @@ module zynq7_top;
       .SAXIACPRVALID(m_axi_RVALID),
       .SAXIACPRREADY(m_axi_RREADY),
 `endif
+      // As Vivado ties them: no urgent request to the memory, and serial lines that are idle.
+      .DDRARB(4'd0),
+      .EMIOUART0RX(1'b1),
+      .EMIOUART1RX(1'b1),
       .FCLKCLK(clocks),
       .FCLKRESETN(resets_n),
       .IRQF2P({18'd0, master_interrupt, interrupt}),

@@ -5,12 +5,19 @@ Costs are in rows of plain wire.
 
 import numpy as np
 
-from flow.routing.placer.die import COLUMNS, ROWS, SIDES, Floats, Ints
+from flow.routing.placer.die import COLUMNS, ROWS, SIDES, Floats, Ints, Kind
 from flow.routing.placer.grid import blur, filtered
 from flow.routing.placer.nodes import Nodes, Role
-from flow.routing.placer.sites import Groups, Limits, Sites
+from flow.routing.placer.sites import NO_SITE, Groups, Limits, Sites
 from flow.routing.slack import Slack
-from flow.routing.wire_estimate import DEDICATED_PS, FIRST_PS, PS_A_ROW, is_dedicated
+from flow.routing.wire_estimate import (
+    FIRST_PS,
+    LAST_LUT_PIN_PS,
+    OUTPUT_MUX_PS,
+    PS_A_ROW,
+    TO_A_FLIP_FLOP_PS,
+    is_dedicated,
+)
 
 _LARGEST_BOX = 8  # a net of more nodes is taken as its spanning tree
 # Wire gets dearer in a tile that more than so many cross, sideways and upwards.
@@ -67,6 +74,13 @@ class Costs:
         self._is_dedicated = np.array(list(map(is_dedicated, pins, is_inner)))
         is_from_partner = nodes.records["partner"][self._sinks] == self._sources
         self._may_be_direct = (np.array(pins) == "D") & is_from_partner
+        outputs = np.array([start[1] for start, _ in slack.wires])
+        is_of_slice = nodes.records["needs"][self._sources] == Kind.SLICE
+        is_muxed = (is_of_slice & (roles[self._sources] == Role.MACRO) & (outputs != "O6")) | (
+            outputs == "O5"
+        )
+        self._ends_ps = OUTPUT_MUX_PS * is_muxed + LAST_LUT_PIN_PS * (np.array(pins) == "A6")
+        self._is_from_lut = roles[self._sources] == Role.LUT
         self._base_penalty = np.where(roles == Role.LUT, _PAIRING, _DETOUR)
 
         self.nets = _nets(slack.drivers, self._sources, self._sinks)
@@ -81,8 +95,12 @@ class Costs:
 
     def _delays(self) -> Floats:
         rows = self._rows(self._sources, self._sinks)
-        is_short = self._is_dedicated | (self._may_be_direct & (rows == 0))
-        return np.where(is_short, DEDICATED_PS, FIRST_PS + PS_A_ROW * rows)
+        # The second LUT of a row and its second flip-flop have the odd slots.
+        site, slot = self._sites.locations[self._sources].T
+        is_second = (site != NO_SITE) & (slot % 2 == 1)
+        ps = FIRST_PS + PS_A_ROW * rows + self._ends_ps + OUTPUT_MUX_PS * is_second
+        ps[self._may_be_direct & (rows == 0)] = TO_A_FLIP_FLOP_PS
+        return np.where(self._is_dedicated, 0, ps)
 
     def slowest_ps(self) -> float:
         return self._slack.longest(self._delays())[1]
@@ -109,6 +127,10 @@ class Costs:
         direct = self._may_be_direct
         self._sites.penalty[:] = self._base_penalty
         self._sites.penalty[self._sinks[direct]] += weights[direct] * FIRST_PS / PS_A_ROW
+        leaving = np.bincount(
+            self._sources, weights * (self._is_from_lut & ~direct), len(self._places)
+        )
+        self._sites.penalty += leaving * OUTPUT_MUX_PS / PS_A_ROW
         weights = np.bincount(self._pair, weights * ~self._is_dedicated).astype(np.float32)
         kept = (weights > _LEAST_WEIGHT) & (self._first != self._second)
         return Groups.pairs(self._first[kept], self._second[kept], weights[kept])

@@ -56,17 +56,9 @@ class Groups:
 Limits = tuple[Groups, Floats]
 
 
-def _structure(*values: Any) -> Any:
-    """Return a pointer to a C structure of integers, floats and arrays."""
-    kinds = {int: ctypes.c_int, float: ctypes.c_float}
-    fields = [(f"f{i}", kinds.get(type(each), ctypes.c_void_p)) for i, each in enumerate(values)]
-    words = (each if type(each) in kinds else each.ctypes.data for each in values)
-    return ctypes.pointer(type("Structure", (ctypes.Structure,), {"_fields_": fields})(*words))
-
-
 def _as_c(groups: Groups, allowances: Floats) -> Any:
     assert [each.dtype.str[1:] for each in vars(groups).values()] == ["i4", "i4", "f4"]
-    return _structure(
+    return native.structure(
         len(groups.weights), groups.starts, groups.members, groups.weights, allowances
     )
 
@@ -83,7 +75,7 @@ class Sites:
         self.penalty: Floats = np.zeros(count, np.float32)
         sizes = (count, len(die.kinds), die.stride, die.slices_end, ASPECT)
         arrays = (nodes.records, self.penalty, self.places, self.locations, die.kinds, die.places)
-        self._arrays = _structure(*sizes, *arrays)
+        self._arrays = native.structure(*sizes, *arrays)
         self._rounds = 0
 
     def legalise(self, order: NDArray[Any]) -> None:

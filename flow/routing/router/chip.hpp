@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,7 +32,7 @@ struct Segment {
 };
 
 struct Pip {
-  enum Kind { kPermutation = 4, kThroughLut, kLutAsConstant };
+  enum Kind { kBetweenWires, kPermutation = 4, kThroughLut, kLutAsConstant };
   struct Extra {
     int32_t unused[2], pins;
   };
@@ -70,12 +71,12 @@ struct TileShape {
 };
 
 struct Corners {
-  int32_t unused[3], slow;
+  int32_t fast, unused[2], slow;
 };
 
 struct PipTiming {
   Corners ps, attofarads, ohms;
-  int32_t flags;
+  int32_t is_buffered;
 };
 
 // nextpnr writes the resistance first and reads it second. In these units it is the smaller.
@@ -114,14 +115,24 @@ struct Link {
   int from, to;
 };
 
-// Elmore's delay of a PIP and the wire that it drives, in Project X-Ray's slow corner.
+// A PIP and the wire that it drives, in Project X-Ray's terms.
 struct Delay {
-  float unloaded_ps = 0;
-  float ohms = 0;        // behind the PIPs that the wire drives in turn
-  float attofarads = 0;  // with which this PIP loads the wire before it
+  // Vivado's fast corner charges short wires as its slow one does. But Elmore's delay is too long
+  // for long ones, which would flatter hold.
+  static constexpr float kFastCharging = 0.75f;
 
-  float ps(float load) const { return unloaded_ps + 1e-6f * ohms * load; }
-  float typical_ps() const { return ps(8500); }
+  float fast_ps = 0, slow_ps = 0;
+  float ohms = 0, wire_ohms = 0;
+  float input_attofarads = 0;  // with which the PIP loads the wire before it
+  float wire_attofarads = 0;
+  bool is_buffered = true;
+
+  float charging(float load) const {
+    return 1e-6f * ((ohms + wire_ohms / 2) * wire_attofarads + (ohms + wire_ohms) * load);
+  }
+  float slowest(float load) const { return slow_ps + charging(load); }
+  float fastest(float load) const { return fast_ps + kFastCharging * charging(load); }
+  float typical_ps() const { return slowest(8500); }
 };
 
 class Chip {
@@ -131,6 +142,7 @@ class Chip {
       starts_.push_back(tiles_.size());
       tiles_.insert(tiles_.end(), type(tile).segments.size, tile);
     }
+    for (const TileType& each : db.types) site_delays_.emplace_back(each.pips.size);
   }
 
   const Database& db;
@@ -186,17 +198,56 @@ class Chip {
     });
   }
 
+  // Visit each PIP into, inside or out of a site, in one tile of each type.
+  template <typename Visit>
+  void each_site_pip(Visit visit) const {
+    std::vector<bool> is_seen(db.types.size);
+    for (int tile = 0; tile < db.tiles.size; ++tile) {
+      if (is_seen[db.tiles[tile].type]) continue;
+      is_seen[db.tiles[tile].type] = true;
+      for (const Pip& data : type(tile).pips) {
+        if (data.kind == Pip::kBetweenWires || data.kind > Pip::kPermutation) continue;
+        visit(Link{tile, &data, wire(tile, data.from), wire(tile, data.to)});
+      }
+    }
+  }
+
+  // nextpnr has only stubs for those, so each gets its delay from outside, or stays without one.
+  void set_site_delay(const Link& link, Delay delay) {
+    site_delays_[db.tiles[link.tile].type][link.data - type(link.tile).pips.begin()] = delay;
+  }
+
+  bool is_timed(const Link& link) const {
+    if (link.data->kind == Pip::kBetweenWires) return link.data->timing >= 0;
+    return site_delay(link).has_value();
+  }
+
   Delay delay(const Link& link) const {
-    if (link.data->timing < 0) return {100};  // nextpnr's guess, where there is no table
-    const PipTiming& own = db.grades[0].pips[link.data->timing];
+    Delay delay;
+    if (link.data->kind == Pip::kBetweenWires) {
+      const PipTiming& own = db.grades[0].pips[link.data->timing];
+      delay.fast_ps = own.ps.fast;
+      delay.slow_ps = own.ps.slow;
+      delay.ohms = own.ohms.slow;
+      delay.input_attofarads = own.attofarads.slow;
+      delay.is_buffered = own.is_buffered;
+    } else {
+      delay = *site_delay(link);
+    }
     const Shape* whole = shape(link.to);
     const int timing = whole ? whole->timing : segment(link.to).timing;
-    const WireTiming wire = timing < 0 ? WireTiming{} : db.grades[0].wires[timing];
-    return {own.ps.slow + 1e-6f * (own.ohms.slow + wire.ohms() / 2) * wire.attofarads(),
-            own.ohms.slow + wire.ohms(), static_cast<float>(own.attofarads.slow)};
+    if (timing >= 0) {
+      delay.wire_ohms = db.grades[0].wires[timing].ohms();
+      delay.wire_attofarads = db.grades[0].wires[timing].attofarads();
+    }
+    return delay;
   }
 
  private:
+  const std::optional<Delay>& site_delay(const Link& link) const {
+    return site_delays_[db.tiles[link.tile].type][link.data - type(link.tile).pips.begin()];
+  }
+
   int index(int wire) const { return wire - starts_[tiles_[wire]]; }
 
   std::string name(int tile, int segment) const {
@@ -216,4 +267,5 @@ class Chip {
   }
 
   std::vector<int> starts_, tiles_;
+  std::vector<std::vector<std::optional<Delay>>> site_delays_;  // by tile type and PIP
 };

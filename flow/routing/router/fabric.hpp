@@ -38,7 +38,7 @@ class Fabric {
       chip.each_load(wires[from], [&](const Link& link) {
         if (!is_switch_box_[link.tile]) return;
         ends[from].add(columns_[link.tile % chip.db.width], rows_[link.tile / chip.db.width]);
-        if (numbers_[link.to] < 0) return;
+        if (numbers_[link.to] < 0 || !chip.is_timed(link)) return;
         const uint32_t ps = std::min(chip.delay(link).typical_ps(), 1023.f);
         edges.push_back({static_cast<uint32_t>(numbers_[link.to]), ps});
       });
@@ -59,9 +59,12 @@ class Fabric {
     return numbers_[wire];
   }
 
-  // Left alone: a LUT as a wire or a constant, and a block RAM's address from its neighbour.
+  bool is_switch_box(int tile) const { return is_switch_box_[tile]; }
+
+  // Left alone: a PIP that has no timing, which rules out a LUT as a wire or a constant, and a
+  // block RAM's address from its neighbour.
   bool is_used(const Link& link) const {
-    if (link.data->kind >= Pip::kThroughLut) return false;
+    if (!chip_.is_timed(link)) return false;
     const int name = chip_.type(link.tile).segments[link.data->from].name;
     return link.data->kind || chip_.text(name).compare(0, 9, "BRAM_CASC") != 0;
   }

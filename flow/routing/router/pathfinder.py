@@ -3,16 +3,16 @@
 import ctypes
 import os
 import struct
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from flow.routing import native
+from flow.routing.router.site_delays import SiteDelays
 from flow.routing.slack import Floats, Slack
 from flow.routing.timing import Pin
 from flow.support.errors import BuildError
@@ -27,6 +27,13 @@ _MEMORY = 0.97  # the part of a pin's criticality that outlasts an iteration
 _CRITICAL = 0.92  # wires on such paths are routed again, though not overused
 _TIMING_ITERATIONS = 15  # after these, only when no wire is overused
 _REFINING_ITERATIONS = 40  # after the first with no overused wire
+_MOST_HOLD_ITERATIONS = 150  # after that one too, if every routing so far misses hold
+_FIRST_HOLD_ITERATION = 3  # until then, most wires will be routed again anyway
+_HOLD_MARGIN_PS = 10
+# How much of the slow corner's most delay buys 1 ps of the fast corner's least, and of the slow's.
+_HOLD_RATES = 2.5, 1.25
+_OVERSHOOT_PS = 300  # a detour comes out about this much longer than it was asked to be
+_HOLD_PATIENCE = 6  # iterations for which a wire with little set-up slack is spared a detour
 
 
 class Congested(BuildError):
@@ -50,7 +57,9 @@ def is_unroutable(overused: Sequence[int]) -> bool:
 class _Router:
     """router.cpp, and the numbers that it has for the pins."""
 
-    def __init__(self, nets: Sequence[Mapping[str, Any]], database: bytes, work: Path) -> None:
+    def __init__(
+        self, nets: Sequence[Mapping[str, Any]], database: bytes, sites: SiteDelays, work: Path
+    ) -> None:
         if (
             struct.unpack_from("<ii", database, struct.unpack_from("<i", database)[0])
             != _DATABASE_VERSION
@@ -63,34 +72,44 @@ class _Router:
         self._library.open_router.restype = ctypes.c_void_p
         self._library.add_wire.restype = self._library.write_best.restype = ctypes.c_bool
         self._router = ctypes.c_void_p(self._library.open_router(database))
-        self.pins: dict[Pin, int] = {}
+        self._time_sites(sites)
+        self.pins: dict[Pin, int] = {}  # pins on one wire have one number
         self._firsts = [(net["pins"][0][0], net["pins"][0][1]) for net in nets]
+        count = 0
         for net in nets:
             self._add_wire(net["source"], is_source=True)
+            by_wire = defaultdict(list)
             for cell, pin, wire, is_fixed in net["pins"]:
-                self._add_wire(wire, is_fixed=is_fixed)
-                self.pins[cell, pin] = len(self.pins)
-        # The last is for the pins of the clock's nets, which are left to nextpnr.
-        self.delays: Floats = np.zeros(len(self.pins) + 1, np.float32)
+                by_wire[wire].append(((cell, pin), is_fixed))
+            for wire, pins in by_wire.items():
+                self._add_wire(wire, is_fixed=any(is_fixed for _, is_fixed in pins))
+                self.pins |= {pin: count for pin, _ in pins}
+                count += 1
+        # As `PinArrays` in router.cpp. They are changed and never replaced.
+        self.criticalities, self.least_ps = np.zeros((2, count), np.float32)
+        self.is_ripped_up = np.ones(count, np.bool_)
+        self.slowest_ps, self.fastest_ps = np.zeros((2, count), np.float32)
+        self.is_in_fabric = np.zeros(count, np.bool_)
+        given = (self.criticalities, self.least_ps, self.is_ripped_up)
+        self._arrays = native.structure(*given, self.slowest_ps, self.fastest_ps, self.is_in_fabric)
         self._wanted = np.zeros(len(nets), np.int32)
+
+    def _time_sites(self, sites: SiteDelays) -> None:
+        self._library.site_pips.restype = ctypes.c_char_p
+        found = map(sites.of, self._library.site_pips(self._router).decode().split())
+        rows = [(f[0].fast_min, f[0].slow_max, f[1]) if f else (-1, -1, -1) for f in found]
+        self._library.set_site_delays(self._router, np.array(rows, np.float32).ctypes)
 
     def _add_wire(self, wire: str, is_source: bool = False, is_fixed: bool = False) -> None:
         if not self._library.add_wire(self._router, wire.encode(), is_source, is_fixed):
             raise BuildError(f"The chip database has no wire {wire}.")
 
-    def iterate(
-        self, criticalities: Floats, is_ripped_up: NDArray[np.bool_], present_factor: float
-    ) -> int:
-        """Route the pins that are asked for or have an overused wire. Count what is overused."""
-        lost = self._library.route_iteration(
-            self._router,
-            criticalities.ctypes,
-            is_ripped_up.ctypes,
-            ctypes.c_float(present_factor),
-            self.delays.ctypes,
-        )
-        if lost >= 0:
-            raise BuildError("No wire leads to the pin {1} of {0}.".format(*list(self.pins)[lost]))
+    def iterate(self, present_factor: float) -> int:
+        """Route the pins that are ripped up or have an overused wire. Count what is overused."""
+        factor = ctypes.c_float(present_factor)
+        if (lost := self._library.route_iteration(self._router, self._arrays, factor)) >= 0:
+            cell, pin = next(pin for pin, number in self.pins.items() if number == lost)
+            raise BuildError(f"No wire with known timing leads to the pin {pin} of {cell}.")
         step = ctypes.c_float(_HISTORY_FACTOR)
         return int(self._library.update_history(self._router, step, self._wanted.ctypes))
 
@@ -108,35 +127,90 @@ class _Router:
         self._library.close_router(self._router)
 
 
+class _Negotiation:
+    """The iterations. Arrays here have an entry for each of `slack.wires`."""
+
+    def __init__(self, router: _Router, slack: Slack, estimates: Floats) -> None:
+        self._router, self._slack = router, slack
+        self._pins = np.array([router.pins[end] for _, end in slack.wires])
+        self._longest, self.slowest = slack.longest(estimates)
+        self._goal = self.slowest
+        self._shortfalls: Floats = np.zeros(len(self._pins), np.float32)
+        self._misses = np.zeros(len(self._pins), np.int32)  # iterations on end with a shortfall
+        self._present_factor = _FIRST_PRESENT_FACTOR
+        self.overused: list[int] = []
+        self.hold_ps = 0.0
+
+    def _by_pin(self, values: Floats) -> Floats:
+        most = np.zeros_like(self._router.slowest_ps)
+        np.maximum.at(most, self._pins, values.astype(np.float32))
+        return np.asarray(most)
+
+    def _weigh_setup(self) -> None:
+        router, ratios = self._router, self._by_pin(np.minimum(self._longest / self._goal, 1))
+        router.criticalities[:] = np.maximum(
+            _MEMORY * router.criticalities, _MAX_CRITICALITY * ratios**5
+        )
+        if self.overused:
+            is_timing_driven = len(self.overused) < _TIMING_ITERATIONS or not self.overused[-1]
+            router.is_ripped_up[:] = is_timing_driven & (ratios > _CRITICAL)
+
+    def _ask_for_detours(self) -> None:
+        """Slow each wire on a path that misses hold, first those that set-up can spare."""
+        router = self._router
+        self._misses = np.where(self._shortfalls > 0, self._misses + 1, 0)
+        has_room = self._longest + self._shortfalls + _OVERSHOOT_PS < _CRITICAL * self._goal
+        is_chosen = router.is_in_fabric[self._pins] & (has_room | (self._misses > _HOLD_PATIENCE))
+        more = self._by_pin(self._shortfalls * is_chosen)
+        is_short = more > 0
+        so_far = np.maximum(router.least_ps, router.slowest_ps - _OVERSHOOT_PS)
+        router.least_ps[is_short] = (so_far + more)[is_short]
+        router.is_ripped_up |= is_short
+
+    def iterate(self) -> None:
+        router = self._router
+        self._weigh_setup()
+        self._ask_for_detours()
+        self.overused.append(router.iterate(self._present_factor))
+        self._present_factor = min(self._present_factor * _GROWTH, _MAX_PRESENT_FACTOR)
+        slowest_ps, fastest_ps = router.slowest_ps[self._pins], router.fastest_ps[self._pins]
+        self._longest, self.slowest = self._slack.longest(slowest_ps)
+        # A few stray paths must not make all the others look uncritical.
+        self._goal = min(self.slowest, 1.1 * float(np.percentile(self._longest, 99.5)))
+        slacks = np.array(self._slack.hold(fastest_ps, slowest_ps))
+        self.hold_ps = float(slacks.min())
+        if len(self.overused) >= _FIRST_HOLD_ITERATION:
+            needs = (_HOLD_MARGIN_PS - slacks) * np.array(_HOLD_RATES)[:, None]
+            self._shortfalls = np.maximum(needs.max(0), 0)
+
+
 def _negotiate(
     router: _Router, slack: Slack, estimates: Floats, tell: Callable[[str], None]
 ) -> Floats:
-    """Keep the fastest routing in which no wire is overused, and return its delays."""
-    timed = np.array([router.pins.get(end, -1) for _, end in slack.wires])
-    criticalities, ratios = np.zeros_like(router.delays), np.zeros_like(router.delays)
-    is_ripped_up = np.ones(len(router.delays), np.bool_)
-    longest, goal = slack.longest(estimates)
-    overused: list[int] = []
-    fastest, kept, present_factor = np.inf, router.delays, _FIRST_PRESENT_FACTOR
-    while 0 not in overused or len(overused) <= overused.index(0) + _REFINING_ITERATIONS:
-        ratios[timed] = np.minimum(longest / goal, 1)
-        criticalities[:] = np.maximum(_MEMORY * criticalities, _MAX_CRITICALITY * ratios**5)
-        if overused:
-            is_timing_driven = len(overused) < _TIMING_ITERATIONS or not overused[-1]
-            is_ripped_up[:] = is_timing_driven & (ratios > _CRITICAL)
-        overused.append(router.iterate(criticalities, is_ripped_up, present_factor))
-        longest, slowest = slack.longest(router.delays[timed])
-        # A few stray paths must not make all the others look uncritical.
-        goal = min(slowest, 1.1 * float(np.percentile(longest, 99.5)))
-        present_factor = min(present_factor * _GROWTH, _MAX_PRESENT_FACTOR)
-        if not overused[-1] and slowest < fastest:
-            fastest, kept = slowest, router.delays.copy()
+    """Save the best routing that overuses no wire, and return its pins' least and most delays.
+
+    The best misses hold by least, and then is the fastest.
+    """
+    negotiation = _Negotiation(router, slack, estimates)
+    overused = negotiation.overused
+    best, delays = (np.inf, np.inf), np.zeros(0)
+    while True:
+        negotiation.iterate()
+        score = max(0, _HOLD_MARGIN_PS / 2 - negotiation.hold_ps), negotiation.slowest
+        if not overused[-1] and score < best:
+            best, delays = score, np.stack([router.fastest_ps, router.slowest_ps], 1)
             router.save_best()
-        if 0 not in overused and is_unroutable(overused):
-            raise Congested(overused, router.wanted())
-        mhz = 1e6 / slowest
-        tell(f"iteration {len(overused)}; {overused[-1]:,} wires are overused; {mhz:.1f} MHz")
-    return kept
+        tell(
+            f"iteration {len(overused)}; {overused[-1]:,} wires are overused; longest path "
+            f"{negotiation.slowest / 1000:.2f} ns; hold slack {negotiation.hold_ps / 1000:.2f}"
+        )
+        if 0 not in overused:
+            if is_unroutable(overused):
+                raise Congested(overused, router.wanted())
+        elif len(overused) > overused.index(0) + (
+            _MOST_HOLD_ITERATIONS if best[0] else _REFINING_ITERATIONS
+        ):
+            return delays
 
 
 def route(
@@ -144,11 +218,15 @@ def route(
     slack: Slack,
     estimates: Floats,
     database: bytes,
+    sites: SiteDelays,
     pips: Path,
     tell: Callable[[str], None],
-) -> list[tuple[str, str, int]]:
-    """Write each net's PIPs, and return each pin's delay. `estimates` are for `slack.wires`."""
-    with closing(_Router(nets, database, pips.parent)) as router:
-        delays = _negotiate(router, slack, estimates, tell)
+) -> list[tuple[str, str, int, int]]:
+    """Write each net's PIPs, and return each pin with its wire's least delay and its most.
+
+    `estimates` are for `slack.wires`.
+    """
+    with closing(_Router(nets, database, sites, pips.parent)) as router:
+        delays = np.rint(_negotiate(router, slack, estimates, tell)).astype(int).tolist()
         router.write_best(pips)
-    return [(*pin, round(ps)) for pin, ps in zip(router.pins, delays[:-1].tolist(), strict=True)]
+    return [(cell, pin, delays[n][0], delays[n][1]) for (cell, pin), n in router.pins.items()]

@@ -23,16 +23,14 @@ struct Pin {
   bool is_fixed;
 };
 
-// Each PIP that a wire drives slows it down for all the others.
-void time(std::vector<Branch>& tree) {
-  std::vector<float> loads(tree.size());
-  for (const Branch& branch : tree) {
-    if (branch.parent != kNone) loads[branch.parent] += branch.delay.attofarads;
-  }
-  for (size_t i = 0; i < tree.size(); ++i) {
-    if (tree[i].parent != kNone) tree[i].ps = tree[tree[i].parent].ps + tree[i].delay.ps(loads[i]);
-  }
-}
+// What an iteration is given and gives back, for each pin. The arrays are Python's.
+struct PinArrays {
+  const float* criticalities;
+  const float* least_ps;
+  const bool* is_ripped_up;
+  float *slowest_ps, *fastest_ps;
+  bool* is_in_fabric;  // or else its wire stays inside a site, or is a cascade
+};
 
 class Router {
  public:
@@ -52,6 +50,21 @@ class Router {
     return found == segments.end() ? kNone : search_.number(chip_.wire(tile, found->second));
   }
 
+  // Return a line for each PIP of a site, as nextpnr names it.
+  const char* site_pips() {
+    names_.clear();
+    chip_.each_site_pip([&](const Link& link) { names_ += chip_.name(link) + "\n"; });
+    return names_.c_str();
+  }
+
+  // Take the least delay, the most and the ohms of each of those. Negative ones leave it unused.
+  void set_site_delays(const float (*rows)[3]) {
+    chip_.each_site_pip([&](const Link& link) {
+      const float* row = *rows++;
+      if (row[0] >= 0) chip_.set_site_delay(link, {row[0], row[1], row[2]});
+    });
+  }
+
   // A constant is given as any wire that carries it.
   void add_net(int source) {
     const int constant = chip_.segment(fabric_.wires[source]).constant;
@@ -64,20 +77,26 @@ class Router {
   }
 
   // Route again each pin that is asked for, or has an overused wire. Return one that has no path.
-  int iterate(const float* criticalities, const bool* is_ripped_up, float present_factor,
-              float* delays) {
+  int iterate(const PinArrays& of, float present_factor) {
     search_.present_factor = present_factor;
     for (Net& net : nets_) {
-      if (!prune(net, is_ripped_up)) continue;
+      if (!prune(net, of.is_ripped_up)) continue;
       std::vector<int> order = net.pins;
       std::stable_sort(order.begin(), order.end(),
-                       [&](int a, int b) { return criticalities[a] > criticalities[b]; });
+                       [&](int a, int b) { return of.criticalities[a] > of.criticalities[b]; });
       for (int pin : order) {
-        const Sink sink{pins_[pin].wire, pins_[pin].is_fixed, net.constant, criticalities[pin]};
+        const Sink sink{pins_[pin].wire, pins_[pin].is_fixed, net.constant, of.criticalities[pin],
+                        of.least_ps[pin]};
         if (!search_.extend(net.tree, sink)) return pin;
       }
       time(net.tree);
-      for (int pin : net.pins) delays[pin] = net.tree[state(pins_[pin].wire).branch].ps;
+      for (int pin : net.pins) {
+        const Branch* at = &net.tree[state(pins_[pin].wire).branch];
+        of.slowest_ps[pin] = at->ps;
+        of.fastest_ps[pin] = at->fastest_ps;
+        while (at->wire >= fabric_.size && at->parent != kNone) at = &net.tree[at->parent];
+        of.is_in_fabric[pin] = at->wire < fabric_.size;
+      }
       for (const Branch& branch : net.tree) state(branch.wire).branch = kNone;
     }
     return kNone;
@@ -156,7 +175,7 @@ class Router {
     if (rest.empty() && !net.constant) {
       state(net.source).branch = 0;
       ++state(net.source).occupancy;
-      rest.push_back({net.source, kNone, 0, {}});
+      rest.push_back({net.source, kNone, {}});
     }
     tree = rest;
     return true;
@@ -167,6 +186,7 @@ class Router {
   Search search_;
   std::vector<Net> nets_;
   std::vector<Pin> pins_;
+  std::string names_;
   std::map<int, std::map<std::string_view, int>> segments_by_name_;
 };
 
@@ -189,9 +209,16 @@ bool add_wire(Router* router, const char* name, bool is_source, bool is_fixed) {
   return wire != kNone;
 }
 
-int route_iteration(Router* router, const float* criticalities, const bool* is_ripped_up,
-                    float present_factor, float* delays) {
-  return router->iterate(criticalities, is_ripped_up, present_factor, delays);
+const char* site_pips(Router* router) {
+  return router->site_pips();
+}
+
+void set_site_delays(Router* router, const float (*rows)[3]) {
+  router->set_site_delays(rows);
+}
+
+int route_iteration(Router* router, const PinArrays* arrays, float present_factor) {
+  return router->iterate(*arrays, present_factor);
 }
 
 int update_history(Router* router, float step, int* overused) {

@@ -5,16 +5,15 @@ import re
 import shutil
 from collections import defaultdict
 from itertools import pairwise
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from flow.routing.netlist import Cell
 from flow.routing.placer import placement, sites
+from flow.routing.sdf import Table
 from flow.routing.slack import Slack
-from flow.routing.timing import Graph
 from flow.support.errors import BuildError
+from tests.flow.routing.made_up import FLIP_FLOP, graph_of
 
 pytestmark = pytest.mark.usefixtures("one_try")
 
@@ -63,30 +62,9 @@ def design(dsp_slices=3):
     return cells
 
 
-def is_output(pin):
-    return bool(re.fullmatch(r"Q|O\d|CO3|PCOUT0", pin))
-
-
-def slack_of(cells):
-    pins = [(name, *each) for name, cell in cells.items() for each in cell["nets"].items()]
-    drivers = {net: f"{name}/{pin}" for name, pin, net in pins if is_output(pin)}
-    lines = ['(CELLTYPE "top")']
-    for name, pin, net in pins:
-        if net in drivers and not is_output(pin):
-            lines.append(f"(INTERCONNECT {drivers[net]} {name}/{pin} (0:0:0))")
-    for name, cell in cells.items():
-        lines += ['(CELLTYPE "cell")', f"(INSTANCE {name})"]
-        starts = ["CK"] if "CK" in cell["nets"] else [p for p in cell["nets"] if not is_output(p)]
-        for end in filter(is_output, cell["nets"]):
-            lines += [f"(IOPATH {start} {end} (1:1:100) (1:1:100))" for start in starts]
-        if "CK" in cell["nets"]:
-            lines.append("(SETUPHOLD (posedge D) (posedge CK) (1:1:100) (1:1:100))")
-    named = {name: Cell("", {}, {}, name) for name in cells}
-    return Slack(Graph("\n".join(lines), named, SimpleNamespace(of=lambda cell: None)))
-
-
 def place(cells, die, work):
-    return placement.place(cells, slack_of(cells), die, work, lambda news: None)
+    timed = Table(FLIP_FLOP.arcs, {"D": 100, "CE": 100}, {"D": 0, "CE": 0})
+    return placement.place(cells, Slack(graph_of(cells, timed)), die, work, lambda news: None)
 
 
 def position(bel):

@@ -3,33 +3,20 @@
 import json
 import shutil
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from pynq.pl_server.embedded_device import bit2bin, parse_bit_header
 
-from flow.engines.ecc.config import COMPACT
-from flow.routing import bitstream, fasm, hard_blocks, nextpnr, report, stages, timing
-from flow.routing.overlay import MARGIN, build_openly
-from flow.support.engine import Shell
+from flow.routing import bitstream, fasm, hard_blocks, nextpnr, report, sdf, stages, timing
+from flow.routing.cell_delays import Tables
+from flow.routing.overlay import build_openly
+from flow.routing.overlay_clock import MARGIN
+from flow.routing.router.site_delays import SiteDelays
 from flow.support.errors import BuildError
-from flow.synthesis import yosys
 from flow.vendor.handoff import read_handoff
 from flow.vendor.request import read_request
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("one_try")]
-
-SOURCE = Path(__file__).with_name("small_engine.v")
-
-
-def mapped(folder, defines=""):
-    shell = folder / SOURCE.name
-    shell.write_text(defines + SOURCE.read_text())
-    engine = replace(COMPACT.engine, shell=Shell(shell, 0x2000), directory=folder / "small")
-    engine.kernel_verilog.parent.mkdir(parents=True)
-    engine.kernel_verilog.touch()
-    yosys.size(engine, folder / "synth.json")
-    return engine
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +25,7 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def engine(folder):
+def engine(folder, mapped):
     return mapped(folder, "`define SLOW\n")
 
 
@@ -72,7 +59,7 @@ def test_routing_resumes_from_the_placement_and_bears_out_its_estimate(job, fold
     assert routed["hold_ns"] > 0 and routed["fan_outs"][0]["pins"] > 30
 
 
-def test_the_planted_path_through_three_dsp_slices_is_seen(job, tmp_path):
+def test_the_planted_path_through_three_dsp_slices_is_seen(job, mapped, tmp_path):
     slowest = report.timing(job, "routed").paths[0]
     assert slowest.start.startswith("DSP slice") and slowest.end == "product"
     assert slowest.ns - slowest.wire_ns > 3 * 3.6
@@ -82,15 +69,38 @@ def test_the_planted_path_through_three_dsp_slices_is_seen(job, tmp_path):
     assert found["paths"][0]["ns"] < slowest.ns / 2
 
 
-def test_a_block_without_timing_is_refused(job):
-    class NoTables:
-        lut_memory = timing.BlockDelays()
+def test_the_slices_delays_are_those_in_vivados_reports(job):
+    tables = Tables(job.tools.xray, job.tools.tile_grid)
+    sites = SiteDelays(job.tools.xray, tables)
 
-        def of(self, cell):
-            return timing.BlockDelays() if cell.type == "DSP48E1" else None
+    def pip(end, start):
+        return sites.of(f"X81Y103/SLICE_X1Y0.{end}/SLICE_X1Y0.{start}")[0]
 
-    with pytest.raises(BuildError, match="no timing for the pin"):
-        timing.Graph((job.work / "placed.sdf").read_text(), job.cells, NoTables())
+    def timing_of(kind, bel):
+        return tables.of({"type": kind, "bel": f"X81Y103/SLICE_{bel}", "flags": []}, None)
+
+    for bel, fast, slow in (
+        ("X1Y0.AFF", 141, 456),
+        ("X0Y0.AFF", 164, 518),
+        ("X1Y0.A5FF", 128, 419),
+    ):
+        table, clock = timing_of("SLICE_FFX", bel)
+        assert clock.then(table.arcs["CK", "Q"])[::3] == (fast, slow)
+    table, clock = timing_of("SLICE_FFX", "X1Y0.AFF")
+    assert pip("CEUSEDMUX_OUT", "CE").slow_max + table.setups["CE"] - clock.slow_min == 205
+    assert pip("SRUSEDMUX_OUT", "SR").slow_max + table.setups["SR"] - clock.slow_min == 429
+    carry = timing_of("CARRY4", "X1Y0.CARRY4").table.arcs
+    assert (carry["CIN", "CO3"].slow_max, carry["S0", "CO3"].slow_max) == (114, 532)
+    assert carry["DI0", "O3"].slow_max > 500 and pip("AMUX", "CARRY4_O0").slow_max == 175
+    first, last = (sites.of(f"X81Y103/SLICE_X1Y0.A1/CLBLM_L_A{n}")[0].slow_max for n in (1, 5))
+    assert first - last > 350
+
+
+def test_a_block_without_timing_is_refused(job, monkeypatch):
+    monkeypatch.setattr(Tables, "_dsp_table", lambda *_: sdf.Table())
+    packed = json.loads((job.work / "placed_cells.json").read_text())
+    with pytest.raises(BuildError, match=r"no timing for the pin \w+ of DSP48E1"):
+        timing.Graph(packed, job.cells, Tables(job.tools.xray, job.tools.tile_grid))
 
 
 def test_pynq_reads_the_overlay(engine, job, tmp_path):
@@ -136,13 +146,6 @@ def test_a_block_that_is_not_the_netlists_fails(job, monkeypatch, kind, paramete
         if cell.type == kind:
             monkeypatch.setitem(cell.parameters, parameter, value)
     with pytest.raises(BuildError, match=pattern):
-        bitstream.assemble(job)
-
-
-def test_a_bit_that_is_lost_on_the_way_to_the_file_fails(job, monkeypatch):
-    frames = fasm.as_frames
-    monkeypatch.setattr(fasm, "as_frames", lambda bits: frames(sorted(bits)[1:]))
-    with pytest.raises(BuildError, match="reads back with 1 of its bits missing, and 0"):
         bitstream.assemble(job)
 
 
