@@ -1,9 +1,11 @@
-"""From a routed design's FASM to a .bit, with the hard blocks checked and the file read back."""
+"""From a routed design's FASM to a .bit, which is then decoded and proved equal to the netlist."""
 
 import re
 from pathlib import Path
 
-from flow.routing import fasm, hard_blocks
+from flow.routing import crc, fasm, hard_blocks
+from flow.routing.decoder.decoded import Decoded
+from flow.routing.decoder.equivalence import prove
 from flow.routing.nextpnr import Job
 from flow.routing.toolchain import PART, Toolchain
 from flow.support.errors import BuildError
@@ -23,20 +25,17 @@ def write_bits(bits: set[fasm.Address], path: Path, tools: Toolchain) -> None:
     command = [*tools.command("xc7frames2bit"), _part_file(tools), f"--part_name={PART}", *files]
     run(command, path.parent)
     frames.unlink()
+    path.write_bytes(crc.with_crcs(path.read_bytes()))
 
 
-def check_bits(bits: set[fasm.Address], path: Path, tools: Toolchain) -> None:
-    """Read a bitstream back, and fail unless it sets just these bits, apart from its checksums."""
-    listing = path.with_suffix(".bits")
-    run([*tools.command("bitread"), _part_file(tools), "-z", "-y", "-o", listing, path])
-    lines = re.findall(r"bit_(\w+)_(\d+)_(\d+)", listing.read_text())
-    listing.unlink()
-    found = {(int(frame, 16), int(word), int(bit)) for frame, word, bit in lines}
-    if found != bits:
-        raise BuildError(
-            f"{path} reads back with {len(bits - found)} of its bits missing, and "
-            f"{len(found - bits)} that it should not have."
-        )
+def check(job: Job, path: Path) -> None:
+    """Decode a bitstream, and fail unless it is the job's netlist."""
+    decoded = Decoded(path, job.tools)
+    elements = prove(decoded, job.cells, job.places)
+    print(
+        f"    All {decoded.features.set_bits:,} set bits are explained, and {elements:,} registers "
+        "and blocks are proved to have the netlist's settings and inputs"
+    )
 
 
 def assemble(job: Job) -> Path:
@@ -60,5 +59,9 @@ def assemble(job: Job) -> Path:
     always = fasm.parse((tools.xray / PART / "required_features.fasm").read_text())
     bits = database.bits(features | always)
     write_bits(bits, path, tools)
-    check_bits(bits, path, tools)
+    try:
+        check(job, path)
+    except BuildError:
+        path.replace(path.with_name("rejected.bit"))
+        raise
     return path

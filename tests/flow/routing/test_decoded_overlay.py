@@ -1,0 +1,44 @@
+"""The real driver's self-test, with nothing for hardware but an overlay's decoded bits."""
+
+import pytest
+
+from flow.engines.ecc.config import COMPACT, FULL
+from flow.route import master_of, routed_job
+from flow.routing import bitstream
+from flow.routing.decoder.decoded import Decoded
+from flow.support.paths import ROOT
+from flow.support.running import run
+from pynq_ecc.__main__ import main
+from pynq_ecc._device import emulator
+from pynq_ecc._spec.backends import TIMEOUTS, program_name
+from tests.flow.routing.bits_simulator import compile_emulator, write_circuit
+
+pytestmark = pytest.mark.slow
+
+
+def emulators_of(config, decoded, folder):
+    """Return the program for each build's name."""
+    circuit = folder / "circuit.txt"
+    write_circuit(decoded, circuit)
+    programs = {config.name: folder / program_name("rtl")}
+    compile_emulator(config.engine, "core.cpp", circuit, programs[config.name])
+    if master := master_of(config.name):
+        programs["cipher"] = folder / program_name("cipher-rtl")
+        compile_emulator(master.engine, "packet_engine.cpp", circuit, programs["cipher"])
+    return programs
+
+
+@pytest.mark.parametrize("config", [COMPACT, FULL], ids=lambda config: config.name)
+def test_the_bits_pass_the_self_test(config, tmp_path, monkeypatch, capsys):
+    for name in (config.name, "cipher"):
+        run(["make", "rtl", f"CONFIG={name}"], ROOT)
+    job = routed_job(config.engine)
+    programs = emulators_of(config, Decoded(bitstream.assemble(job), job.tools), tmp_path)
+    monkeypatch.setattr(emulator, "_program", lambda simulation, build: programs[build])
+    monkeypatch.setitem(TIMEOUTS, "rtl", 7200)
+    with emulator.Emulator("rtl", config.name) as hardware:
+        monkeypatch.setenv(emulator.DEVICE_VARIABLE, hardware.device)
+        assert main(["selftest"]) == 0
+    printed = capsys.readouterr().out
+    assert "selftest passed" in printed and "verify" in printed
+    assert ("ChaCha20" in printed) == (config is FULL)
