@@ -25,12 +25,11 @@ _CALLS = {
 
 def calls(results: Results) -> Table:
     mhz, at_it = headline_clock(results)
-    rows = [["Operation", "Cycles (simulated)", "At 100 MHz, ms (modelled)", f"{at_it}, ms"]]
+    rows = [["Operation", "Cycles (simulated)", at_it]]
     for name, (curve, operation) in _CALLS.items():
         of = {"build": FULL.name, "curve": curve, "operation": operation}
         cycles = results.value("cycles", **of)
-        times = (1e3 * results.value("core_time", **of), cycles / mhz / 1e3)
-        rows.append([name, number(cycles), *(f"{milliseconds:.2f}" for milliseconds in times)])
+        rows.append([name, number(cycles), f"{cycles / mhz / 1e3:.3f}"])
     return rows
 
 

@@ -16,6 +16,7 @@ from flow.support.files import read_report, write_whole
 from flow.support.paths import REPORTS, ROOT
 from flow.support.steps import say
 from flow.synthesis.yosys import inputs_digest
+from pynq_ecc._bench.measuring import MODELLED_CLOCK_MHZ
 from pynq_ecc._device.emulator import find_program
 from pynq_ecc._spec.cipher_layout import RING_SLOTS, Cipher
 
@@ -23,7 +24,6 @@ from .tables import Table, fill_tables, number
 
 SAVED = ROOT / "benchmarks" / "packet_engine.json"
 PAGE = ROOT / "docs" / "cipher.md"
-CLOCK_MHZ = 100
 
 NAMES = {
     Cipher.AES_128_GCM: "AES-128-GCM",
@@ -58,14 +58,14 @@ def speed(cipher: Cipher, text_bytes: int, simulation: str = "rtl") -> dict[str,
     }
 
 
-def gbit_per_second(row: Figures) -> float:
-    return float(8 * row["bytes"] * RING_SLOTS / row["ring"] * CLOCK_MHZ / 1000)
+def gbit_per_second(row: Figures, mhz: float = MODELLED_CLOCK_MHZ) -> float:
+    return float(8 * row["bytes"] * RING_SLOTS / row["ring"] * mhz / 1000)
 
 
 def _speed_rows(saved: Figures) -> Iterator[list[str]]:
     yield [
         *("Cipher", "Bytes", "Alone, cycles (simulated)", "In a queue, cycles (simulated)"),
-        f"Gbit/s at {CLOCK_MHZ} MHz (modelled)",
+        f"Gbit/s at {MODELLED_CLOCK_MHZ} MHz (modelled)",
     ]
     for row in saved["speed"]:
         counts = (row["bytes"], row["alone"], round(row["ring"] / RING_SLOTS))

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from flow.engines.ecc.config import FULL
+from flow.routing.overlay_clock import default_mhz
 from flow.support.paths import ROOT
 from pynq_ecc._bench.results import Results
 
@@ -18,34 +19,48 @@ from .tables import Table, number
 SAVED = ROOT / "benchmarks" / "routed.json"
 
 
+def upgraded(found: dict[str, Any]) -> dict[str, Any]:
+    """Return a build's figures with the overlay's clock, which version 1 of the report lacks.
+
+    Its timing left out delays, and made paths up to a third too fast. So it is marked as outdated.
+    """
+    if "overlay_mhz" in found:
+        return found
+    mhz = round(found["mhz"] * 2 / 3, 1)
+    return found | {"mhz": mhz, "overlay_mhz": default_mhz(mhz), "is_outdated": True}
+
+
 def builds() -> dict[str, dict[str, Any]]:
     """Return what is saved of each build's report."""
-    return dict(json.loads(SAVED.read_text())["builds"])
+    return {name: upgraded(each) for name, each in json.loads(SAVED.read_text())["builds"].items()}
 
 
 def is_stale(build: str, results: Results) -> bool:
     found = builds()[build]
     cipher = json.loads(packet_engine.SAVED.read_text())["inputs_sha256"]
     is_same_core = results.select("lut", build=build, inputs_sha256=found["inputs_sha256"])
-    return not is_same_core or any(digest != cipher for digest in found.get("beside", {}).values())
+    is_same_cipher = all(digest == cipher for digest in found.get("beside", {}).values())
+    return "is_outdated" in found or not (is_same_core and is_same_cipher)
 
 
 def headline_clock(results: Results) -> tuple[float, str]:
-    """Return the full build's clock, and the words that head a column of times at it."""
+    """Return the full overlay's clock, and the words that head a column of times at it."""
     found = builds()[FULL.name]
     stale = ", stale" if is_stale(FULL.name, results) else ""
-    return found["mhz"], f"At {found['mhz']} MHz ({found['stage']}{stale})"
+    mhz = found["overlay_mhz"]
+    return mhz, f"At the overlay's {mhz:g} MHz, ms (modelled{stale})"
 
 
 def clocks(results: Results) -> Table:
-    heading = ["`CONFIG`", "Engines", "Stage", "MHz (estimated)"]
-    rows = [[*heading, "P-384 k·P at that, ms (modelled)", "At 100 MHz", "Found for"]]
+    heading = ["`CONFIG`", "Engines", "Stage", "Its paths meet, MHz (estimated)"]
+    rows = [[*heading, "The overlay gets, MHz", "P-384 k·P at that, ms (modelled)", "Found for"]]
     for build, found in builds().items():
         cycles = results.value("cycles", build=build, curve="P-384", operation="multiply")
-        times = (f"{cycles / mhz / 1000:.2f}" for mhz in (found["mhz"], 100))
-        verilog = "earlier Verilog: stale" if is_stale(build, results) else "this Verilog"
+        mhz = found["overlay_mhz"]
+        figures = (str(found["mhz"]), f"{mhz:g}", f"{cycles / mhz / 1000:.3f}")
+        verilog = "an earlier design: stale" if is_stale(build, results) else "this Verilog"
         engines = " and ".join(["core", *found.get("beside", ())])
-        rows.append([f"`{build}`", engines, found["stage"], str(found["mhz"]), *times, verilog])
+        rows.append([f"`{build}`", engines, found["stage"], *figures, verilog])
     return rows
 
 

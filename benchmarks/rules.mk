@@ -15,8 +15,9 @@ bench-save: $(VENV) ## Keep the last `make bench` as benchmarks/results.json and
 faults-save: $(VENV) ## Keep the last `make faults` as benchmarks/faults.json and in docs/security.md
 	@$(PY) -m benchmarks.campaign
 
-route-save: $(VENV) ## Keep the last `make route` in benchmarks/routed.json and the docs (CONFIG=)
+route-save: $(VENV) ## Keep the last `make route` in benchmarks/routed.json, and model the docs' times at its clock (CONFIG=)
 	@$(PY) -m benchmarks.save_routing $(CONFIG)
+	@$(PY) -m benchmarks.remodel
 
 bench-build: emulator-rtl ## Measure one build's cycles and area again, into the saved run and the docs (CONFIG=)
 	@$(PY) -m benchmarks.refresh build $(CONFIG)

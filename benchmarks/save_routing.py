@@ -1,17 +1,18 @@
-"""`make route-save`: keep a build's last `make route`, and put its figures into the docs."""
+"""`make route-save`: keep a build's last `make route`. The full build's sets the model's clock."""
 
 import json
+import re
 import sys
 
-from flow.engines.ecc.config import Config, named
+from flow.engines.ecc.config import FULL, Config, named
 from flow.route import report_path
 from flow.support.errors import BuildError, exit_on_error
-from flow.support.steps import say
-from pynq_ecc._bench.results import load
+from flow.support.paths import ROOT, write_if_changed
 
-from . import publish, routing
+from . import routing
 
-_KEPT = ("stage", "mhz", "inputs_sha256", "beside", "tools")
+MEASURING = ROOT / "pynq_driver" / "pynq_ecc" / "_bench" / "measuring.py"
+_KEPT = ("stage", "mhz", "overlay_mhz", "hold_ns", "inputs_sha256", "beside", "tools")
 _PATHS_KEPT = 5
 
 
@@ -25,13 +26,15 @@ def save(config: Config) -> None:
         ) from None
     kept = {key: report[key] for key in _KEPT if key in report}
     kept["paths"] = report["paths"][:_PATHS_KEPT]
-    saved = {"version": 1, "kind": "estimated", "builds": routing.builds() | {config.name: kept}}
+    builds = routing.builds() | {config.name: routing.upgraded(kept)}
+    saved = {"version": 2, "kind": "estimated", "builds": builds}
     routing.SAVED.write_text(json.dumps(saved, indent=1) + "\n")
-    for page, text in publish.filled_pages(load(publish.SAVED)).items():
-        page.write_bytes(text)
+    # The package models times too, and is installed without this folder.
+    line = f"MODELLED_CLOCK_MHZ = {builds[FULL.name]['overlay_mhz']:g}"
+    source = MEASURING.read_text(encoding="utf-8")
+    write_if_changed(MEASURING, re.sub(r"(?m)^MODELLED_CLOCK_MHZ = .*", line, source))
 
 
 if __name__ == "__main__":
     with exit_on_error():
         save(named(sys.argv[1]))
-        say("Updated benchmarks/routed.json, the README and the tables in docs/")

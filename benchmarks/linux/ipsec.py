@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 
-from pynq_ecc._bench.measuring import MODELLED_CLOCK_MHZ
 from pynq_ecc._bench.results import MODELLED, SIMULATED, Figure, Results
 from pynq_ecc._spec.cipher_layout import EMULATED_STOPWATCH
 
@@ -65,7 +64,7 @@ def modelled(results: Results) -> Iterator[Figure]:
         instructions = count.value + results.value("datagram_instructions", burst=burst)
         busy = seconds(instructions, words=(1 + _INTERRUPT_WORDS / int(burst)) * on_engine)
         cycles = results.value("esp_cycles", cipher=count.of["cipher"]) if on_engine else 0
-        rate = 8 * BYTES / max(busy, cycles / (MODELLED_CLOCK_MHZ * 1e6))
+        rate = 8 * BYTES / max(busy, seconds(0, cycles))
         yield Figure("esp_throughput", rate, "bit/s", MODELLED, count.of)
         free = max(0, 1 - busy * PEER_RATE / (8 * BYTES))
         yield Figure("esp_processor_free", 100 * free, "%", MODELLED, count.of)

@@ -9,3 +9,9 @@ __all__ = ["ecc", "emulator", "no_named_device", "shared_emulator", "zynq"]
 @pytest.fixture(scope="session")
 def saved():
     return load_shipped()
+
+
+@pytest.fixture
+def at_100_mhz(monkeypatch):
+    """A round clock for the model, so that a test's sums can be followed."""
+    monkeypatch.setattr("pynq_ecc._bench.model.MODELLED_CLOCK_MHZ", 100)

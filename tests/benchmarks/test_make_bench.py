@@ -18,6 +18,7 @@ def counts(*figures):
     return Results({}, tuple(Figure(name, value, "", SIMULATED, of) for name, value, of in figures))
 
 
+@pytest.mark.usefixtures("at_100_mhz")
 def test_a_call_pays_for_its_instructions_and_words_and_meets_the_better_library():
     call = {"curve": "P-384", "operation": "multiply"}
     core = {"system": "core", **call}
@@ -33,6 +34,7 @@ def test_a_call_pays_for_its_instructions_and_words_and_meets_the_better_library
     assert modelled.value("speedup") == pytest.approx(60e-3 / 0.6e-3)
 
 
+@pytest.mark.usefixtures("at_100_mhz")
 def test_a_handshake_gives_its_time_and_whole_clients():
     stock, plain, core = (
         {"system": s, "certificates": "P-384", "tls": "1.3"} for s in ("stock", "mbedTLS", "core")
@@ -56,6 +58,7 @@ def test_a_handshake_gives_its_time_and_whole_clients():
     assert over_stock == pytest.approx([0.5, 10])
 
 
+@pytest.mark.usefixtures("at_100_mhz")
 def test_a_packet_pays_for_its_instructions_the_kernel_s_its_wait_and_its_doorbell():
     costs = {"stock": (35_000, 0), "mbedTLS": (74_000, 0), "core": (9_000, 970)}
     given = counts(
@@ -72,6 +75,7 @@ def test_a_packet_pays_for_its_instructions_the_kernel_s_its_wait_and_its_doorbe
     assert modelled.value("tunnel_speedup_over_stock") == pytest.approx(2)
 
 
+@pytest.mark.usefixtures("at_100_mhz")
 def test_esp_is_bound_by_the_processor_or_the_engine():
     quick, slow = ({"system": "engine", "cipher": name, "burst": "1"} for name in ("quick", "slow"))
     given = counts(

@@ -11,6 +11,7 @@ from flow.engines.ecc.config import FULL
 from pynq_ecc import DeviceError, InvalidInput
 from pynq_ecc.__main__ import main
 from pynq_ecc._bench import measuring
+from pynq_ecc._bench.measuring import MODELLED_CLOCK_MHZ
 from pynq_ecc._bench.results import MODELLED, ON_BOARD, ON_HOST, SIMULATED, load
 from pynq_ecc._device.emulator import DEVICE_VARIABLE, Emulator
 from pynq_ecc._spec import rsa
@@ -74,7 +75,7 @@ def test_a_boards_figures_follow_from_the_clock(zynq, monkeypatch):
         assert ecc.mod_add(1, 2) == 3
     assert (singly["latency"], singly["throughput"]) == (0.5, 2)
     assert (at_once["latency"], at_once["throughput"]) == (0.5, 8)
-    assert singly["core_time"] == pytest.approx(singly["cycles"] * 10e-9)
+    assert singly["core_time"] == pytest.approx(singly["cycles"] / MODELLED_CLOCK_MHZ / 1e6)
     assert {f.of["access"]: f.value for f in copying} == {"read": 0.5 / 4000, "write": 0.5 / 4000}
 
 

@@ -22,7 +22,7 @@ def saved():
 )
 def test_1400_bytes_meet_the_targets_in_the_same_clocks_on_both_simulations(saved, cipher, least):
     row = speed(cipher, 1400)
-    assert gbit_per_second(row) >= least and row["alone"] <= 1500
+    assert gbit_per_second(row, mhz=100) >= least and row["alone"] <= 1500
     assert row == speed(cipher, 1400, "csim")
     assert row in saved["speed"], RENEW
 

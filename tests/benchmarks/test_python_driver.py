@@ -26,6 +26,7 @@ def test_a_run_that_sent_an_item_twice_is_not_counted():
         split(trace(1) * 2, 1)
 
 
+@pytest.mark.usefixtures("at_100_mhz")
 def test_a_host_that_outlasts_the_core_sets_the_pace(saved):
     def busy(results):
         figures = Results({}, tuple(python_driver.modelled(results)))

@@ -7,16 +7,20 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks import headline, packet_engine, publish, routing, save_routing
+from benchmarks import headline, packet_engine, remodel, routing, save_routing
 from flow.engines.ecc.config import FULL
 from flow.support.errors import BuildError
+from pynq_ecc._bench import model
+from pynq_ecc._bench.measuring import MODELLED_CLOCK_MHZ
 
 
 @pytest.fixture
 def report(tmp_path, monkeypatch):
-    """Where `make route` would leave its report. The saved clocks and the pages are copies."""
+    """Where `make route` would leave its report. The saved clocks and the model's are copies."""
     monkeypatch.setattr(routing, "SAVED", Path(shutil.copy(routing.SAVED, tmp_path)))
-    monkeypatch.setattr(publish, "PAGES", [Path(shutil.copy(p, tmp_path)) for p in publish.PAGES])
+    monkeypatch.setattr(
+        save_routing, "MEASURING", Path(shutil.copy(save_routing.MEASURING, tmp_path))
+    )
     monkeypatch.setattr(save_routing, "report_path", lambda _: tmp_path / "route.json")
     return tmp_path / "route.json"
 
@@ -25,7 +29,12 @@ def test_a_saved_clock_is_shown_until_the_verilog_changes(saved, report):
     with pytest.raises(BuildError, match="run `make route CONFIG=full` first"):
         save_routing.save(FULL)
     (area,) = saved.select("lut", build="full")
-    news = {"stage": "routed", "mhz": 25.0, "inputs_sha256": area.of["inputs_sha256"]}
+    news = {
+        "stage": "routed",
+        "mhz": 26.0,
+        "overlay_mhz": 25.0,
+        "inputs_sha256": area.of["inputs_sha256"],
+    }
     report.write_text(json.dumps(routing.builds()["full"] | news | {"beside": {"cipher": "0"}}))
     save_routing.save(FULL)
     assert routing.is_stale("full", saved)
@@ -34,11 +43,12 @@ def test_a_saved_clock_is_shown_until_the_verilog_changes(saved, report):
     report.write_text(json.dumps(routing.builds()["full"] | news))
     save_routing.save(FULL)
 
-    assert "At 25.0 MHz (routed), ms" in report.with_name("README.md").read_text()
-    assert "| routed | 25.0 |" in report.with_name("performance-core.md").read_text()
+    assert "\nMODELLED_CLOCK_MHZ = 25\n" in save_routing.MEASURING.read_text()
+    assert routing.clocks(saved)[1][2:5] == ["routed", "26.0", "25"]
     assert "compact" in routing.builds()
-    _, cycles, _, slowly = headline.calls(saved)[1]
-    assert slowly == f"{int(cycles.replace(',', '')) / 25_000:.2f}"
+    heading, (_, cycles, slowly), *_ = headline.calls(saved)
+    assert heading[-1] == "At the overlay's 25 MHz, ms (modelled)"
+    assert slowly == f"{int(cycles.replace(',', '')) / 25_000:.3f}"
 
     other = replace(area, of={**area.of, "inputs_sha256": "0" * 64})
     changed = replace(saved, figures=tuple(other if f == area else f for f in saved.figures))
@@ -46,3 +56,29 @@ def test_a_saved_clock_is_shown_until_the_verilog_changes(saved, report):
     for results, is_stale in ((saved, False), (changed, True)):
         (row,) = (row for row in routing.clocks(results) if row[0] == "`full`")
         assert ("stale" in row[-1]) == is_stale
+
+
+def test_a_report_of_version_1_opens_but_its_clock_is_not_believed(saved, report):
+    old = {key: routing.builds()["full"][key] for key in ("inputs_sha256", "beside", "paths")}
+    report.write_text(json.dumps({"version": 1, "stage": "routed", "mhz": 99.7, **old}))
+    save_routing.save(FULL)
+    assert routing.headline_clock(saved) == (
+        62.5,
+        "At the overlay's 62.5 MHz, ms (modelled, stale)",
+    )
+
+
+def test_everything_is_modelled_at_the_clock_that_the_overlay_gets(saved):
+    assert routing.builds()["full"]["overlay_mhz"] == MODELLED_CLOCK_MHZ, "run `make route-save`"
+    assert remodel.remodelled(saved) == saved, "run `make route-save`"
+
+
+def test_another_clock_changes_the_modelled_figures_and_no_count(saved, monkeypatch):
+    for module in (model, remodel):
+        monkeypatch.setattr(module, "MODELLED_CLOCK_MHZ", MODELLED_CLOCK_MHZ / 2)
+    slower = remodel.remodelled(saved)
+    changed = [new for old, new in zip(saved.figures, slower.figures, strict=True) if old != new]
+    assert {figure.label for figure in changed} == {"modelled"}
+    assert {"core_time", "handshake_time", "tunnel_throughput"} <= {f.quantity for f in changed}
+    of = {"build": "full", "curve": "P-384", "operation": "sign"}
+    assert slower.value("core_time", **of) == pytest.approx(2 * saved.value("core_time", **of))

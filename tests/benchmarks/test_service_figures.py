@@ -9,6 +9,7 @@ from pynq_ecc._bench.results import Results
 from tests.benchmarks.test_make_bench import counts
 
 
+@pytest.mark.usefixtures("at_100_mhz")
 def test_a_request_pays_for_the_service_and_then_the_driver(monkeypatch):
     monkeypatch.setattr(service.python_driver, "modelled", lambda results: results.figures)
     given = counts(
@@ -22,6 +23,7 @@ def test_a_request_pays_for_the_service_and_then_the_driver(monkeypatch):
     assert [f.value for f in modelled.select("service_overhead")] == pytest.approx([75, 47.5])
 
 
+@pytest.mark.usefixtures("at_100_mhz")
 def test_a_batch_of_ed25519_is_a_row_of_single_calls():
     of = {"call": "verify_ed25519", "curve": "Curve25519"}
     given = counts(

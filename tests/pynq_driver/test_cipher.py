@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from pynq_ecc import DeviceError, InvalidInput, InvalidTag
 from pynq_ecc.__main__ import main
+from pynq_ecc._bench.measuring import MODELLED_CLOCK_MHZ
 from pynq_ecc._cipher import packets
 from pynq_ecc._cipher.rounds import known_packet
 from pynq_ecc._connect import open_device
@@ -190,7 +191,7 @@ def test_no_engine_is_named_and_fails_no_selftest(capsys, monkeypatch):
 
 def test_bench_saves_the_engines_figures(tmp_path, capsys):
     assert main(["bench", "--operation", "packets", "-o", str(tmp_path / "saved.json")]) == 0
-    assert "engine Mbit/s: modelled at 100 MHz" in capsys.readouterr().out
+    assert f"engine Mbit/s: modelled at {MODELLED_CLOCK_MHZ} MHz" in capsys.readouterr().out
     found = {
         (each["quantity"], each["of"]["way"]): each["value"]
         for each in json.loads((tmp_path / "saved.json").read_text())["figures"]

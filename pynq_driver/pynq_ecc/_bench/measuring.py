@@ -18,7 +18,8 @@ from .._spec.layout import RESPONSE
 from . import workloads
 from .results import MODELLED, ON_BOARD, ON_HOST, SIMULATED, Figure
 
-MODELLED_CLOCK_MHZ = 100
+# The clock that the full build's overlay gets from the open route. `make route-save` writes it.
+MODELLED_CLOCK_MHZ = 62.5
 
 # Called with the calls done and the calls to do, and never while one is being timed.
 Progress = Callable[[int, int], object]

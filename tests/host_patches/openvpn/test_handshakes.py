@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from pynq_ecc._bench.measuring import MODELLED_CLOCK_MHZ
 from pynq_ecc._device.emulator import Emulator
 from pynq_ecc._vpn import KEY_KINDS, TLS_VERSIONS, Server, VpnError
 from tests.host_patches.openvpn.programs import QEMU, STOCK_OPENVPN, openvpn, run
@@ -108,6 +109,6 @@ def test_the_demo_runs_on_the_verilog_and_counts_as_the_c_simulation_does(core):
             "AES-256-GCM            20 packets on the engine, in ",
             "CHACHA20-POLY1305      20 packets on the engine, in ",
             f"{cycles:,} in",
-            f"{cycles / 100_000:.2f} ms (modelled at 100 MHz)",
+            f"{cycles / MODELLED_CLOCK_MHZ / 1000:.2f} ms (modelled at {MODELLED_CLOCK_MHZ} MHz)",
         ):
             assert expected in demo.stdout
