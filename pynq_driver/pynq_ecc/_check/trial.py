@@ -179,7 +179,9 @@ class Trial:
             text, own = "tls-client\n", self._throwaway().client
         else:
             text, own = "tls-server\ndh none\n", self._throwaway().server
-        text += f"<cert>\n{own.cert}</cert>\n<key>\n{own.key}</key>\n{self._lines(*_PROFILE)}"
+        text += f"<cert>\n{own.cert}</cert>\n<key>\n{own.key}</key>\n"
+        if self._config.value("tls-cert-profile") != "suiteb":  # or a client withholds its own
+            text += self._lines(*_PROFILE)
         if peer.same_settings:
             text += self._lines(*_NEGOTIATED)
         if peer.by_fingerprint:

@@ -13,8 +13,9 @@ from pynq_ecc._check import programs, verdict
 from pynq_ecc._check.hardware import Hardware
 from pynq_ecc._check.verdict import OURS, PROVIDER
 from tests.host_patches.openssl.programs import debian_13, loader_of
-from tests.host_patches.openvpn.admission import harness, pki
+from tests.host_patches.openvpn.admission import harness, pki, pkits
 from tests.host_patches.openvpn.admission.cases import CASES
+from tests.host_patches.openvpn.admission.generator import generate
 from tests.host_patches.openvpn.admission.harness import CLIENT, SERVER, Case, trial
 from tests.host_patches.openvpn.programs import STOCK_OPENVPN, openvpn, run
 
@@ -29,7 +30,6 @@ class Everything(Hardware):
 ROOT = pki.authority("CN=root")
 PEER, OWN = (pki.issue(f"CN={name}", ROOT) for name in ("peer", "own"))
 ORDINARY = Case([ROOT], [PEER], own=(OWN, ROOT))
-SAMPLE = random.Random(22).sample(sorted(CASES), 8)
 
 
 @pytest.fixture(autouse=True)
@@ -139,16 +139,33 @@ def seen_from_the_peer(case):
     return replace(case, role=role, own=(*case.sent, ROOT), multi_client=False)
 
 
-@pytest.mark.parametrize(
-    "name",
-    [name if name in SAMPLE else pytest.param(name, marks=pytest.mark.slow) for name in CASES],
-)
-def test_over_the_cases_of_admission(tmp_path, name):
-    case = CASES[name]
-    found, is_locked_out = assert_true_of_both(case, tmp_path)
+def assert_foretold(case, folder):
+    found, is_locked_out = assert_true_of_both(case, folder)
     if is_locked_out and found.choice is OURS:
         # Then the cause must lie with the peer, where the config cannot show it.
-        assert judged(seen_from_the_peer(case), tmp_path / "peer").choice is not OURS
+        assert judged(seen_from_the_peer(case), folder / "peer").choice is not OURS
+
+
+def sampled(population, size):
+    """All but a seeded sample are slow."""
+    sample = random.Random(22).sample(list(population), size)
+    slow = pytest.mark.slow
+    return [each if each in sample else pytest.param(each, marks=slow) for each in population]
+
+
+@pytest.mark.parametrize("name", sampled(CASES, 6))
+def test_over_the_table_of_admission(tmp_path, name):
+    assert_foretold(CASES[name], tmp_path)
+
+
+@pytest.mark.parametrize("seed", sampled(range(150), 3))
+def test_over_generated_pkis(tmp_path, seed):
+    assert_foretold(generate(seed), tmp_path)
+
+
+@pytest.mark.parametrize("name", sampled(pkits.END_ENTITIES, 3))
+def test_over_pkits(tmp_path, name):
+    assert_foretold(pkits.case(name, True), tmp_path)
 
 
 @pytest.mark.slow
