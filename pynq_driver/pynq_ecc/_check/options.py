@@ -62,6 +62,8 @@ def _check_changes(config: Config, stock: Stock | None, findings: Findings) -> N
         doubts.add(None, f"ours would not follow the system's openssl.cnf: {', '.join(settings)}")
     if config.value("tls-version-min") in ("1.0", "1.1"):
         doubts.add(config.last("tls-version-min"), "ours takes no peer below TLS 1.2")
+    if (pinned := config.last("peer-fingerprint")) and not config.last("ca"):
+        doubts.add(pinned, "with no `ca`, ours refuses some certificates that the system's admits")
     cipher = config.last("cipher")
     is_listed = cipher is None or cipher.value.upper() in algorithms.data_ciphers(config)
     if version < _FIRST_TO_IGNORE_CIPHER and not is_listed:

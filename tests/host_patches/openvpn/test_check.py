@@ -284,6 +284,12 @@ def test_what_ours_would_lose_is_a_doubt(check, tmp_path, monkeypatch, lines, ve
     assert re.search(f"(?s)In doubt.*{doubt}.*Use the provider" if doubt else "Use our", text), text
 
 
+def test_fingerprints_alone_are_a_doubt(check, tmp_path):
+    files = f"cert server.crt\nkey server.key\npeer-fingerprint {bytes(32).hex(':')}"
+    status, text = check(Case(files=files).lay_out(tmp_path))
+    assert status == 0 and re.search("(?s)In doubt.*with no `ca`.*Use the provider", text), text
+
+
 def test_fixed_addresses_need_the_old_topology(check, tmp_path, monkeypatch):
     pretend(monkeypatch, tmp_path)
     config = Case("client-config-dir cas").lay_out(tmp_path)

@@ -141,8 +141,8 @@ def seen_from_the_peer(case):
 
 def assert_foretold(case, folder):
     found, is_locked_out = assert_true_of_both(case, folder)
-    if is_locked_out and found.choice is OURS:
-        # Then the cause must lie with the peer, where the config cannot show it.
+    if is_locked_out and found.choice is OURS and "peer.cnf" not in case.files:
+        # No config shows the peer's own settings. Any other cause must lie in its certificates.
         assert judged(seen_from_the_peer(case), folder / "peer").choice is not OURS
 
 
