@@ -16,8 +16,7 @@ from pynq_ecc._ecc import asn1, key_inputs
 from pynq_ecc._keys import files
 from pynq_ecc._keys.signing import der
 from pynq_ecc._spec.curves import P256
-from tests.pynq_driver.processes import PATIENCE, python
-from tests.pynq_driver.test_limits import capped
+from tests.pynq_driver.test_limits import capped_answers
 
 
 def sequence(*fields):
@@ -139,17 +138,7 @@ def answers(request, tmp_path_factory):
         (folder / name).write_text(text)
     lock = "openssl pkey -in rsa -aes128 -passout file:words -out rsa-encrypted"
     subprocess.run(lock.split(), cwd=folder, check=True)
-    done = subprocess.run(
-        [*python(TRY_EACH), *REFUSALS],
-        cwd=folder,
-        env={**os.environ, "OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": str(request.param)},
-        preexec_fn=capped,
-        capture_output=True,
-        text=True,
-        timeout=PATIENCE,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return dict(zip(REFUSALS, done.stdout.splitlines(), strict=True))
+    return capped_answers(TRY_EACH, REFUSALS, folder, PYTHONPATH=str(request.param))
 
 
 @pytest.mark.parametrize("call", REFUSALS)

@@ -92,6 +92,21 @@ def capped():
     resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 
 
+def capped_answers(script, calls, folder, **variables):
+    """Return the line that the script prints for each call."""
+    done = subprocess.run(
+        [*python(script), *calls],
+        cwd=folder,
+        env={**os.environ, "OPENBLAS_NUM_THREADS": "1", **variables},
+        preexec_fn=capped,
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return dict(zip(calls, done.stdout.splitlines(), strict=True))
+
+
 @pytest.fixture(scope="module")
 def answers(tmp_path_factory):
     folder = tmp_path_factory.mktemp("limits")
@@ -118,17 +133,7 @@ def answers(tmp_path_factory):
         (folder / f"{name}.json").write_text(json.dumps(document))
     one = json.dumps(bench | {"figures": [figure]})
     (folder / "digits.json").write_text(one.replace("7", "7" * 8_000_000))
-    done = subprocess.run(
-        [*python(TRY_EACH), *REFUSALS],
-        cwd=folder,
-        env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
-        preexec_fn=capped,
-        capture_output=True,
-        text=True,
-        timeout=PATIENCE,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return dict(zip(REFUSALS, done.stdout.splitlines(), strict=True))
+    return capped_answers(TRY_EACH, REFUSALS, folder)
 
 
 @pytest.mark.parametrize("call", REFUSALS)
