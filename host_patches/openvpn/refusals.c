@@ -1,4 +1,5 @@
 #include <mbedtls/oid.h>
+#include <mbedtls/rsa.h>
 #include <mbedtls/ssl.h>
 #include <string.h>
 
@@ -45,6 +46,7 @@ const char* pynq_ecc_explain_error(int error) {
     case MBEDTLS_ERR_X509_FEATURE_UNAVAILABLE:
     case MBEDTLS_ERR_PK_INVALID_PUBKEY:
       return "A certificate is " PYNQ_ECC_MALFORMED;
+    case MBEDTLS_ERR_RSA_BAD_INPUT_DATA:
     case MBEDTLS_ERR_PK_KEY_INVALID_FORMAT:
     case MBEDTLS_ERR_PK_KEY_INVALID_VERSION:
     case MBEDTLS_ERR_PK_FEATURE_UNAVAILABLE:
@@ -53,8 +55,10 @@ const char* pynq_ecc_explain_error(int error) {
              "use another" OR_PROVIDER;
     case MBEDTLS_ERR_DHM_INVALID_FORMAT:
       return "mbedTLS reads only DH PARAMETERS, and not X9.42's: use `dh none`" OR_PROVIDER;
-    case MBEDTLS_ERR_SSL_BUFFER_TOO_SMALL:
-      return "mbedTLS has room for 16 kB of certificates in a handshake: send fewer" OR_PROVIDER;
+    case MBEDTLS_ERR_SSL_BAD_INPUT_DATA:
+      return "The peer may have sent more than the 16 kB of certificates that mbedTLS has room "
+             "for: "
+             "send fewer" OR_PROVIDER;
     case MBEDTLS_ERR_SSL_NO_CLIENT_CERTIFICATE:
       return "The client sent no certificate. If it has one, mbedTLS cannot ask for its kind of "
              "key, "

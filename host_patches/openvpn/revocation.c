@@ -4,6 +4,8 @@
 #include "pynq_ecc_stock.h"
 #include "x509_names.h"
 
+#define REPLACE_IT ": replace it in crl-verify"
+
 static const char REVOKED[] = "certificate revoked";
 
 /* What makes one CRL better than another, from least to most important. */
@@ -85,20 +87,23 @@ static const char* consult(const pynq_ecc_trust* trust, const candidate* found,
                            const certificate* subject) {
   crl* const list = found->list;
   if (!(found->signer->key_usage & MBEDTLS_X509_KU_CRL_SIGN)) {
-    return "the key usage of its CA does not allow signing the CRL";
+    return "the key usage of its CA does not allow the CRL in crl-verify: issue the CA with "
+           "cRLSign";
   }
   if (!(found->rank & IN_SCOPE)) {
     return "the issuing distribution point of its CA's CRL leaves it out: add the CRL that covers "
            "it to crl-verify";
   }
   if (!(found->rank & CURRENT)) {
-    return "CRL has expired, or is not yet valid: renew it, or set the clock";
+    return "CRL has expired, or is not yet valid" REPLACE_IT ", or set the clock";
   }
-  if (!(found->rank & UNDERSTOOD)) return "its CA's CRL has an unknown critical extension";
+  if (!(found->rank & UNDERSTOOD))
+    return "its CA's CRL has an unknown critical extension" REPLACE_IT;
   if (list->signed_part.scheme == MBEDTLS_PK_NONE) {
     return "mbedTLS lacks the algorithm of its CA's CRL: " PYNQ_ECC_USE_PROVIDER;
   }
-  if (!crl_is_signed_by(list, found->signer)) return "the signature of its CA's CRL is wrong";
+  if (!crl_is_signed_by(list, found->signer))
+    return "the signature of its CA's CRL is wrong" REPLACE_IT;
   if (crl_has(list, (crl_entry){subject->serial, false})) return REVOKED;
   return strength_check_suite_b(trust, &list->signed_part, found->signer);
 }

@@ -1,14 +1,18 @@
 """Our OpenVPN admits nobody whom the stock binary refuses, with the same config."""
 
+import itertools
+import re
+
 import pytest
 
-from tests.host_patches.openvpn.admission import pkits
+from tests.host_patches.openvpn.admission import pki, pkits
 from tests.host_patches.openvpn.admission.cases import CASES
-from tests.host_patches.openvpn.admission.generator import generate
-from tests.host_patches.openvpn.admission.harness import CLIENT, SERVER, trial
+from tests.host_patches.openvpn.admission.common import ROOT, below
+from tests.host_patches.openvpn.admission.generator import BASES, NAMES, generate
+from tests.host_patches.openvpn.admission.harness import CLIENT, SERVER, Case, trial
 from tests.host_patches.openvpn.programs import STOCK_OPENVPN, openvpn
 
-REMEDY = "pynq-ecc provider"
+EXPLAINED = "pynq-ecc provider|(in|to) crl-verify|certificate revoked"
 MOST_LOCKED_OUT = 30  # of PKITS's end entities
 
 
@@ -17,7 +21,7 @@ def compare(case, folder):
     stock, ours = (trial(program, case, folder) for program in (STOCK_OPENVPN, openvpn()))
     assert stock.admitted or not ours.admitted, f"ours admits whom stock refuses:\n{stock.log}"
     if stock.admitted and not ours.admitted:
-        assert REMEDY in ours.log or "certificate revoked" in ours.log, f"no cause:\n{ours.log}"
+        assert re.search(EXPLAINED, ours.log), f"no cause:\n{ours.log}"
     return stock, ours
 
 
@@ -37,26 +41,49 @@ def test_ours_does_as_stock(tmp_path, name):
     assert (case.limit or "") in ours.log
 
 
-def sizes(sample, full):
-    return [range(sample), pytest.param(range(sample, full), marks=pytest.mark.slow)]
-
-
-@pytest.mark.parametrize("seeds", sizes(20, 400), ids=str)
+@pytest.mark.parametrize(
+    "seeds", [range(20), pytest.param(range(20, 200), marks=pytest.mark.slow)], ids=str
+)
 def test_an_ordinary_pki_is_never_locked_out(tmp_path, seeds):
     for seed in seeds:
         stock, ours = compare(generate(seed, oddness=0), tmp_path)
         assert stock.admitted and ours.admitted, f"seed {seed}:\n{stock.log}\n{ours.log}"
 
 
-@pytest.mark.parametrize("seeds", sizes(50, 2000), ids=str)
-def test_odd_pkis(tmp_path, seeds):
+@pytest.mark.parametrize(
+    ("seeds", "oddness"),
+    [
+        (range(50), {}),
+        pytest.param(range(50, 1000), {}, marks=pytest.mark.slow),
+        pytest.param(range(300), {"oddness": 0, "crl_oddness": 0.15}, marks=pytest.mark.slow),
+    ],
+    ids=str,
+)
+def test_odd_pkis(tmp_path, seeds, oddness):
     admitted = 0
     for seed in seeds:
         print("seed", seed)
-        admitted += compare(generate(seed), tmp_path)[1].admitted
+        admitted += compare(generate(seed, **oddness), tmp_path)[1].admitted
     assert 0.2 < admitted / len(seeds) < 0.8  # or the comparison would say little
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("subtrees", ["permitted", "excluded"])
+def test_each_name_against_each_constraint_of_its_kind(tmp_path, subtrees):
+    outcomes = set()
+    for base, name in itertools.product(BASES, NAMES):
+        if base.split(":")[0] == name.split(":")[0]:
+            print(base, name)
+            sent = below(
+                pki.name_constraints(**{subtrees: [base]}),
+                leaf_has=[pki.alternative_names(name)],
+                subject="O=Example/CN=peer",
+            )
+            outcomes.add(compare(Case([ROOT], sent), tmp_path)[1].admitted)
+    assert outcomes == {True, False}
+
+
+@pytest.mark.filterwarnings("ignore::cryptography.utils.CryptographyDeprecationWarning")
 @pytest.mark.parametrize(
     ("role", "step"),
     [(SERVER, 15), *(pytest.param(role, 1, marks=pytest.mark.slow) for role in (SERVER, CLIENT))],

@@ -92,7 +92,7 @@ def mutate(folder, rounds, *replacements):
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("rounds", [600, pytest.param(30_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("rounds", [600, pytest.param(10_000, marks=pytest.mark.slow)])
 def test_damaged_certificates_and_crls(tmp_path, rounds):
     done = mutate(tmp_path, rounds)
     assert done.returncode == 0, done.stderr

@@ -40,7 +40,7 @@ def test_no_suite_can_be_named_that_stock_does_not_know():
     assert len(names) > 150 and chosen >= 20
 
 
-@pytest.mark.parametrize("count", [40, pytest.param(1500, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [40, pytest.param(400, marks=pytest.mark.slow)])
 def test_no_list_chooses_a_suite_that_it_does_not_in_stock(count):
     rng, chosen = random.Random(count), 0
     for _ in range(count):

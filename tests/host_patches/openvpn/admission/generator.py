@@ -160,7 +160,7 @@ class _Generator:
             self.pick(["", "", *pins], [f"peer-fingerprint {issuer.fingerprint}"]),
         ]
 
-    def case(self):
+    def case(self, crl_oddness):
         intermediates = self.random.randint(0, 3)
         authorities = [self.certificate("root", None, self.ca_extensions(intermediates))]
         spares = []
@@ -180,11 +180,13 @@ class _Generator:
         sent = [each for each in authorities if self.pick([each not in upper, True], [False])]
         for spare in spares:
             self.random.choice([trusted, sent, sent]).append(spare)
+        usual, self.oddness = self.oddness, max(self.oddness, crl_oddness)
         crls = [
             self.crl(issuer, [leaf, *authorities], age)
             for issuer in authorities
             for age in self.pick([[], [1], [1], [1, 2]], [[1, 1], [1, 2, 3]])
         ]
+        self.oddness = usual
         for each in (trusted, sent, crls):
             self.random.shuffle(each)
         lines = self.options(leaf, authorities[0])
@@ -199,6 +201,6 @@ class _Generator:
         )
 
 
-def generate(seed, oddness=0.03):
+def generate(seed, oddness=0.03, crl_oddness=0):
     """Return a case. With no oddness, it is one that stock admits."""
-    return _Generator(seed, oddness).case()
+    return _Generator(seed, oddness).case(crl_oddness)

@@ -88,9 +88,9 @@ def tls():
         "X25519 in Suite B",
         refused([ROOT], [LEAF], None, "tls-cert-profile suiteb", "tls-groups X25519"),
     )
-    for digest, make in (("SHA1", refused), ("SHA256", admitted)):
-        files = {"peer.cnf": f"{PEER_CONFIG}SignatureAlgorithms = RSA+{digest}\n"}
-        yield f"a handshake signed with {digest}", both(make, "", TLS12, files=files)
+    for offered, make in (("RSA+SHA1", refused), ("RSA+SHA256:RSA+SHA384", admitted)):
+        files = {"peer.cnf": f"{PEER_CONFIG}SignatureAlgorithms = {offered}\n"}
+        yield f"a handshake signed with {offered}", both(make, "", TLS12, files=files)
     small = leaf(key="secp256k1")
     yield (
         "a peer on secp256k1",

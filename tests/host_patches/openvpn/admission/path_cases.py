@@ -94,6 +94,8 @@ def extensions():
     )
     no_zone = der(0x17, pki.days_from_now(2)[2:-1])
     yield "a date without its zone", refused([ROOT], [leaf(days=(-1, no_zone))])
+    large = leaf(extension(pki.PRIVATE_OID, der(4, bytes(17_000))))
+    yield "a certificate of 17 kB", admitted([ROOT], [large], limit="16 kB")
     yield "a date after 2050", admitted([ROOT], [leaf(days=(-1, 36500))])
     blocks = extension(
         "1.3.6.1.5.5.7.1.7", sequence(sequence(der(4, b"\0\1"), sequence(pki.bits(10))))
