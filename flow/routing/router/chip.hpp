@@ -1,10 +1,11 @@
-// nextpnr's chip database, read in place. negotiation.py checks its version.
+// nextpnr's chip database, read in place. pathfinder.py checks its version.
 //
-// A tile has pieces of wire, and switches between them. A wire is known by its first piece.
+// A tile has segments of wire, and PIPs between them. A wire is known by its first segment.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,13 +26,13 @@ struct List : Offset<T> {
   const T& operator[](int index) const { return begin()[index]; }
 };
 
-struct Piece {
+struct Segment {
   int32_t name, unused[2], constant, flags, timing;
   List<int32_t> drivers, loads, pins;
 };
 
-struct Switch {
-  enum Kind { kPermutation = 4, kThroughLut, kLutAsConstant };
+struct Pip {
+  enum Kind { kBetweenWires, kPermutation = 4, kThroughLut, kLutAsConstant };
   struct Extra {
     int32_t unused[2], pins;
   };
@@ -44,8 +45,8 @@ struct Switch {
 
 struct TileType {
   int32_t name, bels[2];
-  List<Piece> pieces;
-  List<Switch> switches;
+  List<Segment> segments;
+  List<Pip> pips;
   int32_t unused[3];
 };
 
@@ -54,13 +55,13 @@ struct Tile {
 };
 
 struct Relative {
-  enum { kAlone = 0x7000, kFirst };  // as `x`. Of a first piece, the other two number its Shape
+  enum { kAlone = 0x7000, kFirst };  // as `x`. Of a first segment, the other two number its Shape
   int16_t x, y;
-  uint16_t piece;
+  uint16_t segment;
 };
 
 struct Shape {
-  List<Relative> pieces;
+  List<Relative> segments;
   int32_t timing;
 };
 
@@ -70,12 +71,12 @@ struct TileShape {
 };
 
 struct Corners {
-  int32_t unused[3], slow;
+  int32_t fast, unused[2], slow;
 };
 
-struct SwitchTiming {
+struct PipTiming {
   Corners ps, attofarads, ohms;
-  int32_t flags;
+  int32_t is_buffered;
 };
 
 // nextpnr writes the resistance first and reads it second. In these units it is the smaller.
@@ -87,7 +88,7 @@ struct WireTiming {
 
 struct SpeedGrade {
   int32_t name;
-  List<SwitchTiming> switches;
+  List<PipTiming> pips;
   List<WireTiming> wires;
 };
 
@@ -107,21 +108,31 @@ struct Database {
   Offset<Names> names;
 };
 
-// A switch of one tile, between two wires.
+// A PIP of one tile, between two wires.
 struct Link {
   int tile;
-  const Switch* data;
+  const Pip* data;
   int from, to;
 };
 
-// Elmore's delay of a switch and the wire that it drives, in Project X-Ray's slow corner.
+// A PIP and the wire that it drives, in Project X-Ray's terms.
 struct Delay {
-  float unloaded_ps = 0;
-  float ohms = 0;        // behind the switches that the wire drives in turn
-  float attofarads = 0;  // with which this switch loads the wire before it
+  // Vivado's fast corner charges short wires as its slow one does. But Elmore's delay is too long
+  // for long ones, which would flatter hold.
+  static constexpr float kFastCharging = 0.75f;
 
-  float ps(float load) const { return unloaded_ps + 1e-6f * ohms * load; }
-  float typical_ps() const { return ps(8500); }
+  float fast_ps = 0, slow_ps = 0;
+  float ohms = 0, wire_ohms = 0;
+  float input_attofarads = 0;  // with which the PIP loads the wire before it
+  float wire_attofarads = 0;
+  bool is_buffered = true;
+
+  float charging(float load) const {
+    return 1e-6f * ((ohms + wire_ohms / 2) * wire_attofarads + (ohms + wire_ohms) * load);
+  }
+  float slowest(float load) const { return slow_ps + charging(load); }
+  float fastest(float load) const { return fast_ps + kFastCharging * charging(load); }
+  float typical_ps() const { return slowest(8500); }
 };
 
 class Chip {
@@ -129,15 +140,16 @@ class Chip {
   explicit Chip(const void* image) : db(*static_cast<const Offset<Database>*>(image)->get()) {
     for (int tile = 0; tile < db.tiles.size; ++tile) {
       starts_.push_back(tiles_.size());
-      tiles_.insert(tiles_.end(), type(tile).pieces.size, tile);
+      tiles_.insert(tiles_.end(), type(tile).segments.size, tile);
     }
+    for (const TileType& each : db.types) site_delays_.emplace_back(each.pips.size);
   }
 
   const Database& db;
-  int piece_count() const { return tiles_.size(); }
+  int segment_count() const { return tiles_.size(); }
   int tile_of(int wire) const { return tiles_[wire]; }
   const TileType& type(int tile) const { return db.types[db.tiles[tile].type]; }
-  const Piece& piece(int wire) const { return type(tiles_[wire]).pieces[index(wire)]; }
+  const Segment& segment(int wire) const { return type(tiles_[wire]).segments[index(wire)]; }
 
   std::string_view text(int name) const {
     const Names& names = *db.names.get();
@@ -147,29 +159,30 @@ class Chip {
   std::string name(int wire) const { return name(tiles_[wire], index(wire)); }
 
   std::string name(const Link& link) const {
-    const std::string_view from = text(type(link.tile).pieces[link.data->from].name);
+    const std::string_view from = text(type(link.tile).segments[link.data->from].name);
     return name(link.tile, link.data->to).append("/").append(from);
   }
 
-  int wire(int tile, int piece) const {
-    const Relative* first = first_of(tile, piece);
-    if (!first || first->x >= Relative::kAlone) return starts_[tile] + piece;
-    return starts_[tile + first->x + first->y * db.width] + first->piece;
+  int wire(int tile, int segment) const {
+    const Relative* first = first_of(tile, segment);
+    if (!first || first->x >= Relative::kAlone) return starts_[tile] + segment;
+    return starts_[tile + first->x + first->y * db.width] + first->segment;
   }
 
   template <typename Visit>
-  void each_piece(int wire, Visit visit) const {
+  void each_segment(int wire, Visit visit) const {
     const int tile = tiles_[wire];
     const Shape* whole = shape(wire);
     if (!whole) return visit(tile, index(wire));
-    for (const Relative& each : whole->pieces) visit(tile + each.x + each.y * db.width, each.piece);
+    for (const Relative& each : whole->segments)
+      visit(tile + each.x + each.y * db.width, each.segment);
   }
 
   template <typename Visit>
   void each_load(int from, Visit visit) const {
-    each_piece(from, [&](int tile, int piece) {
-      for (int index : type(tile).pieces[piece].loads) {
-        const Switch& data = type(tile).switches[index];
+    each_segment(from, [&](int tile, int segment) {
+      for (int index : type(tile).segments[segment].loads) {
+        const Pip& data = type(tile).pips[index];
         visit(Link{tile, &data, from, wire(tile, data.to)});
       }
     });
@@ -177,42 +190,82 @@ class Chip {
 
   template <typename Visit>
   void each_driver(int to, Visit visit) const {
-    each_piece(to, [&](int tile, int piece) {
-      for (int index : type(tile).pieces[piece].drivers) {
-        const Switch& data = type(tile).switches[index];
+    each_segment(to, [&](int tile, int segment) {
+      for (int index : type(tile).segments[segment].drivers) {
+        const Pip& data = type(tile).pips[index];
         visit(Link{tile, &data, wire(tile, data.from), to});
       }
     });
   }
 
+  // Visit each PIP into, inside or out of a site, in one tile of each type.
+  template <typename Visit>
+  void each_site_pip(Visit visit) const {
+    std::vector<bool> is_seen(db.types.size);
+    for (int tile = 0; tile < db.tiles.size; ++tile) {
+      if (is_seen[db.tiles[tile].type]) continue;
+      is_seen[db.tiles[tile].type] = true;
+      for (const Pip& data : type(tile).pips) {
+        if (data.kind == Pip::kBetweenWires || data.kind > Pip::kPermutation) continue;
+        visit(Link{tile, &data, wire(tile, data.from), wire(tile, data.to)});
+      }
+    }
+  }
+
+  // nextpnr has only stubs for those, so each gets its delay from outside, or stays without one.
+  void set_site_delay(const Link& link, Delay delay) {
+    site_delays_[db.tiles[link.tile].type][link.data - type(link.tile).pips.begin()] = delay;
+  }
+
+  bool is_timed(const Link& link) const {
+    if (link.data->kind == Pip::kBetweenWires) return link.data->timing >= 0;
+    return site_delay(link).has_value();
+  }
+
   Delay delay(const Link& link) const {
-    if (link.data->timing < 0) return {100};  // nextpnr's guess, where there is no table
-    const SwitchTiming& own = db.grades[0].switches[link.data->timing];
+    Delay delay;
+    if (link.data->kind == Pip::kBetweenWires) {
+      const PipTiming& own = db.grades[0].pips[link.data->timing];
+      delay.fast_ps = own.ps.fast;
+      delay.slow_ps = own.ps.slow;
+      delay.ohms = own.ohms.slow;
+      delay.input_attofarads = own.attofarads.slow;
+      delay.is_buffered = own.is_buffered;
+    } else {
+      delay = *site_delay(link);
+    }
     const Shape* whole = shape(link.to);
-    const int timing = whole ? whole->timing : piece(link.to).timing;
-    const WireTiming wire = timing < 0 ? WireTiming{} : db.grades[0].wires[timing];
-    return {own.ps.slow + 1e-6f * (own.ohms.slow + wire.ohms() / 2) * wire.attofarads(),
-            own.ohms.slow + wire.ohms(), static_cast<float>(own.attofarads.slow)};
+    const int timing = whole ? whole->timing : segment(link.to).timing;
+    if (timing >= 0) {
+      delay.wire_ohms = db.grades[0].wires[timing].ohms();
+      delay.wire_attofarads = db.grades[0].wires[timing].attofarads();
+    }
+    return delay;
   }
 
  private:
-  int index(int wire) const { return wire - starts_[tiles_[wire]]; }
-
-  std::string name(int tile, int piece) const {
-    return ("X" + std::to_string(tile % db.width) + "Y" + std::to_string(tile / db.width) + "/")
-        .append(text(type(tile).pieces[piece].name));
+  const std::optional<Delay>& site_delay(const Link& link) const {
+    return site_delays_[db.tiles[link.tile].type][link.data - type(link.tile).pips.begin()];
   }
 
-  const Relative* first_of(int tile, int piece) const {
+  int index(int wire) const { return wire - starts_[tiles_[wire]]; }
+
+  std::string name(int tile, int segment) const {
+    return ("X" + std::to_string(tile % db.width) + "Y" + std::to_string(tile / db.width) + "/")
+        .append(text(type(tile).segments[segment].name));
+  }
+
+  const Relative* first_of(int tile, int segment) const {
     const List<Relative>& firsts = db.tile_shapes[db.tiles[tile].shape].firsts;
-    return piece < firsts.size ? &firsts[piece] : nullptr;
+    return segment < firsts.size ? &firsts[segment] : nullptr;
   }
 
   const Shape* shape(int wire) const {
     const Relative* first = first_of(tiles_[wire], index(wire));
     if (!first || first->x != Relative::kFirst) return nullptr;
-    return &db.shapes[static_cast<uint16_t>(first->y) | first->piece << 16];
+    return &db.shapes[static_cast<uint16_t>(first->y) | first->segment << 16];
   }
 
   std::vector<int> starts_, tiles_;
+  std::vector<std::vector<std::optional<Delay>>> site_delays_;  // by tile type and PIP
 };

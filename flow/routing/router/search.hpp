@@ -1,38 +1,33 @@
-// The cheapest way from a net's tree to one more pin.
+// The cheapest path from a net's tree to one more pin.
 #pragma once
 
 #include <algorithm>
 #include <vector>
 
 #include "fabric.hpp"
+#include "tree.hpp"
 
-constexpr int kNone = -1;
 constexpr float kNever = 1e30f;
 
-struct Branch {
-  int wire;
-  int parent;  // in the same tree, or none at the source
-  float ps;    // from the source
-  Delay delay;
-};
-
-struct Goal {
+struct Sink {
   int wire;
   bool is_pin_fixed;  // or else it may change places with another of its LUT
   int constant;       // nextpnr's name for the constant that is wanted, or zero
-  float urgency;      // from 0, where only crowding counts, to nearly 1, where only delay does
+  float criticality;  // from 0, where only congestion counts, to nearly 1, where only delay does
+  float least_ps;     // the delay that its hold time needs
 };
 
 class Search {
  public:
   struct State {
-    float price = 1;  // grows while the wire is contested
+    float history = 1;  // grows while the wire is overused
     float cost;
+    float ps;  // from the source, while a detour is sought
     int from;
     int visit = 0;
     int branch = kNone;  // in the tree that is being grown
     int exit = kNone;    // in `exits_`
-    short users = 0;
+    short occupancy = 0;
     uint8_t length = 0;
     Box end;
   };
@@ -52,28 +47,27 @@ class Search {
     return wire;
   }
 
-  // Add a way to the goal, and tell whether there is one. Each wire of the tree knows its branch.
-  bool extend(std::vector<Branch>& tree, const Goal& goal) {
-    if (states[goal.wire].branch != kNone) return true;
-    ++visit_;
-    urgency_ = goal.urgency;
-    best_ = kNever;
-    patience_ = is_thorough ? kThoroughPatience : kPatience;
-    look_back(tree, goal);
-    if (least_exit_ == kNever) least_exit_ = 0;
-    if (!goal.constant && !target_.is_empty()) look_ahead(tree);
-    if (best_ < kNever) graft(tree);
-    for (const Exit& exit : exits_) states[exit.wire].exit = kNone;
-    return best_ < kNever;
+  // Add a path to the sink, and tell whether there is one. Each wire of the tree knows its branch.
+  bool extend(std::vector<Branch>& tree, const Sink& sink) {
+    if (states[sink.wire].branch != kNone) return true;
+    if (sink.least_ps > 0) {
+      const size_t size = tree.size();
+      if (connect(tree, sink, true)) return true;
+      for (; tree.size() > size; tree.pop_back()) {
+        states[tree.back().wire].branch = kNone;
+        --states[tree.back().wire].occupancy;
+      }
+    }
+    return connect(tree, sink, false);
   }
 
   std::vector<State> states;
-  float pressure = 0;  // what each other user adds to a wire's cost
+  float present_factor = 0;  // what each other user adds to a wire's cost
   // Search for longer, and look further back: from the source, a blocked pin is found very late.
-  bool is_thorough = false;
+  bool is_wide = false;
 
  private:
-  // A wire from which the rest of the way is known.
+  // A wire from which the rest of the path is known.
   struct Exit {
     int wire, next;
     float cost;
@@ -82,20 +76,37 @@ class Search {
 
   // What taking a wire costs others, as a delay: for each, and for each tile that it spans.
   static constexpr float kPsAWire = 80, kPsATile = 20;
-  // Guesses for the rest of a way, unhurried and hurried. High ones keep a search short.
+  // The A* lookahead, for no criticality and for the highest. High ones keep a search short.
   static constexpr float kPsAColumn = 70, kPsARow = 50, kFastColumn = 55, kFastRow = 40;
-  static constexpr float kSeedMargin = 500;
-  // How many more wires to try once there is a way.
-  static constexpr int kPatience = 2000, kThoroughPatience = 50000;
-  static constexpr int kFurther = 60;  // wires of the fabric that a thorough look back takes in
+  static constexpr float kSeedMargin = 500, kLeastPsIntoASite = 150;
+  // How many more wires to try once there is a path.
+  static constexpr int kExpansions = 2000, kWideExpansions = 50000;
+  static constexpr int kFurther = 60;  // wires of the fabric that a wide backward search takes in
 
-  float cost_of(const State& wire, float ps) const {
-    const float crowding =
-        (kPsAWire + kPsATile * wire.length) * wire.price * (1 + pressure * wire.users);
-    return urgency_ * ps + (1 - urgency_) * crowding;
+  bool connect(std::vector<Branch>& tree, const Sink& sink, bool is_detour) {
+    ++visit_;
+    criticality_ = sink.criticality;
+    a_column_ = kPsAColumn + criticality_ * (kFastColumn - kPsAColumn);
+    a_row_ = kPsARow + criticality_ * (kFastRow - kPsARow);
+    best_cost_ = kNever;
+    expansions_left_ = is_wide ? kWideExpansions : kExpansions;
+    search_backward(tree, sink, is_detour);
+    if (least_exit_ == kNever) least_exit_ = 0;
+    if (!sink.constant && !target_.is_empty()) {
+      is_detour ? search_detour(tree, sink.least_ps) : search_forward(tree);
+    }
+    if (best_cost_ < kNever) add_path(tree, meeting_, exits_[states[meeting_].exit].next);
+    for (const Exit& exit : exits_) states[exit.wire].exit = kNone;
+    return best_cost_ < kNever;
   }
 
-  float guess(const State& wire) const {
+  float cost_of(const State& wire, float ps) const {
+    const float congestion =
+        (kPsAWire + kPsATile * wire.length) * wire.history * (1 + present_factor * wire.occupancy);
+    return criticality_ * ps + (1 - criticality_) * congestion;
+  }
+
+  float lookahead(const State& wire) const {
     return a_column_ * wire.end.columns_to(target_) + a_row_ * wire.end.rows_to(target_);
   }
 
@@ -111,35 +122,38 @@ class Search {
     return {-top.first, top.second};
   }
 
-  // Where every way is contested, the proof of that would take in the whole die.
-  bool is_weary() { return best_ < kNever && --patience_ < 0; }
+  // Where every path is overused, the proof of that would take in the whole die.
+  bool is_out_of_expansions() { return best_cost_ < kNever && --expansions_left_ < 0; }
 
   void offer(int wire, float cost) {
-    if (cost >= best_) return;
-    best_ = cost;
+    if (cost >= best_cost_) return;
+    best_cost_ = cost;
     meeting_ = wire;
   }
 
   // Walk back from the pin as far as the fabric, or for a constant on to one of its many sources.
-  void look_back(const std::vector<Branch>& tree, const Goal& goal) {
-    exits_.assign(1, {goal.wire, kNone, 0});
-    states[goal.wire].exit = 0;
+  void search_backward(const std::vector<Branch>& tree, const Sink& sink, bool is_detour) {
+    exits_.assign(1, {sink.wire, kNone, 0});
+    states[sink.wire].exit = 0;
     target_ = {};
     least_exit_ = kNever;
-    int further = is_thorough ? kFurther : 0;
+    int further = is_wide && !is_detour ? kFurther : 0;
     queue_.clear();
     for (push(0, 0); !queue_.empty();) {
       const auto [cost, index] = pop();
-      if (cost >= best_ || is_weary()) break;
+      if (cost >= best_cost_ || is_out_of_expansions()) break;
       if (cost > exits_[index].cost) continue;
-      if (!goal.constant && exits_[index].wire < fabric_.size) {
+      if (!sink.constant && exits_[index].wire < fabric_.size) {
         aim_at(exits_[index]);
         if (further-- <= 0) continue;
         least_exit_ = kNever;
       }
       chip_.each_driver(fabric_.wires[exits_[index].wire], [&, index = index](const Link& link) {
-        if (!fabric_.is_used(link) || (goal.is_pin_fixed && link.data->swaps_pins())) return;
+        if (!fabric_.is_used(link) || (sink.is_pin_fixed && link.data->swaps_pins())) return;
+        // Any other way into the fabric is out of a site or the clock tree, and not for this net.
+        if (exits_[index].wire < fabric_.size && !fabric_.is_switch_box(link.tile)) return;
         const int wire = number(link.from);
+        if (is_detour && states[wire].branch != kNone) return;
         const float ps = chip_.delay(link).typical_ps();
         const float total = exits_[index].cost + cost_of(states[exits_[index].wire], ps);
         State& state = states[wire];
@@ -150,11 +164,11 @@ class Search {
         if (total >= exits_[state.exit].cost) return;
         exits_[state.exit] = {wire, index, total};
         if (state.branch != kNone) {
-          offer(wire, total + urgency_ * tree[state.branch].ps);
-        } else if (goal.constant && chip_.piece(link.from).constant == goal.constant) {
+          offer(wire, total + criticality_ * tree[state.branch].ps);
+        } else if (sink.constant && chip_.segment(link.from).constant == sink.constant) {
           state.from = kNone;
           offer(wire, total);
-        } else if (goal.constant || wire >= fabric_.size || further > 0) {
+        } else if (sink.constant || wire >= fabric_.size || further > 0) {
           push(total, state.exit);
         } else {
           aim_at(exits_[state.exit]);
@@ -168,15 +182,13 @@ class Search {
     if (target_.is_empty()) target_ = states[exit.wire].end;
   }
 
-  void look_ahead(const std::vector<Branch>& tree) {
-    a_column_ = kPsAColumn + urgency_ * (kFastColumn - kPsAColumn);
-    a_row_ = kPsARow + urgency_ * (kFastRow - kPsARow);
+  void search_forward(const std::vector<Branch>& tree) {
     queue_.clear();
-    // Of a wide net, only the parts near the goal are worth a try, and the way out of the source.
+    // Of a wide net, only the parts near the sink are worth a try, and the path out of the source.
     float least = kNever;
     for (const Branch& branch : tree) {
       if (branch.wire >= fabric_.size) continue;
-      const float cost = urgency_ * branch.ps + guess(states[branch.wire]);
+      const float cost = criticality_ * branch.ps + lookahead(states[branch.wire]);
       least = std::min(least, cost);
       if (cost < least + kSeedMargin) seed(branch, cost);
     }
@@ -185,67 +197,110 @@ class Search {
       seed(branch, least == kNever ? 0 : least);
     }
     search();
-    if (best_ < kNever) return;
+    if (best_cost_ < kNever) return;
     for (const Branch& branch : tree) seed(branch, 0);  // those were dead ends
     search();
   }
 
+  // Grow the tree to the cheapest wire through which the sink is late enough, and go on from there.
+  void search_detour(std::vector<Branch>& tree, float least_ps) {
+    queue_.clear();
+    for (const Branch& branch : tree) {
+      seed(branch, branch.wire < fabric_.size ? lookahead(states[branch.wire]) : 0);
+      states[branch.wire].ps = branch.ps;
+    }
+    while (!queue_.empty()) {
+      const int from = pop().second;
+      const State& state = states[from];
+      const float rest = kFastColumn * state.end.columns_to(target_) +
+                         kFastRow * state.end.rows_to(target_) + kLeastPsIntoASite;
+      if (state.ps + rest >= least_ps && leads_anywhere(from)) {
+        add_path(tree, from, kNone);
+        ++visit_;
+        queue_.clear();
+        seed(tree[state.branch], 0);
+        return search();
+      }
+      each_edge(from, [&](int to, float ps) {
+        if (!relax(from, to, ps)) return;
+        states[to].ps = states[from].ps + ps;
+        push(states[to].cost + (to < fabric_.size ? lookahead(states[to]) : 0), to);
+      });
+    }
+  }
+
+  // The wires that turn back into a switch box lead only to its own pins.
+  bool leads_anywhere(int wire) const {
+    if (wire >= fabric_.size) return false;
+    const auto edges = fabric_.edges.begin();
+    return std::any_of(edges + fabric_.starts[wire], edges + fabric_.starts[wire + 1],
+                       [&](Edge edge) { return states[edge.to].length > 1; });
+  }
+
   void seed(const Branch& branch, float priority) {
     states[branch.wire].visit = visit_;
-    states[branch.wire].cost = urgency_ * branch.ps;
+    states[branch.wire].cost = criticality_ * branch.ps;
     push(priority, branch.wire);
   }
 
   void search() {
     while (!queue_.empty()) {
-      const auto [hope, from] = pop();
-      if (hope + least_exit_ >= best_ || is_weary()) return;
-      const float cost = states[from].cost;
-      if (from < fabric_.size) {
-        if (hope > cost + guess(states[from]) + 1) continue;
-        for (int i = fabric_.starts[from]; i < fabric_.starts[from + 1]; ++i) {
-          step(from, fabric_.hops[i].to, cost, fabric_.hops[i].ps);
-        }
-      } else {
-        chip_.each_load(fabric_.wires[from], [&, from = from](const Link& link) {
-          if (!fabric_.is_used(link)) return;
-          step(from, number(link.to), cost, chip_.delay(link).typical_ps());
-        });
+      const auto [total_cost, from] = pop();
+      if (total_cost + least_exit_ >= best_cost_ || is_out_of_expansions()) return;
+      if (from < fabric_.size && total_cost > states[from].cost + lookahead(states[from]) + 1) {
+        continue;  // a cheaper path to it has been followed since
       }
+      each_edge(from, [&, from = from](int to, float ps) {
+        if (!relax(from, to, ps)) return;
+        const State& state = states[to];
+        if (state.exit != kNone) offer(to, state.cost + exits_[state.exit].cost);
+        const float total = to < fabric_.size ? state.cost + lookahead(state) : state.cost;
+        if (total + least_exit_ < best_cost_) push(total, to);
+      });
     }
   }
 
-  void step(int from, int to, float cost, float ps) {
+  template <typename Visit>
+  void each_edge(int from, Visit visit) {
+    if (from < fabric_.size) {
+      for (int i = fabric_.starts[from]; i < fabric_.starts[from + 1]; ++i) {
+        visit(fabric_.edges[i].to, fabric_.edges[i].ps);
+      }
+      return;
+    }
+    chip_.each_load(fabric_.wires[from], [&](const Link& link) {
+      if (fabric_.is_used(link)) visit(number(link.to), chip_.delay(link).typical_ps());
+    });
+  }
+
+  // Tell whether this edge gives the cheapest path to its wire so far, and if so take it.
+  bool relax(int from, int to, float ps) {
     State& state = states[to];
-    cost += cost_of(state, ps);
-    if (state.branch != kNone || (state.visit == visit_ && cost >= state.cost)) return;
+    const float cost = states[from].cost + cost_of(state, ps);
+    if (state.branch != kNone || (state.visit == visit_ && cost >= state.cost)) return false;
     state.visit = visit_;
     state.cost = cost;
     state.from = from;
-    if (state.exit != kNone) offer(to, cost + exits_[state.exit].cost);
-    const float hope = to < fabric_.size ? cost + guess(state) : cost;
-    if (hope + least_exit_ < best_) push(hope, to);
+    return true;
   }
 
-  void graft(std::vector<Branch>& tree) {
-    std::vector<int> way;
-    int wire = meeting_;
+  // Add the path from the tree to a wire, and then the exits from `next` on.
+  void add_path(std::vector<Branch>& tree, int wire, int next) {
+    std::vector<int> path;
     for (; wire != kNone && states[wire].branch == kNone; wire = states[wire].from) {
-      way.push_back(wire);
+      path.push_back(wire);
     }
-    std::reverse(way.begin(), way.end());
-    for (int i = exits_[states[meeting_].exit].next; i != kNone; i = exits_[i].next) {
-      way.push_back(exits_[i].wire);
-    }
+    std::reverse(path.begin(), path.end());
+    for (; next != kNone; next = exits_[next].next) path.push_back(exits_[next].wire);
     int parent = wire == kNone ? kNone : states[wire].branch;
-    for (int each : way) {
+    for (int each : path) {
       if (states[each].branch == kNone) {
         const Delay delay =
             parent == kNone ? Delay{} : chip_.delay(fabric_.link(tree[parent].wire, each));
         const float ps = parent == kNone ? 0 : tree[parent].ps + delay.typical_ps();
         states[each].branch = tree.size();
-        ++states[each].users;
-        tree.push_back({each, parent, ps, delay});
+        ++states[each].occupancy;
+        tree.push_back({each, parent, delay, ps});
       }
       parent = states[each].branch;
     }
@@ -256,6 +311,6 @@ class Search {
   std::vector<Exit> exits_;
   std::vector<Entry> queue_;
   Box target_;
-  float urgency_ = 0, a_column_ = 0, a_row_ = 0, best_ = 0, least_exit_ = 0;
-  int visit_ = 0, patience_ = 0, meeting_ = kNone;
+  float criticality_ = 0, a_column_ = 0, a_row_ = 0, best_cost_ = 0, least_exit_ = 0;
+  int visit_ = 0, expansions_left_ = 0, meeting_ = kNone;
 };
