@@ -53,6 +53,8 @@ REFUSALS = {
     "designed_clock_mhz(Path('huge.bit'))": "limit of 128 MiB",
     "designed_clock_mhz(Path('endless.bit'))": "limit of 16 MiB",
     "designed_clock_mhz(Path('entities.bit'))": "cannot read entities.hwh",
+    "designed_clock_mhz(Path('nested.bit'))": "limit of 750,000 tags",
+    "designed_clock_mhz(Path('repeated.bit'))": "a document type",
     "read_handoff(Path('endless.hwh'))": "limit of 64 MiB",
     "read_synthesis(Path('/dev/zero'))": "limit of 64 MiB",
     "read_header(Path('/dev/zero'), 'top')": "limit of 64 MiB",
@@ -110,13 +112,16 @@ def capped_answers(script, calls, folder, **variables):
 @pytest.fixture(scope="module")
 def answers(tmp_path_factory):
     folder = tmp_path_factory.mktemp("limits")
-    for name in ("huge", "endless", "entities"):
+    for name in ("huge", "endless", "entities", "nested", "repeated"):
         (folder / f"{name}.bit").touch()
     os.truncate(folder / "huge.bit", 1 << 32)
     (folder / "endless.hwh").symlink_to("/dev/zero")
     (folder / "endless.conf").write_text("config /dev/zero\n")
     levels = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
     (folder / "entities.hwh").write_text(f'<!DOCTYPE a [<!ENTITY e0 "x">{levels}]><a>&e12;</a>')
+    (folder / "nested.hwh").write_text("<a>" * 5_000_000)
+    entity = f'<!DOCTYPE a [<!ENTITY e "{"x" * 280}">]>'
+    (folder / "repeated.hwh").write_text(f"{entity}<a>{'&e;' * 2_000_000}</a>", "utf-16")
     (folder / "deep.json").write_text("[" * 10**5 + "]" * 10**5)
     (folder / "crowded.json").write_text("[" + "{}," * (8 * 2**20 // 3 - 2) + "{}]")
     (folder / "nested.json").write_text("[" + ("[" * 99 + "]" * 99 + ",") * 42_000 + "0]")

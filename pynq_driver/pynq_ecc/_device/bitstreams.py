@@ -15,6 +15,7 @@ _FILE_NAME = "pynq_ecc.bit"
 # PYNQ reads both files whole.
 MOST_BITSTREAM_BYTES = 128 * MIB
 MOST_HANDOFF_BYTES = 16 * MIB
+_MOST_MARKS = 750_000  # tags and attributes: as many as Vivado writes in so many bytes
 
 # The frequency that Vivado closed timing at: on a Zynq-7000, and on a Zynq UltraScale+.
 _CLOCK_PARAMETERS = ("PCW_ACT_FPGA0_PERIPHERAL_FREQMHZ", "PSU__CRL_APB__PL0_REF_CTRL__ACT_FREQMHZ")
@@ -37,6 +38,15 @@ def find_bitstream() -> Path:
     return built[0]
 
 
+def _check_expansion(data: bytes) -> None:
+    """Refuse XML that would parse to hundreds of times its size."""
+    text = data.replace(b"\0", b"")  # so that UTF-16 hides nothing
+    if text.count(b"<") + text.count(b"=") > _MOST_MARKS:
+        raise ValueError(f"it is past the limit of {_MOST_MARKS:,} tags and attributes")
+    if b"<!DOCTYPE" in text or b"xmlns" in text:
+        raise ValueError("it has a document type or a namespace, and Vivado writes neither")
+
+
 def designed_clock_mhz(bitstream: Path) -> float | None:
     """Return the fabric clock that the .hwh beside a bitstream states, if it states one."""
     if not bitstream.is_file():
@@ -47,6 +57,7 @@ def designed_clock_mhz(bitstream: Path) -> float | None:
         raise InvalidInput(f"{handoff} is missing: copy it along with the bitstream")
     data = read_file(handoff, MOST_HANDOFF_BYTES)
     try:
+        _check_expansion(data)
         for parameter in ElementTree.fromstring(data).iter("PARAMETER"):
             if parameter.get("NAME") in _CLOCK_PARAMETERS:
                 if not 0 < (mhz := float(parameter.get("VALUE", ""))) < math.inf:
