@@ -1,7 +1,10 @@
 """What a call does on the bus, and what it sends."""
 
+import hashlib
+import hmac
 import itertools
 import tracemalloc
+from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +12,9 @@ import pytest
 
 from pynq_ecc import reference
 from pynq_ecc._device import packing
+from pynq_ecc._ecc.nonces import nonces
+from pynq_ecc._spec.curve_names import nist_curve
+from pynq_ecc._spec.curves import P384
 from pynq_ecc._spec.layout import HARDENED_SHIFT, WINDOW_BYTES
 from tests.conformance.relay import get
 from tests.pynq_driver.probes import leftovers, recorded_requests
@@ -121,3 +127,25 @@ def test_the_manuals_example(capsys):
     page = (Path(__file__).resolve().parents[2] / "docs/python.md").read_text()
     exec(page.split("```python\n")[1].split("```")[0], {})
     assert "cycles on csim" in capsys.readouterr().out
+
+
+def test_a_nonces_leading_zeros_do_not_shorten_its_integer(ecc, curve):
+    domain = nist_curve(curve)
+    drawn = {
+        digest: next(nonces(5, digest, domain))
+        for digest in (hashlib.sha256(bytes([n, m])).digest() for n in range(256) for m in range(4))
+    }
+    assert {nonce.bit_length() for nonce in drawn.values()} == {385}
+    digest, nonce = min(drawn.items(), key=lambda item: item[1])
+    nonce %= 2**384
+    assert nonce.bit_length() <= domain.bits - 8
+    signature = reference.sign(5, digest, nonce, curve)
+    assert ecc.sign(5, digest, curve) == ecc.sign_many(5, [digest], curve)[0] == signature
+
+
+def test_a_candidate_nonce_is_taken_only_from_1_to_the_order_less_1(monkeypatch):
+    order = P384.n
+    for value, is_taken in ((0, False), (1, True), (order - 1, True), (order, False)):
+        outputs = chain([value] * 5, repeat(7))  # four for the seeding, and then the candidate
+        monkeypatch.setattr(hmac, "digest", lambda *_, it=outputs: next(it).to_bytes(48, "big"))
+        assert next(nonces(5, bytes(48), P384)) % 2**384 == (value if is_taken else 7)

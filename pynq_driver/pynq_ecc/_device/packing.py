@@ -8,15 +8,22 @@ from struct import Struct
 from typing import Final, Literal
 
 from .._spec.curves import Curve
-from .._spec.layout import FIELDS, NUMBER_BITS, NUMBER_WORDS, VERIFY
+from .._spec.layout import FIELDS, NUMBER_BITS, NUMBER_WORDS, SIGN, VERIFY, operation_of
 from .messages import Request, from_bytes, new_tuple, place
 
 Packer = Callable[..., Request]
 
 RANDOM_FIELDS = ("randomiser", "blinding")
+# Python's time for an integer depends on its length. With this added, all have the same length. A
+# signature's operands may carry it, and it drops out of their words and their sum.
+LENGTH_GUARD = 1 << NUMBER_BITS
 
 _SUM_MASK = (1 << NUMBER_BITS) - 1
 _ORDER: Final = "little"
+
+
+def _guarded_bytes(number: int, size: int, order: Literal["little"]) -> bytes:
+    return (number | LENGTH_GUARD).to_bytes(NUMBER_BITS // 8 + 1, order)[:size]
 
 
 def packer(command: int, curve: Curve, names: tuple[str, ...], brief: bool) -> Packer:
@@ -42,6 +49,7 @@ def packer(command: int, curve: Curve, names: tuple[str, ...], brief: bool) -> P
     padding = bytes(0 if is_thin else size - random_size)
     draw, header = Struct(f"<I{random_size}s"), Struct(f"<II{sum_size}s")
     draw_size = draw.size
+    to_bytes = _guarded_bytes if operation_of(command) is SIGN else int.to_bytes
     sizes = repeat(size)
     orders: Iterator[Literal["little"]] = repeat(_ORDER)
 
@@ -56,7 +64,7 @@ def packer(command: int, curve: Curve, names: tuple[str, ...], brief: bool) -> P
             blinding = os.urandom(size)
             total, random = total + from_bytes(blinding, _ORDER), random + blinding
         checksum = (total & _SUM_MASK).to_bytes(sum_size, _ORDER)
-        numbers = map(int.to_bytes, operands, sizes, orders)
+        numbers = map(to_bytes, operands, sizes, orders)
         data = b"".join([header.pack(command, tag, checksum), *numbers, random])
         return new_tuple(Request, (command, tag, placing, data))
 
