@@ -68,6 +68,8 @@ static bool begin(session* served, const call* next) {
   take_bus_words();
   if (next->flaw != NULL) {
     outcome = PYNQ_ECC_BROKER_REFUSED;
+    /* Two sessions that were the ends of one pair would refuse each other's refusals for ever. */
+    served->has_gone |= ++served->malformed_requests == PYNQ_ECC_BROKER_MOST_MALFORMED;
     pynq_ecc_fail(&reason, "the broker refuses a malformed request: %s", next->flaw);
   } else if (!identify_core(&reason)) {
     outcome = PYNQ_ECC_BROKER_FAILED;

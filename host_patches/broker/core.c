@@ -199,8 +199,9 @@ bool has_succeeded(const pynq_ecc_command* command) {
          load(PYNQ_ECC_AT_TAG_ECHO) == command->tag;
 }
 
-/* The core withdraws the status at once, but writes the rest only as it ends. Its tag's echo then
- * follows each result word sooner than the words after that one can be read. */
+/* The next command zeroes the status as it starts, and overwrites the rest of the response only as
+ * it ends. So if the tag's echo is still the old one after the reading, the results were too.
+ * docs/layout.md gives the timing that this rests on. */
 bool follow_command(const pynq_ecc_command* ended, const pynq_ecc_command* next,
                     pynq_ecc_reply* reply) {
   start_command(next);

@@ -26,7 +26,11 @@ static unsigned all_in_use(pynq_ecc_reason* reason) {
 static unsigned start_in_module(channel* started, pynq_ecc_reason* reason) {
   started->descriptor = open(PYNQ_ECC_CIPHER_DEVICE_PATH, O_RDWR | O_CLOEXEC);
   if (started->descriptor < 0) {
-    if (errno == EBUSY || errno == ENOSPC) return all_in_use(reason);
+    if (errno == EBUSY) return all_in_use(reason);
+    if (errno == ENOSPC) {
+      pynq_ecc_fail(reason, "too many idle processes still map a channel that they have lost");
+      return PYNQ_ECC_BROKER_FAILED;
+    }
     pynq_ecc_fail(reason, "cannot open %s: %m; `pynq-ecc load` starts its kernel module",
                   PYNQ_ECC_CIPHER_DEVICE_PATH);
     return PYNQ_ECC_BROKER_FAILED;

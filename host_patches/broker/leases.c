@@ -12,6 +12,7 @@
 #include "engine.h"
 #include "replies.h"
 #include "ring.h"
+#include "ticks.h"
 
 #define IDLE (PYNQ_ECC_BROKER_IDLE_MILLISECONDS * PYNQ_ECC_MILLISECOND)
 #define STACK_BYTES (256 << 10)
@@ -35,10 +36,16 @@ static int requests[2];
 static lease leases[PYNQ_ECC_CIPHER_CHANNELS];
 static unsigned lease_count;
 
+static void close_session(int session) {
+  set_ticking(true);
+  close(session);
+  set_ticking(false);
+}
+
 static void end_lease(lease* ended) {
   munmap(ended->memory, PYNQ_ECC_CIPHER_CHANNEL_BYTES);
   revoke_channel(&ended->channel);
-  close(ended->session);
+  close_session(ended->session);
   *ended = leases[--lease_count];
 }
 
@@ -107,7 +114,7 @@ static void take_request(void) {
   request asked;
   if (read(requests[0], &asked, sizeof asked) != sizeof asked) return;
   struct pollfd client = watching(asked.session);
-  if (poll(&client, 1, 0) != 0 || !grant(&asked)) close(asked.session);
+  if (poll(&client, 1, 0) != 0 || !grant(&asked)) close_session(asked.session);
 }
 
 static void* lend(void* unused) {

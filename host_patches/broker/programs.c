@@ -13,7 +13,8 @@ struct program {
   uint32_t pages[PYNQ_ECC_PROGRAM_PAGES][PYNQ_ECC_PROGRAM_PAGE_WORDS];
 };
 
-/* What the RAM holds. Both are true only while the core has had no further mishap. */
+/* Whose program the core's RAM holds, and which of its pages may not be zero. If core_mishaps()
+ * has grown past `mishaps`, neither is known. */
 static const program* resident;
 static uint32_t pages_in_ram = ALL_PAGES;
 static unsigned mishaps;
@@ -67,5 +68,6 @@ void keep_page(program* own, const pynq_ecc_command* load) {
 
 void free_program(program* own) {
   if (resident == own) resident = NULL;
+  if (own != NULL) PYNQ_ECC_WIPE(*own);
   free(own);
 }

@@ -5,8 +5,12 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "ticks.h"
+
 #define MOST_EVENTS 64
 #define MOST_WATCHED 2
+/* The ticks stop after so many with no news, so that an idle broker sleeps. */
+#define MOST_QUIET_TICKS 5
 
 typedef struct process {
   pid_t pid;
@@ -108,6 +112,10 @@ void end_session(session* ended) {
 void collect(int milliseconds) {
   struct epoll_event found[MOST_EVENTS];
   const int count = epoll_wait(events, found, MOST_EVENTS, TAILQ_EMPTY(&queue) ? milliseconds : 0);
+  static unsigned quiet_ticks;
+  if (count > 0) quiet_ticks = 0;
+  if (count < 0 && TAILQ_EMPTY(&queue) && milliseconds != 0) quiet_ticks++;
+  set_ticking(quiet_ticks < MOST_QUIET_TICKS);
   for (int i = 0; i < count; i++) {
     if (found[i].data.u64 < MOST_WATCHED) {
       handlers[found[i].data.u64]();

@@ -14,6 +14,7 @@ typedef struct session {
   int socket;
   bool pauses;   /* it has asked for the window, and makes no calls */
   bool has_gone; /* end it at its next turn */
+  unsigned malformed_requests;
   program* program;
 
   struct process* process;

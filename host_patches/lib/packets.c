@@ -108,11 +108,13 @@ bool pynq_ecc_begin_packets(pynq_ecc_packets* packets, pynq_ecc_context* context
   pynq_ecc_on_fork(&packets->on_fork, renew_locks, packets);
   pynq_ecc_init_channel(&packets->channel);
   if (!pynq_ecc_is_enabled(context)) return true;
-  /* It may never have a packet, so it takes no busy process's channel, and misses none. */
+  /* It may never have a packet, so it takes no busy process's channel, misses none, and keeps none
+   * after the test. */
   pynq_ecc_reason reason;
   const pynq_ecc_opening opening =
       pynq_ecc_open_channel(&packets->channel, broker_of(packets), false, PYNQ_ECC_WAIT, &reason);
   if (opening == PYNQ_ECC_CHANNEL_OPEN || opening == PYNQ_ECC_NO_CHANNEL) {
+    pynq_ecc_close_channel(&packets->channel);
     pynq_ecc_log(&context->report, false,
                  "using the packet engine for AES-GCM and ChaCha20-Poly1305");
   } else {
@@ -133,7 +135,7 @@ static pynq_ecc_decision handle_fault(pynq_ecc_packets* packets, const char* cau
   return do_without_engine(packets);
 }
 
-/* A forked child has no channel, and an idle process may have lost its own. Neither is a fault. */
+/* A process takes its channel at its first packet, and again if it has lost it while idle. */
 static bool run(pynq_ecc_packets* packets, const pynq_ecc_packet* packet,
                 pynq_ecc_completion* completion) {
   if (packets->state != PYNQ_ECC_CHANNEL_OPEN && !comes_back(packets)) return false;

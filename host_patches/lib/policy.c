@@ -88,6 +88,8 @@ bool pynq_ecc_begin(pynq_ecc_context* context, pynq_ecc_line_writer* writer) {
   pynq_ecc_reason reason;
   const bool valid = pynq_ecc_read_settings(&context->settings, &reason);
   pynq_ecc_init_device(&context->device, context->settings.device);
+  /* Until a broker says otherwise, `require` supposes that the design has the packet engine. */
+  context->device.broker.has_engine = !valid || is_required(context);
   if (valid) {
     apply_settings(context);
   } else {

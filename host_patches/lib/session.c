@@ -205,6 +205,8 @@ bool pynq_ecc_open_session(pynq_ecc_session* session, pynq_ecc_broker* broker, u
       take_greeting(session, broker, receiver, context, reply, reason)) {
     return true;
   }
+  /* The broker's own health then says nothing about this process. */
+  if (reply->outcome == PYNQ_ECC_BROKER_REFUSED) broker->reached = 0;
   pynq_ecc_close_session(session);
   return false;
 }

@@ -23,7 +23,7 @@ typedef struct {
   char path[PATH_MAX];
   pynq_ecc_socket socket;   /* guarded by pynq_ecc_hold_forks() */
   uint64_t identity;        /* of the file at `path`, when the socket was connected */
-  _Atomic uint64_t reached; /* that identity, or 0 if the latest hello could not be sent */
+  _Atomic uint64_t reached; /* that identity, or 0 if the latest hello failed or was refused */
   /* From the latest greeting. */
   _Atomic uint32_t timeout_ms;
   _Atomic bool has_engine, is_board;

@@ -20,9 +20,10 @@ from pynq_ecc._bench.measuring import MODELLED_CLOCK_MHZ
 from pynq_ecc._cipher import packets
 from pynq_ecc._cipher.rounds import known_packet
 from pynq_ecc._connect import open_device
+from pynq_ecc._device.channel import Channel, Revoked
 from pynq_ecc._device.emulator import DEVICE_VARIABLE, Emulator
 from pynq_ecc._device.waiting import wait_until
-from pynq_ecc._spec.cipher_layout import CHANNELS, Status
+from pynq_ecc._spec.cipher_layout import CHANNELS, REVOKED_AT, Status
 from pynq_ecc._spec.known_packets import TAGS
 from tests.brokers import Activated
 from tests.fake_engine import FakeEngine, in_openssl, leftovers
@@ -181,6 +182,22 @@ def test_more_busy_processes_than_channels_all_get_their_answers(victim):
     assert [succeeds(child) for child in children] == [True] * len(children)
     for each in (arrived, finished, finish):
         os.close(each)
+
+
+def test_a_round_goes_on_where_its_channel_was_taken_back(victim, monkeypatch):
+    def revoked_after_two(channel, number):
+        waited.append(number)
+        if len(waited) % 3 == 0:
+            channel.memory[REVOKED_AT] = 1
+            raise Revoked
+        return wait(channel, number)
+
+    cipher, wait, waited = victim.cipher("AES-GCM", KEY), Channel.wait, []
+    monkeypatch.setattr(Channel, "wait", revoked_after_two)
+    monkeypatch.setattr("pynq_ecc._cipher.engine.opening_test", lambda *_: None)
+    triples = [(draw(12), draw(40), None) for _ in range(11)]
+    assert cipher.encrypt_many(triples) == [in_openssl("AES", KEY).encrypt(*t) for t in triples]
+    assert len(waited) == 16
 
 
 def test_a_cipher_outlives_the_broker():

@@ -50,7 +50,8 @@ class Owner:
 class _Unlent(Channel):
     """Nobody can take it back, so all of its memory is for packets."""
 
-    is_usable = True
+    def _is_settled(self, status: slice) -> bool:
+        return any(self.memory[status])
 
 
 def start_channel(path: str, number: int, seconds: float) -> Channel:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from time import monotonic
 from weakref import WeakKeyDictionary, ref
 
 from .._device import forks
@@ -12,12 +13,11 @@ from .._device.channel import Channel, Revoked
 from .._device.descriptors import Result
 from .._device.link import Link
 from .._errors import DeviceError
+from .._spec.backends import TIMEOUTS
+from .._spec.broker import patience
 from .._spec.cipher_layout import DEVICE_PATH, Cipher
 from .packets import NAMES, Key, Packet
 from .rounds import Answer, opening_test, run_round
-
-# How often one round takes a channel, if the broker keeps taking it back.
-_MOST_ATTEMPTS = 4
 
 
 class NoEngine(DeviceError):
@@ -39,7 +39,11 @@ class Engine:
 
     def run(self, link: Link, key: Key, packets: Sequence[Packet], opens: bool) -> list[Answer]:
         """Run one round of packets. Other threads get their turn between rounds."""
-        return self._locked(link, key.cipher, lambda own: run_round(own, key, packets, opens))
+        answers: list[Answer] = []
+        while rest := packets[len(answers) :]:
+            work = partial(run_round, key=key, packets=rest, opens=opens)
+            answers += self._locked(link, key.cipher, work)
+        return answers
 
     def close(self) -> None:
         """Give the channel up, or leave that to the round that is running."""
@@ -59,7 +63,8 @@ class Engine:
                 link.check_open()
                 try:
                     self._is_working = True
-                    for _ in range(_MOST_ATTEMPTS - 1):
+                    deadline = monotonic() + patience(TIMEOUTS[link.backend])
+                    while monotonic() < deadline:
                         with suppress(Revoked):
                             return work(self._tested_channel(link, cipher))
                     return work(self._tested_channel(link, cipher))

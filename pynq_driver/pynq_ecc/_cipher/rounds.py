@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .._device.channel import RING_BYTES, Channel
+from .._device.channel import RING_BYTES, Channel, Revoked
 from .._device.core import fault
 from .._spec import known_packets
 from .._spec.cipher_layout import (
@@ -59,10 +59,13 @@ def rounds_of(packets: Sequence[Packet]) -> Iterator[list[Packet]]:
 
 
 def run_round(channel: Channel, key: Key, packets: Sequence[Packet], opens: bool) -> list[Answer]:
-    """Run one of `rounds_of`, and leave nothing of it in the channel. After an error, close."""
+    """Run one of `rounds_of`, and leave nothing of it in the channel. After an error, close.
+
+    If the channel is taken back, this returns the first answers alone, or else raises `Revoked`.
+    """
+    answers: list[Answer] = []
     memory, end = channel.memory, _PACKETS_AT
     submitted = []
-    channel.count_use()
     try:
         memory[_KEY_AT : _KEY_AT + len(key.secret)] = key.secret
         for packet in packets:
@@ -70,9 +73,14 @@ def run_round(channel: Channel, key: Key, packets: Sequence[Packet], opens: bool
             descriptor = _lay_out(channel, at, key.cipher, packet, opens)
             submitted.append((channel.submit(descriptor), descriptor))
         channel.ring()
-        return [_collect(channel, *each) for each in submitted]
+        for each in submitted:
+            answers.append(_collect(channel, *each))
+    except Revoked:
+        if not answers:
+            raise
     finally:
         memory[_KEY_AT:end] = bytes(end - _KEY_AT)
+    return answers
 
 
 def _lay_out(channel: Channel, at: int, cipher: Cipher, packet: Packet, opens: bool) -> Descriptor:
@@ -119,6 +127,7 @@ def opening_test(channel: Channel, cipher: Cipher) -> None:
     if sealed.endswith(known_packets.TAGS[cipher]):
         forged = sealed[:-1] + bytes([sealed[-1] ^ 1])
         both = [packet._replace(data=data) for data in (sealed, forged)]
-        if [each.output for each in run_round(channel, key, both, True)] == [packet.data, None]:
+        opened = [run_round(channel, key, [each], opens=True)[0].output for each in both]
+        if opened == [packet.data, None]:
             return
     raise fault(f"the packet engine failed its known-answer test of {NAMES[cipher]}")

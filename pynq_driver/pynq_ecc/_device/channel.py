@@ -37,7 +37,7 @@ class Channel:
         release: Callable[[], None] = lambda: None,
         offsets: tuple[int, int] = (layout.MAP_DOORBELL, layout.MAP_MEMORY),
     ) -> None:
-        self._seconds, self._submitted, self._collected = seconds, 0, 0
+        self._seconds, self._submitted, self._collected, self._uses = seconds, 0, 0, 0
         self._first_ticket = secrets.randbits(8)  # so that other channels' differ
         with ExitStack() as undo, forks.held:
             undo.callback(release)
@@ -64,9 +64,11 @@ class Channel:
         """Whether it is open, and has not been taken back."""
         return not (self.memory.closed or any(self.memory[_REVOKED]))
 
-    def count_use(self) -> None:
-        """Show the broker that the channel is not idle."""
-        self.memory[_USES] = (self._submitted % (1 << 32)).to_bytes(4, "little")
+    def _is_settled(self, status: slice) -> bool:
+        """Say whether a slot is complete, or never will be. A waiting client is not an idle one."""
+        self._uses += 1
+        self.memory[_USES] = (self._uses % (1 << 32)).to_bytes(4, "little")
+        return any(self.memory[status]) or not self.is_usable
 
     @property
     def room(self) -> int:
@@ -92,7 +94,7 @@ class Channel:
         """Return a completion, and free its slot and all before it. After an error, close."""
         slot = self._slot(number)
         status = slice(slot + 4 * At.STATUS, slot + 4 * At.CYCLES)
-        if not wait_until(lambda: any(self.memory[status]) or not self.is_usable, self._seconds):
+        if not wait_until(lambda: self._is_settled(status), self._seconds):
             raise DeviceError(f"the packet engine did not answer in {self._seconds:g} s")
         if not any(self.memory[status]):
             raise Revoked("the broker keeps taking this process's channel back")

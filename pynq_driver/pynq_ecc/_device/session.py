@@ -94,10 +94,12 @@ class BrokerSocket:
             try:
                 self._socket.sendmsg(hello, rights, _QUIETLY)
             except BlockingIOError:
-                return False
+                raise
             except OSError:  # that socket has gone, and another may have its path
                 self._connect()
-                return self.send_hello(service, end)
+                self._socket.sendmsg(hello, rights, _QUIETLY)
+        except BlockingIOError:
+            return False
         except OSError as error:
             raise self._unreachable(error) from None
         return True

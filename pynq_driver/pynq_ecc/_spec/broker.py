@@ -57,6 +57,7 @@ MOST_ANSWER_WORDS = RESPONSE[-1].end - RESPONSE[0].offset + RSA_RESULT.words
 
 MOST_SESSIONS = 4096
 MOST_SESSIONS_OF_A_USER = 1024
+MOST_MALFORMED = 256  # requests of one session
 
 # Seconds that a client waits for a session to open. It adds as many to its wait for an answer,
 # since the loader may have paused the broker.

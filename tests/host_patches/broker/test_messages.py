@@ -6,7 +6,8 @@ import resource
 import socket
 import struct
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,7 @@ from pynq_ecc._device.waiting import wait_until
 from tests.conformance.relay import is_wiped, map_words
 from tests.host_patches.broker import raw
 from tests.host_patches.broker.raw import Client, head, message, product
+from tests.pynq_driver.probes import hung
 from tests.pynq_driver.processes import PATIENCE
 
 SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
@@ -100,6 +102,56 @@ def test_a_user_has_only_so_many_sessions_and_closing_frees_them(emulator):
             assert [each.outcome for each in clients] == [raw.DONE] * 1023 + [raw.REFUSED]
             assert b"as many sessions" in clients[-1].text and clients[-2].works()
         assert wait_until(lambda: descriptors_of(emulator.broker.pid) == before, PATIENCE)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can see the broker's descriptors")
+def test_the_two_ends_of_one_pair_do_not_keep_each_other_going(emulator):
+    with Client(emulator.device) as client:
+        assert client.works()
+        before = descriptors_of(emulator.broker.pid)
+        for end in socket.socketpair(type=socket.SOCK_SEQPACKET):
+            with end:
+                raw.send_hello(emulator.device, struct.pack("<II", 1, raw.CALLS), [end.fileno()])
+        with Client(emulator.device) as later:  # so both have been let in
+            assert later.works()
+        assert wait_until(lambda: descriptors_of(emulator.broker.pid) == before, PATIENCE)
+
+
+def lingering_socket(cleanup):
+    """Return a socket whose last close waits ten minutes for a peer that does not read."""
+    server = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
+    lingering = socket.create_connection(server.getsockname())
+    lingering.setblocking(False)
+    with suppress(BlockingIOError):
+        while lingering.send(bytes(1 << 16)):
+            pass
+    lingering.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 600))
+    return lingering
+
+
+@pytest.mark.parametrize("planted", [False, True], ids=["as it is", "without ticks"])
+def test_a_descriptor_that_is_slow_to_close_holds_nobody_up(cleanup, rebuild, planted):
+    if planted:
+        rebuild(("ticks.c", "ticks ? TICK : 0", "0"))
+    emulator = cleanup.enter_context(Emulator())
+    other, calls, lease = (
+        cleanup.enter_context(Client(emulator.device, service))
+        for service in (raw.CALLS, raw.CALLS, raw.CHANNEL)
+    )
+    ways = (
+        partial(raw.send_hello, emulator.device, bytes(8)),
+        partial(socket.send_fds, calls.socket, [product(1)]),
+        partial(socket.send_fds, lease.socket, [b"x"]),
+    )
+    with hung(emulator.broker):  # so that the broker's copies are the last
+        for send in ways:
+            with lingering_socket(cleanup) as lingering:
+                send([lingering.fileno()])
+    other.socket.settimeout(1 if planted else PATIENCE)
+    with pytest.raises(TimeoutError) if planted else nullcontext():
+        assert other.works() and calls.receive()[0] == raw.DONE
+        with Client(emulator.device, raw.CHANNEL) as next_holder:
+            assert next_holder.outcome == raw.DONE
 
 
 def varied(source):

@@ -15,7 +15,7 @@ from pynq_ecc._device.counters import read_counters
 from pynq_ecc._device.emulator import Emulator
 from pynq_ecc._spec.cipher_layout import CHANNELS, Status
 from tests.brokers import Activated
-from tests.fake_engine import FakeEngine, in_openssl, is_revoked, leftovers
+from tests.fake_engine import FakeEngine, channels_of, in_openssl, is_revoked, leftovers
 from tests.host_patches.mbedtls import programs
 from tests.host_patches.openvpn.programs import wait_until
 
@@ -194,6 +194,7 @@ def test_require_denies_and_writes_nothing():
 def test_an_engine_that_refuses_a_right_tag_is_set_aside(policy, answer):
     key, nonce = draw(16), draw(12)
     with FakeEngine() as engine, Client(engine, policy) as client:
+        assert client.works()
         engine.mischief = Status.BAD_TAG
         sealed = in_openssl("AES", key).encrypt(nonce, b"text", b"")
         assert client("open", "AES-128-GCM", key, nonce, b"", sealed) == answer
@@ -202,9 +203,10 @@ def test_an_engine_that_refuses_a_right_tag_is_set_aside(policy, answer):
 
 def test_check_finds_a_wrong_text_and_uses_its_own():
     with FakeEngine() as engine, Client(engine, "check") as client:
+        assert client.works()
         engine.mischief = "flip"
         assert all(client.works() for _ in range(4))
-        assert client.counts("differences") == (8, 8, 8)
+        assert client.counts("differences") == (10, 10, 8)
         assert client.log.count("differ in a packet") == 4
 
 
@@ -216,6 +218,16 @@ def test_the_known_answer_test_finds_a_faulty_engine(policy, status, mischief):
         program = programs.build_plain("aead_client")
         done = subprocess.run([program], input="", env=settings, capture_output=True, text=True)
     assert done.returncode == status and "failed its known-answer test" in done.stderr
+
+
+@pytest.mark.parametrize("planted", [False, True], ids=["as it is", "mapped in children"])
+def test_a_forked_child_has_none_of_its_parents_channel(both, tmp_path, planted):
+    defect = library.LIBRARY / "channel.c", "MADV_DONTFORK", "MADV_NORMAL"
+    program = planted and programs.build_with_defect("aead_client", "plain", (), *defect, tmp_path)
+    with Client(both, program=program) as client:
+        assert client.works() and channels_of(client.pid)
+        assert bool(channels_of(int(client.ask("fork")))) == planted
+        client.ask("exit")
 
 
 def test_a_forked_child_has_a_channel_of_its_own(both):

@@ -10,8 +10,9 @@ from types import SimpleNamespace
 import pytest
 
 from pynq_ecc._spec.cipher_layout import CHANNELS
-from tests.fake_engine import channels_of, is_revoked
+from tests.fake_engine import channels_of
 from tests.host_patches.broker import raw
+from tests.host_patches.broker.test_leases import REVOKED, borrow
 from tests.host_patches.openssl.programs import environment
 from tests.host_patches.openssl.test_ciphers import ALL, FORGED, ON_ENGINE, packets, streams
 from tests.host_patches.openvpn.programs import wait_until
@@ -30,15 +31,13 @@ def test_idle_processes_keep_no_channel_from_a_busy_one(core, policy):
             assert any(b"using the packet engine" in line for line in process.stderr)
             return process.pid
 
-        def holders():
-            return [pid for pid in idle if channels_of(pid) and not is_revoked(pid)]
-
         idle = [start_idle() for _ in range(CHANNELS + 2)]
-        assert len(holders()) == CHANNELS
-        # One that has only just started does not count as idle, and `prefer` does not wait for it.
+        assert not any(map(channels_of, idle))
+        held = [borrow(cleanup, core.device)[1] for _ in range(CHANNELS)]
+        # One that has only just got its channel does not count as idle, and `prefer` does not wait for it.
         wait_until(lambda: policy == "require" or packets(streams(core, policy=policy))[0])
         assert packets(streams(core, policy=policy)) == (ON_ENGINE, FORGED)
-        assert len(holders()) < CHANNELS
+        assert any(memory[REVOKED] for memory in held)
         assert all(map(state_of, idle))
 
 

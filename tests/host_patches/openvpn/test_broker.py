@@ -118,12 +118,13 @@ def take_every_channel(device):
 @each_policy
 def test_no_packet_is_lost_with_an_idle_channel(system, jailed, policy):
     tunnel = jailed(system, policy)
+    tunnel.round_trip(1400)
     for _ in range(3):
         take_every_channel(system.device)
         assert is_revoked(tunnel.server.process.pid)
         tunnel.round_trip(1400)
     counted = tunnel.server.counters()
-    assert (counted.packets, counted.software_packets, counted.faults) == (6, 0, 0)
+    assert (counted.packets, counted.software_packets, counted.faults) == (8, 0, 0)
 
 
 @each_policy
