@@ -12,6 +12,7 @@ from pathlib import Path
 from flow.support.files import write_whole
 from flow.support.paths import BUILD, ROOT
 from flow.vendor.boards import BOARDS
+from host_patches.broker import build as broker
 from host_patches.linux.sources import dkms_sources
 from host_patches.openssl import build as provider
 
@@ -19,10 +20,17 @@ _HERE = Path(__file__).resolve().parent
 _TARGETS = {"zynq7": "armhf", "zynqmp": "arm64"}
 _PREFIX = "files/opt/pynq-ecc"
 _MODULE = Path("/opt/pynq-ecc/lib/pynq_ecc.so")
-_UNITS = ("pynq-ecc-load.service", "pynq-ecc-openvpn@.service")
+_UNITS = (
+    "pynq-ecc-broker.socket",
+    "pynq-ecc-broker.service",
+    "pynq-ecc-load.service",
+    "pynq-ecc-openvpn@.service",
+)
 _OVERLAY_FILES = ("pynq_ecc.bit", "pynq_ecc.hwh")
-_INSTALLER = ("install.sh", "module.sh", "uninstall.sh", "units.sh", "provider.conf")
+_INSTALLER = ("install.sh", "module.sh", "uninstall.sh", "units.sh", "upgrade.sh", "provider.conf")
+_BROKER = f"{_PREFIX}/sbin/pynq-ecc-broker"
 _PROGRAMS = (
+    _BROKER,
     "install.sh",
     *(f"{_PREFIX}/{name}" for name in ("bin/pynq-ecc", "bin/check-clock", "sbin/openvpn")),
     *(f"{_PREFIX}/bin/{name}" for name in ("openssl-config", "refresh-provider")),
@@ -44,11 +52,13 @@ def make_bundle(board: str, overlay: Path, output: Path) -> Path:
     """Write the archive into `output`, with the bitstream if the folder `overlay` has one."""
     target = target_of(board)
     openvpn, module = BUILD / "openvpn" / target / "sbin" / "openvpn", provider.module(target)
-    for goal, path in (("openvpn", openvpn), ("provider", module)):
+    built = {"openvpn": openvpn, "provider": module, "broker": broker.program(target)}
+    for goal, path in built.items():
         if not path.exists():
             raise BundleError(f"{path} is missing: run `make {goal} TARGET={target}`")
     sources = {
         **{name: _HERE / name for name in _INSTALLER},
+        _BROKER: built["broker"],
         f"{_PREFIX}/sbin/openvpn": openvpn,
         f"files{_MODULE}": module,
         f"{_PREFIX}/bin/pynq-ecc": _HERE / "pynq-ecc.sh",
@@ -59,7 +69,6 @@ def make_bundle(board: str, overlay: Path, output: Path) -> Path:
         f"{_PREFIX}/samples/client.conf": _HERE / "client.conf",
         f"{_PREFIX}/LICENSE": ROOT / "LICENSE",
         **{f"files/etc/systemd/system/{unit}": _HERE / unit for unit in _UNITS},
-        "files/etc/udev/rules.d/60-pynq-ecc.rules": _HERE / "60-pynq-ecc.rules",
         "files/etc/sysusers.d/pynq-ecc.conf": _HERE / "pynq-ecc.sysusers",
         **_overlay_files(overlay),
     }

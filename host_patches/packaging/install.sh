@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Install this bundle. It starts nothing, and leaves the system's OpenVPN, OpenSSL and mbedTLS alone.
+# Install this bundle. It starts only the broker's socket, and leaves the system's OpenVPN, OpenSSL
+# and mbedTLS alone.
 set -euo pipefail
 umask 022
 
@@ -44,6 +45,8 @@ sha256sum --check --quiet SHA256SUMS || fail "the bundle is damaged: unpack it a
 . ./module.sh
 # shellcheck source=host_patches/packaging/uninstall.sh
 . ./uninstall.sh
+# shellcheck source=host_patches/packaging/upgrade.sh
+. ./upgrade.sh
 [[ -n $root || $EUID -eq 0 ]] || fail "this needs root: sudo $0"
 if $uninstalling; then
   [[ ${#units[@]} -eq 0 ]] || fail "--uninstall removes everything, and takes no --provider-for"
@@ -84,16 +87,23 @@ for site in "$root"/usr/local/share/pynq-venv/lib/python3*/site-packages; do
   fi
 done
 
+mkdir -p "$root/etc/systemd/system/sockets.target.wants"
+ln -sfn ../pynq-ecc-broker.socket "$root/etc/systemd/system/sockets.target.wants/"
+close_devices
 for unit in "${units[@]}"; do turn_on_provider "$unit"; done
+adapt_drop_ins
 
 build_module files/usr/src/pynq-ecc-cipher-*
 
-# Under --root, the next boot does all of this.
-if [[ -z $root && -d /run/systemd/system ]]; then
+if [[ -n $root ]]; then
+  # The next boot does the rest. It makes the group only if it finds /usr changed.
+  touch "$root/usr"
+elif [[ -d /run/systemd/system ]]; then
   systemd-sysusers pynq-ecc.conf
   systemctl daemon-reload
-  udevadm control --reload
-  udevadm trigger --subsystem-match=uio --subsystem-match=misc
+  # A socket that is there stays, since clients in a chroot come back through it.
+  systemctl start pynq-ecc-broker.socket
+  systemctl try-restart pynq-ecc-broker.service
 fi
 
 echo "Installed in $root/opt/pynq-ecc."
@@ -125,3 +135,4 @@ else
 MESSAGE
 fi
 echo "    sudo pynq-ecc info"
+name_earlier_users

@@ -3,9 +3,9 @@ BUNDLE := $(PY) -m host_patches.packaging.bundle
 .PHONY: bundle
 
 bundle: export BUNDLE_BOARD := $(or $(value BOARD),pynq-z2)
-bundle: wheel-board ## Pack OpenVPN, the provider, the driver, the overlay and an install script for a board [BOARD=pynq-z2]
+bundle: wheel-board ## Pack the broker, OpenVPN, the provider, the driver, the overlay and an install script for a board [BOARD=pynq-z2]
 	@target=$$($(BUNDLE) --print-target -- "$$BUNDLE_BOARD") && \
-	  $(MAKE) --silent openvpn provider TARGET="$$target"
+	  $(MAKE) --silent broker openvpn provider TARGET="$$target"
 	@$(BUNDLE) -- "$$BUNDLE_BOARD"
 
 test-setup: wheel-board

@@ -6,7 +6,8 @@
 uninstall() {
   local units=$root/etc/systemd/system drop_in running=false
   if [[ -z $root && -d /run/systemd/system ]]; then running=true; fi
-  if $running; then systemctl stop 'pynq-ecc-openvpn@*' 'pynq-ecc-load*'; fi
+  if $running; then systemctl stop 'pynq-ecc-openvpn@*' 'pynq-ecc-load*' 'pynq-ecc-broker.*'; fi
+  close_devices
   if [[ -z $root && -d /sys/module/pynq_ecc_cipher ]]; then
     echo 0 >/sys/module/pynq_ecc_cipher/parameters/enabled
     rmmod pynq_ecc_cipher 2>/dev/null ||
@@ -19,11 +20,10 @@ uninstall() {
     rmdir --ignore-fail-on-non-empty "${drop_in%/*}"
     echo "$(basename "${drop_in%.d/*}") uses the provider until you restart it."
   done
-  rm -rf "$root/opt/pynq-ecc" "$root/usr/local/share/pynq-ecc"
-  rm -f "$root/usr/local/bin/pynq-ecc" "$root/etc/udev/rules.d/60-pynq-ecc.rules" \
-    "$root/etc/sysusers.d/pynq-ecc.conf" \
+  rm -rf "$root/opt/pynq-ecc" "$root/usr/local/share/pynq-ecc" "$root/run/pynq-ecc"
+  rm -f "$root/usr/local/bin/pynq-ecc" "$root/etc/sysusers.d/pynq-ecc.conf" \
     "$root"/usr/local/share/pynq-venv/lib/python3*/site-packages/pynq-ecc.pth \
-    "$units"/{,*.wants/}pynq-ecc-{load,openvpn@*}.service
+    "$units"/{,*.wants/}pynq-ecc-{broker.socket,{broker,load,openvpn@*}.service}
   if $running; then systemctl daemon-reload; fi
   echo "Uninstalled. Your files in $root/etc/pynq-ecc, and the group pynq-ecc, are still there."
 }

@@ -22,9 +22,6 @@ check_unit() {
   text=$(unit_text "$1")
   grep -q '^\s*ExecStart\s*=' <<<"$text" ||
     fail "there is no service '$1': \`systemctl list-unit-files --type=service\` names them"
-  if grep -iE '^\s*PrivateDevices\s*=' <<<"$text" | tail -n 1 | grep -qiE '=\s*(1|y|t|on)'; then
-    fail "PrivateDevices= hides the core from $1: first set it to no, with \`systemctl edit $1\`"
-  fi
   if grep -qE '^\s*Environment\s*=.*OPENSSL_CONF=' <<<"$text"; then
     fail "$1 has its own OPENSSL_CONF: give it the output of \`files/opt/pynq-ecc/bin/openssl-config /opt/pynq-ecc/lib/pynq_ecc.so THAT_FILE\` instead"
   fi
@@ -33,9 +30,18 @@ check_unit() {
 turn_on_provider() {
   local drop_in=$root/etc/systemd/system/$1.service.d/pynq-ecc.conf
   install -D -m 644 provider.conf "$drop_in"
-  # Only where devices are restricted already, since one DeviceAllow= forbids all the others.
-  if grep -qE '^\s*(DeviceAllow\s*=\s*\S|DevicePolicy\s*=\s*(closed|strict))' <<<"$(unit_text "$1")"; then
-    printf 'DeviceAllow=%s rw\n' char-uio /dev/pynq_ecc_cipher >>"$drop_in"
-  fi
   echo "$1 will use the provider from its next start. To undo that, delete $drop_in."
+}
+
+# Fit every drop-in to its unit, those of earlier installs too. The admin's own lines stay.
+adapt_drop_ins() {
+  local drop_in unit families
+  for drop_in in "$root"/etc/systemd/system/*.service.d/pynq-ecc.conf; do
+    [[ -f $drop_in ]] || continue
+    sed -i -E '\,^(DeviceAllow=(char-uio|/dev/pynq_ecc_cipher) rw|RestrictAddressFamilies=AF_UNIX)$,d' "$drop_in"
+    unit=$(basename "${drop_in%.service.d/*}")
+    families=$(unit_text "$unit" | sed -n 's/^\s*RestrictAddressFamilies\s*=//p' | tail -n 1)
+    # Only where families are restricted already, since naming one forbids all the others.
+    if [[ $families =~ [[:alpha:]] ]]; then echo RestrictAddressFamilies=AF_UNIX >>"$drop_in"; fi
+  done
 }

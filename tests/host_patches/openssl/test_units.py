@@ -13,12 +13,13 @@ from tests.host_patches.openvpn.programs import run
 from tests.host_patches.openvpn.test_bundle import unpack
 
 PLAIN = "[Service]\nExecStart=/bin/true\n"
+ONLY_IP = "RestrictAddressFamilies=AF_INET"
 UNITS = {
     "lib/systemd/system/openvpn-server@.service": f"{PLAIN}DeviceAllow=/dev/net/tun rw\n",
     "lib/systemd/system/nginx.service": PLAIN,
-    "lib/systemd/system/hidden.service": f"{PLAIN}PrivateDevices=yes\n",
-    "lib/systemd/system/shown.service": f"{PLAIN}PrivateDevices=yes",
-    "etc/systemd/system/shown.service.d/override.conf": "[Service]\r\nPrivateDevices = no\r\n",
+    "lib/systemd/system/strict.service": f"{PLAIN}PrivateDevices=yes\n{ONLY_IP}\n",
+    "lib/systemd/system/freed.service": f"{PLAIN}{ONLY_IP}",
+    "etc/systemd/system/freed.service.d/own.conf": "[Service]\r\nRestrictAddressFamilies = \r\n",
     "etc/systemd/system/own.service": f"{PLAIN}Environment=OPENSSL_CONF=/etc/own.cnf\n",
     "etc/ssl/openssl.cnf": "openssl_conf = its_own\n[its_own]\n",
 }
@@ -60,13 +61,13 @@ def test_unasked_it_is_shipped_but_nothing_uses_it(script, root):
     assert (root / "etc/ssl/openssl.cnf").read_text() == UNITS["etc/ssl/openssl.cnf"]
 
 
-def test_named_units_get_it_and_keep_their_devices(script, root):
+def test_named_units_get_it_and_may_reach_the_broker(script, root):
     for _ in range(2):
-        done = install(script, root, "nginx.service", "openvpn-server@home", "shown")
-        assert "systemctl restart 'nginx' 'openvpn-server@home' 'shown'" in done.stdout, done.stderr
+        done = install(script, root, "nginx.service", "openvpn-server@home", "strict", "freed")
+        assert "systemctl restart 'nginx' 'openvpn-server@home' 'strict'" in done.stdout, done.stderr
     written = drop_ins(root)
-    allowed = {unit: text.count("DeviceAllow=char-uio rw") for unit, text in written.items()}
-    assert allowed == {"nginx": 0, "openvpn-server@home": 1, "shown": 0}
+    allowed = {unit: text.count("Families=AF_UNIX") for unit, text in written.items()}
+    assert allowed == {"nginx": 0, "openvpn-server@home": 0, "strict": 1, "freed": 0}
     assert "Environment=OPENSSL_CONF=/opt/pynq-ecc/lib/openssl.cnf\n" in written["nginx"]
     assert all((root / path).exists() for path in re.findall(r"=\+?/(opt/\S+)", written["nginx"]))
 
@@ -78,7 +79,6 @@ def test_named_units_get_it_and_keep_their_devices(script, root):
         ("", "is not the name of a service"),
         ("../nginx", "is not the name of a service"),
         ("*", "is not the name of a service"),
-        ("hidden", "PrivateDevices= hides the core"),
         ("own", "has its own OPENSSL_CONF"),
     ],
 )

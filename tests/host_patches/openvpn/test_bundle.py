@@ -57,9 +57,12 @@ def test_it_installs_beside_the_systems_own(tmp_path, root, board, target):
     assert not [name for name in files if "_programs" in name]
     assert (root / SITE / "pynq-ecc.pth").read_text() == "/opt/pynq-ecc/python\n"
 
-    units = "".join(path.read_text() for path in root.glob("etc/systemd/system/*"))
+    units = "".join(path.read_text() for path in root.glob("etc/systemd/system/*.service"))
     programs = re.findall(r"ExecStart=/(\S+)", units)
-    assert [os.access(root / program, os.X_OK) for program in programs] == [True, True]
+    assert [os.access(root / program, os.X_OK) for program in programs] == [True] * 3
+    assert "etc/systemd/system/sockets.target.wants/pynq-ecc-broker.socket" in files
+    refusal = run(*QEMU[target], root / "opt/pynq-ecc/sbin/pynq-ecc-broker", "--help").stderr
+    assert "takes no options" in refusal
     assert "mbed TLS" in run(*QEMU[target], root / "opt/pynq-ecc/sbin/openvpn", "--version").stdout
 
 
@@ -97,6 +100,17 @@ def test_a_second_install_keeps_the_bitstream_and_drops_old_modules(tmp_path, ro
     assert "stays" in install(script, root)
     assert bitstream.exists()
     assert not dropped.exists()
+
+
+def test_an_upgrade_takes_the_devices_from_the_group_and_its_units(tmp_path, root):
+    rule = root / "etc/udev/rules.d/60-pynq-ecc.rules"
+    drop_in = root / "etc/systemd/system/openvpn-server@.service.d/pynq-ecc.conf"
+    own = "[Service]\nEnvironment=PYNQ_ECC_POLICY=require\n"
+    for path in (rule, drop_in):
+        path.parent.mkdir(parents=True)
+        path.write_text(f"{own}DeviceAllow=char-uio rw\nDeviceAllow=/dev/pynq_ecc_cipher rw\n")
+    install(unpack(tmp_path), root)
+    assert not rule.exists() and drop_in.read_text() == own
 
 
 def test_a_damaged_bundle_installs_nothing(tmp_path, root):

@@ -1,6 +1,5 @@
-"""The sample configs, the systemd units and the udev rule."""
+"""The sample configs and the systemd units."""
 
-import fnmatch
 import os
 import re
 import shlex
@@ -10,7 +9,7 @@ from contextlib import ExitStack
 import pytest
 
 from pynq_ecc._device.counters import read_counters
-from pynq_ecc._spec.backends import UIO_NAMES
+from pynq_ecc._spec import broker
 from pynq_ecc._vpn.configs import server_config
 from pynq_ecc._vpn.pki import make_pki
 from pynq_ecc._vpn.process import READY, Process, VpnError
@@ -20,6 +19,7 @@ from tests.host_patches.openvpn.programs import ROOT, STOCK_OPENVPN, openvpn, ru
 
 SERVICE = ROOT / "host_patches" / "packaging"
 LOADER, SERVER = "pynq-ecc-load.service", "pynq-ecc-openvpn@.service"
+SOCKET, BROKER = "pynq-ecc-broker.socket", "pynq-ecc-broker.service"
 
 
 def setting(unit, name):
@@ -33,9 +33,7 @@ def as_the_unit_runs_it(folder):
     arguments = [word.replace("%i", "server") for word in setting(SERVER, "ExecStart")[1:]]
     arguments = [word.replace("/run/openvpn-server", str(folder)) for word in arguments]
     bounds = "--bounding-set=-all,+" + ",+".join(names)
-    # With so few it may not look into another process, so the emulator's window is handed down.
-    hand_down = 'exec 9<>"$PYNQ_ECC_DEVICE"; PYNQ_ECC_DEVICE=/proc/self/fd/9 exec "$@"'
-    return ["sh", "-c", hand_down, "sh", "setpriv", bounds, openvpn(), "--cd", folder, *arguments]
+    return ["setpriv", bounds, openvpn(), "--cd", folder, *arguments]
 
 
 def lay_out_samples(folder, server_address):
@@ -106,21 +104,30 @@ def test_the_unit_makes_the_folder_of_a_management_socket(core, tmp_path, folder
         start()
 
 
-def test_the_units_order_the_boot_and_allow_the_device():
+def test_the_units_order_the_boot():
     assert "bootpy.service" in setting(LOADER, "After")
-    assert LOADER in setting(SERVER, "After")
-    assert LOADER in setting(SERVER, "Wants")
-    assert {"char-uio", "/dev/net/tun"} <= set(setting(SERVER, "DeviceAllow"))
+    for key in ("Wants", "After"):
+        assert SOCKET in setting(LOADER, key)
+        for client in (SERVER, "provider.conf"):
+            assert {SOCKET, LOADER} <= set(setting(client, key))
+
+
+def test_the_units_use_the_paths_and_the_group_that_the_programs_do():
+    assert setting(SOCKET, "ListenDatagram") == [f"/run/{broker.SOCKET}"]
+    assert f"/run/{broker.ENGINE_MARKER}" in (SERVICE / LOADER).read_text().split()
+    (group,) = setting(SOCKET, "SocketGroup")
+    assert f"\ng {group} " in (SERVICE / "pynq-ecc.sysusers").read_text()
+    assert int(*setting(BROKER, "LimitNOFILE")) > 2 * broker.MOST_SESSIONS
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
 def test_systemd_accepts_the_units(tmp_path):
     def verify(change=lambda text: text):
-        for unit in (LOADER, SERVER):
+        for unit in (SOCKET, BROKER, LOADER, SERVER):
             # It insists that the programs exist. test_bundle.py checks their real paths.
             text = re.sub(r"/opt/pynq-ecc/\S+", "/bin/true", (SERVICE / unit).read_text())
             (tmp_path / unit).write_text(change(text))
-        units = (tmp_path / LOADER, tmp_path / SERVER.replace("@", "@server"))
+        units = (tmp_path / unit.replace("@", "@a") for unit in (SOCKET, BROKER, LOADER, SERVER))
         done = run("systemd-analyze", "verify", "--man=no", *units)
         return done.returncode, [line for line in done.stderr.splitlines() if "pynq-ecc" in line]
 
@@ -128,14 +135,14 @@ def test_systemd_accepts_the_units(tmp_path):
     assert verify(lambda text: text.replace("DeviceAllow", "DeviceAlow"))[1]
 
 
-def test_the_udev_rule_matches_the_devices_that_the_drivers_look_for():
-    rule = (SERVICE / "60-pynq-ecc.rules").read_text()
-    (patterns,) = re.findall(r'SUBSYSTEM=="uio", ATTR\{name\}=="(.*?)"', rule)
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
+def test_systemd_rates_the_broker_as_well_confined(tmp_path):
+    def exposure(text):
+        (tmp_path / BROKER).write_text(text)
+        report = run("systemd-analyze", "security", "--offline=yes", tmp_path / BROKER)
+        if "--offline" in report.stderr:
+            pytest.skip("systemd-analyze rates a unit's file only from version 250 on")
+        return float(*re.findall(r"Overall exposure level for \S+ ([\d.]+)", report.stdout))
 
-    def matches(name):
-        return any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns.split("|"))
-
-    assert all(matches(name) and matches(f"{name}@40000000") for name in UIO_NAMES)
-    assert not matches("audio-codec-ctrl")
-    (group,) = set(re.findall(r'GROUP="(.*?)"', rule))
-    assert f"\ng {group} " in (SERVICE / "pynq-ecc.sysusers").read_text()
+    text = (SERVICE / BROKER).read_text()
+    assert exposure(text) < 1.5 < exposure(text.replace("CapabilityBoundingSet=", ""))
