@@ -1,22 +1,28 @@
 """Time on a Zynq-7000, modelled from the simulated counts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from pynq_ecc._bench.model import ASSUMPTIONS as ASSUMPTIONS
 from pynq_ecc._bench.model import seconds as seconds
 from pynq_ecc._bench.results import MODELLED, Figure, Results
 
 from .arm.servers import SERVERS, STOCK
+from .linux.calls import TRIP
 from .software import CORE, HANDSHAKES, LIBRARIES, MBEDTLS
 
 PERIOD_SECONDS = 300
 
 
+def _trips(counts: Results, quantity: str, of: Mapping[str, str]) -> float:
+    """Return the instructions of so many trips to the broker, which `qemu-arm` does not see."""
+    return sum(calls.value * counts.value(TRIP) for calls in counts.select(quantity, **of))
+
+
 def operations(counts: Results) -> Iterator[Figure]:
     """Model each call from C, and the core's gain over the better library."""
-    for shim in counts.select("instructions", system=CORE):
+    for shim in counts.select("instructions", system=CORE) if counts.select(TRIP) else ():
         cycles, words = (counts.value(name, **shim.of) for name in ("call_cycles", "call_words"))
-        with_core = seconds(shim.value, cycles, words)
+        with_core = seconds(shim.value + _trips(counts, "call_trips", shim.of), cycles, words)
         yield Figure("arm_time", with_core, "s", MODELLED, shim.of)
         subject = {key: shim.of[key] for key in ("curve", "operation")}
         plain = []
@@ -35,9 +41,11 @@ def handshakes(counts: Results) -> Iterator[Figure]:
         taken = {}
         for server in SERVERS:
             of = {"system": server.system, **subject}
-            if not counts.select(parts[0], **of):
+            if not counts.select(parts[0], **of) or (server.uses_core and not counts.select(TRIP)):
                 continue
-            taken[server.system] = time = seconds(*(counts.value(part, **of) for part in parts))
+            own, cycles, words = (counts.value(part, **of) for part in parts)
+            trips = _trips(counts, "handshake_calls", of)
+            taken[server.system] = time = seconds(own + trips, cycles, words)
             yield Figure("handshake_time", time, "s", MODELLED, of)
             clients = int(PERIOD_SECONDS / time)
             yield Figure("clients", clients, "clients in 5 minutes, at most", MODELLED, of)

@@ -7,20 +7,22 @@ from pynq_ecc._bench.results import MODELLED, SIMULATED, Figure, Results
 from pynq_ecc._loaded.ed25519 import ed25519
 from pynq_ecc._spec.curves import CURVE25519
 
-from .arm.python_calls import count_calls
+from .linux.calls import count_python
 from .model import seconds
 from .software import CORE
 
 ED25519 = ("verify_ed25519", CURVE25519.name)
 CALLS = (*product(("verify_many", "verify", "sign_many"), ("P-384", "P-256")), ED25519)
 PARTS = ("overlapped", "gap")
-ITEMS = 400  # on a board, less than one turn at the lock
+ITEMS = 400
 
 
 def counts() -> Iterator[Figure]:
     """Count an item of each call."""
-    for (call, curve), split in zip(CALLS, count_calls(CALLS, ITEMS), strict=True):
-        for part, share in zip(PARTS, split, strict=True):
+    for (call, curve), split in zip(CALLS, count_python(CALLS, ITEMS), strict=True):
+        of = {"call": call, "curve": curve}
+        yield Figure("python_total", split.total, "instructions", SIMULATED, of)
+        for part, share in zip(PARTS, (split.overlapped, split.gap), strict=True):
             of = {"call": call, "curve": curve, "part": part}
             yield Figure("python_instructions", share.instructions, "instructions", SIMULATED, of)
             yield Figure("python_words", share.words, "words", SIMULATED, of)
@@ -37,19 +39,23 @@ def _cycles(results: Results, call: str, curve: str) -> float:
 
 
 def modelled(results: Results) -> Iterator[Figure]:
-    """An item takes its gap, and the longer of the core's work and the host's beside it."""
+    """An item takes its gap, and the longer of the core's work and the broker's beside it.
+
+    In a batch Python has the other processor, and sets the pace if it is slower than that. A
+    single call's Python runs in the gap.
+    """
     for call, curve in CALLS:
         of = {"call": call, "curve": curve}
-        if not results.select("python_instructions", **of):
+        if not results.select("python_total", **of):
             continue
+        counted = [results.value("python_instructions", part=part, **of) for part in PARTS]
         overlapped, gap = (
-            seconds(
-                results.value("python_instructions", part=part, **of),
-                words=results.value("python_words", part=part, **of),
-            )
-            for part in PARTS
+            seconds(count, words=results.value("python_words", part=part, **of))
+            for part, count in zip(PARTS, counted, strict=True)
         )
+        rest = seconds(results.value("python_total", **of) - sum(counted))
         core = seconds(0, _cycles(results, call, curve))
         item = gap + max(core, overlapped)
+        item = max(item, rest) if call.endswith("_many") else item + rest
         yield Figure("python_throughput", 1 / item, "1/s", MODELLED, of)
         yield Figure("core_busy", 100 * core / item, "%", MODELLED, of)

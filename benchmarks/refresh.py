@@ -20,7 +20,8 @@ from .steps import MODELS, WITH_THE_CORE, all_steps
 _NEEDED = ("tunnel-benchmarks", "emulator-csim")
 _NEEDED_BY = {
     "cycles": ("emulator-rtl",),
-    "ipsec": ("linux-guest",),
+    **dict.fromkeys(("calls", WITH_THE_CORE), (*_NEEDED, "linux-guest")),
+    **dict.fromkeys(("ipsec", "python", "trip"), ("linux-guest",)),
     "kernel": ("linux-guest", "build/openvpn/armhf/sbin/openvpn"),
 }
 # Keys of `of` that describe a figure, and may differ in the one that replaces it.

@@ -42,7 +42,7 @@ def counts() -> Iterator[Figure]:
 def modelled(results: Results) -> Iterator[Figure]:
     """A request takes the service's time and then the driver's, as Python runs one thread at once.
 
-    A batch pays for one single call more, which stands for its lock and its first item's wait.
+    A batch pays for one single call more, which stands for its start and its first item's wait.
     One of Ed25519 is a row of single calls.
     """
     driver = Results({}, tuple(python_driver.modelled(results)))

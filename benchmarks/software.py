@@ -10,7 +10,7 @@ from pynq_ecc._bench.results import SIMULATED, Figure
 from pynq_ecc._device.emulator import Emulator
 
 from .arm import instructions, libraries
-from .arm.handshake import KEY_EXCHANGES, WAIT_FOR_CORE, measure_handshake
+from .arm.handshake import KEY_EXCHANGES, WAIT_FOR_BROKER, measure_handshake
 from .arm.servers import ArmServer
 from .arm.work import HELPERS
 
@@ -39,6 +39,7 @@ def through_shim(curve: str, operation: str) -> Iterator[Figure]:
     of = {"system": CORE, "curve": curve, "operation": operation}
     yield Figure("instructions", count, "instructions", SIMULATED, of)
     for counter, quantity, unit in (
+        ("calls", "call_trips", "calls"),
         ("cycles", "call_cycles", "cycles"),
         ("bus_words", "call_words", "words"),
     ):
@@ -58,7 +59,7 @@ def _with_core(
         if done.returncode != 0:
             raise instructions.CountError(f"{program} failed with the core: {done.stderr}")
         counters = re.findall(r"(\w+)=(\d+)", done.stderr.rpartition("totals:")[2])
-        return run.by_caller([WAIT_FOR_CORE]), {name: int(count) for name, count in counters}
+        return run.by_caller([WAIT_FOR_BROKER]), {name: int(count) for name, count in counters}
 
 
 def on_this_host() -> Iterator[Figure]:
@@ -76,5 +77,7 @@ def handshake(server: ArmServer, certificates: str, tls: str) -> Iterator[Figure
     yield Figure("handshake_instructions", count, "instructions", SIMULATED, {**of, **notes})
     yield Figure("handshake_cycles", counters["cycles"], "cycles", SIMULATED, of)
     yield Figure("handshake_words", counters["bus_words"], "words", SIMULATED, of)
+    if server.uses_core:
+        yield Figure("handshake_calls", counters["calls"], "calls", SIMULATED, of)
     for kind, count in cost["work"].items():
         yield Figure("handshake_work", count, "instructions", SIMULATED, {**of, "work": kind})

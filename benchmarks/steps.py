@@ -12,7 +12,7 @@ from .arm.instructions import qemu_takes_plugins
 from .arm.libraries import OPERATIONS
 from .arm.network import can_open_tunnels
 from .arm.servers import SERVERS
-from .linux import guest, ipsec, kernel_share
+from .linux import calls, guest, ipsec, kernel_share
 
 WITH_THE_CORE = "core"  # the part that includes the full build's cycles
 MODELS = (
@@ -48,6 +48,8 @@ def _to_booting() -> str | None:
 
 
 def _calls() -> Iterable[Step]:
+    title = "Counting a call's trip to the broker in ARM Linux"
+    yield Step(title, calls.trip, ("trip", "calls", WITH_THE_CORE), _to_booting)
     for pair in OPERATIONS:
         for where, count, part in (
             ("in software", software.in_libraries, "libraries"),
@@ -76,10 +78,10 @@ def _packets() -> Iterable[Step]:
 
 def _batches() -> Iterable[Step]:
     title = "Counting ARM instructions of the Python driver"
-    yield Step(title, python_driver.counts, ("python",), _to_counting)
-    for calls, sizes in batches.SIZES.items():
-        title = f"Running {calls} of {sizes[-1]:,} items: a minute for every 5,000"
-        yield Step(title, partial(batches.scaling, calls, sizes), ("batches",))
+    yield Step(title, python_driver.counts, ("python",), _to_booting)
+    for names, sizes in batches.SIZES.items():
+        title = f"Running {names} of {sizes[-1]:,} items: a minute for every 5,000"
+        yield Step(title, partial(batches.scaling, names, sizes), ("batches",))
 
 
 def all_steps() -> list[Step]:

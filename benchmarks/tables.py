@@ -233,13 +233,16 @@ def batches(results: Results) -> Table:
 
 def python_calls(results: Results) -> Table:
     counts = ["Instructions beside the core", "Words beside it", "Instructions in the gap"]
-    rows = [["Call", *counts, "Words in the gap", "Items a second", "Core busy, %"]]
+    rows = [
+        ["Call", *counts, "Words in the gap", "All instructions", "Items a second", "Core busy, %"]
+    ]
     for busy in results.select("core_busy"):
         cells = [
             _cell(results, quantity, 1, part=part, **busy.of)
             for part in python_driver.PARTS
             for quantity in ("python_instructions", "python_words")
         ]
+        cells.append(_cell(results, "python_total", 1, **busy.of))
         rates = [_cell(results, "python_throughput", 1, **busy.of), number(busy.value)]
         rows.append([f"{busy.of['curve']} `{busy.of['call']}`", *cells, *rates])
     return rows

@@ -7,6 +7,7 @@ from flow.engines.ecc.config import COMPACT, FULL, Config
 from pynq_ecc._bench.results import Figure, Results
 
 from .arm.servers import WITH_PROVIDER
+from .linux.calls import TRIP
 from .linux.ipsec import ENGINE
 from .software import CORE
 
@@ -100,8 +101,10 @@ TARGETS = (
     Target("ARM instructions that ESP adds to such a packet", "esp_instructions", _ESP, 16_000),
     Target("A packet of any size, times faster than in mbedTLS", "tunnel_speedup", {}, 1, True),
     Target(
-        "The core busy in verify_many on either curve, in %", "core_busy", _VERIFY_MANY, 80, True
+        "The core busy in verify_many on either curve, in %", "core_busy", _VERIFY_MANY, 92, True
     ),
+    Target("ARM instructions of a call's trip to the broker and back", TRIP, {}, 20_000),
+    Target("ARM instructions of Python's verify", "python_total", {"call": "verify"}, 130_000),
     # Linear growth gives 10, and a tenth more allows for the noise of a timing.
     Target("A batch's time for ten times the items", "batch_time_ratio", {}, 11),
     Target("A batch's peak memory in MB", "batch_memory", {}, 200),

@@ -10,10 +10,6 @@
 // Meanwhile the file `output` plus `.live` holds the running total as 64 bits, less what is charged
 // to functions that poll the hardware.
 //
-// With the argument `watch=on` next, the guest may put an address and a length after that total.
-// Each access within them then adds a line to `output` plus `.accesses`: the total, the offset, the
-// bytes, and 1 for a store.
-//
 // QEMU knows only the program's own names. To give it those of one shared object too, put
 // `module=PATH` and `symbols=FILE` last. FILE has lines of an address, a size, a kind and a name.
 
@@ -39,12 +35,6 @@ size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb*);
 struct qemu_plugin_insn* qemu_plugin_tb_get_insn(const struct qemu_plugin_tb*, size_t index);
 const char* qemu_plugin_insn_symbol(const struct qemu_plugin_insn*);
 void* qemu_plugin_insn_haddr(const struct qemu_plugin_insn*);
-void qemu_plugin_register_vcpu_mem_cb(struct qemu_plugin_insn*,
-                                      void (*)(unsigned, uint32_t, uint64_t, void*), int flags,
-                                      int kinds, void* data);
-unsigned qemu_plugin_mem_size_shift(uint32_t access);
-bool qemu_plugin_mem_is_store(uint32_t access);
-enum { LOADS_AND_STORES = 3 };
 
 // Set by the build, since QEMU 9 refuses version 1 and earlier releases refuse version 2.
 int qemu_plugin_version = PLUGIN_API_VERSION;
@@ -64,10 +54,7 @@ static struct block start_up = {.function = "(start-up)"};
 static struct block* blocks = &start_up;
 static struct block* last_named = &start_up;
 static struct block* caller = &start_up;
-static volatile struct {
-  uint64_t total, watched_address, watched_bytes;
-}* live;
-static FILE* accesses;
+static volatile uint64_t* live_total;
 
 enum { MOST_HELPERS = 32 };
 static const char* helpers[MOST_HELPERS + 1];
@@ -148,7 +135,7 @@ static const char* function_of(const struct qemu_plugin_insn* instruction) {
 static void charge(uint64_t instructions) {
   caller->charged += instructions;
   if (!caller->is_wait) {
-    live->total += instructions;
+    *live_total += instructions;
   }
 }
 
@@ -168,23 +155,9 @@ static void run_nameless(unsigned cpu, void* length) {
   charge((uintptr_t)length);
 }
 
-static void note_access(unsigned cpu, uint32_t access, uint64_t address, void* data) {
-  (void)cpu;
-  (void)data;
-  const uint64_t offset = address - live->watched_address;
-  if (offset < live->watched_bytes) {
-    fprintf(accesses, "%" PRIu64 " %" PRIu64 " %u %d\n", live->total, offset,
-            1u << qemu_plugin_mem_size_shift(access), qemu_plugin_mem_is_store(access));
-  }
-}
-
 static void translate(uint64_t id, struct qemu_plugin_tb* translated) {
   (void)id;
   const size_t length = qemu_plugin_tb_n_insns(translated);
-  for (size_t i = 0; accesses != NULL && i < length; i++) {
-    qemu_plugin_register_vcpu_mem_cb(qemu_plugin_tb_get_insn(translated, i), note_access, 0,
-                                     LOADS_AND_STORES, NULL);
-  }
   const char* function = function_of(qemu_plugin_tb_get_insn(translated, 0));
   if (function == NULL) {
     qemu_plugin_register_vcpu_tb_exec_cb(translated, run_nameless, 0, (void*)length);
@@ -202,9 +175,6 @@ static void translate(uint64_t id, struct qemu_plugin_tb* translated) {
 
 static void report(uint64_t id, void* path) {
   (void)id;
-  if (accesses != NULL) {
-    fflush(accesses);
-  }
   FILE* output = fopen(path, "w");
   if (output == NULL) {
     perror(path);
@@ -221,22 +191,13 @@ static bool map_live_total(const char* output) {
   char path[PATH_MAX];
   snprintf(path, sizeof path, "%s.live", output);
   const int file = open(path, O_RDWR | O_CREAT | O_TRUNC, 0600);
-  if (file < 0 || ftruncate(file, sizeof *live) != 0 ||
-      (live = mmap(NULL, sizeof *live, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)) ==
+  if (file < 0 || ftruncate(file, sizeof *live_total) != 0 ||
+      (live_total = mmap(NULL, sizeof *live_total, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)) ==
           MAP_FAILED) {
     perror(path);
     return false;
   }
   return close(file) == 0;
-}
-
-static bool open_accesses(const char* output) {
-  char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s.accesses", output);
-  if ((accesses = fopen(path, "w")) == NULL) {
-    perror(path);
-  }
-  return accesses != NULL;
 }
 
 int qemu_plugin_install(uint64_t id, const void* info, int argc, char** argv) {
@@ -248,8 +209,6 @@ int qemu_plugin_install(uint64_t id, const void* info, int argc, char** argv) {
     module = strdup(argv[argc - 2] + strlen(named));
     argc -= 2;
   }
-  const bool watches = argc >= 2 && strcmp(argv[argc - 1], "watch=on") == 0;
-  argc -= watches;
   bool understood = argc >= 1 && argc <= 1 + MOST_HELPERS && starts_with(argv[0], output);
   for (int i = 1; understood && i < argc; i++) {
     understood = starts_with(argv[i], helper);
@@ -258,12 +217,12 @@ int qemu_plugin_install(uint64_t id, const void* info, int argc, char** argv) {
   if (!understood) {
     fprintf(stderr,
             "The counter takes output=FILE, then up to %d of helper=PREFIX, then perhaps "
-            "watch=on, then perhaps module=PATH and symbols=FILE\n",
+            "module=PATH and symbols=FILE\n",
             MOST_HELPERS);
     return 1;
   }
   const char* path = argv[0] + strlen(output);
-  if (!map_live_total(path) || (watches && !open_accesses(path))) {
+  if (!map_live_total(path)) {
     return 1;
   }
   qemu_plugin_register_vcpu_tb_trans_cb(id, translate);

@@ -4,7 +4,7 @@ import re
 from contextlib import ExitStack
 from typing import NamedTuple, TypedDict
 
-from pynq_ecc._device.emulator import Emulator
+from pynq_ecc._device.emulator import DEVICE_VARIABLE, Emulator
 from pynq_ecc._spec.counters import COUNTERS
 from pynq_ecc._vpn import Server
 
@@ -13,8 +13,8 @@ from .network import private_network
 from .servers import ArmServer
 from .work import HELPERS, by_kind
 
-# How long this polls depends on the simulation's speed. The core's cycles stand in its place.
-WAIT_FOR_CORE = "pynq_ecc_wait_for_core"
+# The core's cycles and the trip that is counted in the Linux guest stand in its place.
+WAIT_FOR_BROKER = "pynq_ecc_wait_for_broker"
 # By the kind of certificates. X25519 is what OpenVPN chooses unless it is told otherwise.
 KEY_EXCHANGES = {"P-384": "P-384", "P-256": "X25519", "RSA-2048": "X25519"}
 
@@ -25,8 +25,6 @@ _CLIENT = "/usr/sbin/openvpn"
 # A client's end stays down, so that the kernel sends no packets of its own through it.
 CLIENT_TUNNEL = ("dev tun", "ifconfig-noexec")
 _DEFAULT_CIPHERS = "data-ciphers AES-256-GCM:AES-128-GCM:CHACHA20-POLY1305"
-# From the tunnel's namespace the emulator's path cannot be opened, so the server inherits it.
-OPEN_WINDOW = ("sh", "-c", 'PYNQ_ECC_DEVICE=/proc/self/fd/9 exec "$@" 9<>"$0"')
 _EXTRA_HANDSHAKES = 4
 
 
@@ -78,10 +76,10 @@ def _version(log: str) -> str:
 
 def _serve(kind: ArmServer, handshakes: int, certificates: str, tls: str, tunnel: bool) -> _Served:
     with counted(HELPERS, kind.module) as run, ExitStack() as cleanup:
-        with_window = []
+        environment = {"PYNQ_ECC_HARDENED": "0"}
         if kind.uses_core:
             core = cleanup.enter_context(Emulator("csim", cipher=False))
-            with_window = [*OPEN_WINDOW, core.device]
+            environment[DEVICE_VARIABLE] = core.device
         inside = cleanup.enter_context(private_network()) if tunnel else []
         with Server(
             "require" if kind.uses_core else "off",
@@ -89,8 +87,8 @@ def _serve(kind: ArmServer, handshakes: int, certificates: str, tls: str, tunnel
             tls,
             groups=_GROUPS[KEY_EXCHANGES[certificates]],
             options=[_DEFAULT_CIPHERS, *(TUNNEL if tunnel else ())],
-            environment={"PYNQ_ECC_HARDENED": "0"},
-            command=[*with_window, *inside, *run.qemu, *kind.arguments()],
+            environment=environment,
+            command=[*inside, *run.qemu, *kind.arguments()],
         ) as server:
             # One at a time, so that no client waits long enough to send a packet again.
             for _ in range(handshakes):
@@ -101,7 +99,7 @@ def _serve(kind: ArmServer, handshakes: int, certificates: str, tls: str, tunnel
                 else {}
             )
             version, cipher_suite = _version(server.log()), server.cipher_suite()
-        waiting = [WAIT_FOR_CORE] if kind.uses_core else []
+        waiting = [WAIT_FOR_BROKER] if kind.uses_core else []
         return _Served(
             version, cipher_suite, counters, run.profile(waiting), run.by_caller(waiting)
         )

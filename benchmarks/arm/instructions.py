@@ -10,7 +10,6 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from flow.support import running
 from flow.support.paths import BUILD
@@ -32,15 +31,6 @@ class CountError(RuntimeError):
     """The instructions could not be counted."""
 
 
-class Access(NamedTuple):
-    """A load or a store in the memory that the program asked to have watched."""
-
-    instructions: int  # so far
-    offset: int
-    size: int
-    is_store: bool
-
-
 @functools.cache
 def qemu_takes_plugins() -> bool:
     """Tell whether this machine's QEMU can count at all. A statically linked one cannot."""
@@ -54,13 +44,11 @@ class Counted:
     output: Path
     helpers: Collection[str]
     module: Path | None
-    watching: bool = False
 
     @property
     def qemu(self) -> list[str]:
         options = [f"file={PLUGIN}", f"output={self.output}"]
         options += [f"helper={prefix}" for prefix in self.helpers]
-        options += ["watch=on"] * self.watching
         if self.module:
             options += [f"module={self.module}", f"symbols={self.output.with_name(_SYMBOLS)}"]
         return [*QEMU, "-plugin", ",".join(option.replace(",", ",,") for option in options)]
@@ -68,12 +56,6 @@ class Counted:
     def so_far(self) -> int:
         """Return the running program's instructions, without its waits for the hardware."""
         return int.from_bytes(Path(f"{self.output}.live").read_bytes()[:8], sys.byteorder)
-
-    def accesses(self) -> list[Access]:
-        """Return the watched accesses of a program that has ended, in order."""
-        with Path(f"{self.output}.accesses").open() as lines:
-            rows = (map(int, line.split()) for line in lines)
-            return [Access(total, at, size, bool(store)) for total, at, size, store in rows]
 
     def profile(self, leave_out: Collection[str] = ()) -> Profile:
         """Return the instructions by function, the dearest first.
@@ -116,9 +98,7 @@ def _functions_of(module: Path) -> str:
 
 
 @contextmanager
-def counted(
-    helpers: Collection[str] = (), module: Path | None = None, watching: bool = False
-) -> Iterator[Counted]:
+def counted(helpers: Collection[str] = (), module: Path | None = None) -> Iterator[Counted]:
     """Prepare one run under the counter. `helpers` are how the names of such functions start.
 
     The functions of the shared object `module` are counted by name, as the program's own are.
@@ -130,7 +110,7 @@ def counted(
     with tempfile.TemporaryDirectory(prefix="pynq-ecc-count-") as directory:
         if module:
             Path(directory, _SYMBOLS).write_text(_functions_of(module))
-        yield Counted(Path(directory, "blocks"), helpers, module and module.resolve(), watching)
+        yield Counted(Path(directory, "blocks"), helpers, module and module.resolve())
 
 
 def profile_program(

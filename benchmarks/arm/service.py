@@ -21,7 +21,7 @@ from pynq_ecc._spec.curves import CURVE25519
 from pynq_ecc._spec.known_answers import ED25519_EXAMPLE, EXAMPLES
 
 from .instructions import CountError, counted
-from .python_calls import arm_python
+from .python import arm_python
 
 VERSION = f"Tornado {tornado.version}"
 _GUEST = Path(__file__).with_name("service_guest.py")

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import NamedTuple
 
-from pynq_ecc._device.emulator import Emulator
+from pynq_ecc._device.emulator import DEVICE_VARIABLE, Emulator
 from pynq_ecc._spec.cipher_layout import EMULATED_STOPWATCH
 from pynq_ecc._vpn import Server
 from pynq_ecc._vpn.process import find_openvpn
@@ -26,9 +26,6 @@ from .servers import WITH_CORE, ArmServer
 
 SIZES = (SMALLEST_PACKET, 64, 256, 576, 1400)
 
-# From the tunnel's namespace the emulators' paths cannot be opened, so the server inherits both.
-_OPEN_BOTH = 'exec 8<>"$1" 9<>"$0"; shift; PYNQ_ECC_DEVICE=/proc/self/fd/9 exec "$@"'
-_INHERITED_ENGINE = "/proc/self/fd/8"
 _IPV6 = 6
 _GROUPS = 7
 _ROUND_TRIPS = 10
@@ -48,19 +45,19 @@ class PacketCost(NamedTuple):
 def measure_traffic(kind: ArmServer, sizes: tuple[int, ...] = SIZES) -> Iterator[PacketCost]:
     """Ping the server's kernel through a tunnel with each cipher, one packet at a time."""
     with counted(module=kind.module) as run, ExitStack() as cleanup:
-        with_engines, engine = [], None
+        environment, engine = {}, None
         if kind.uses_core:
             core = cleanup.enter_context(Emulator("csim", cipher=True))
             assert core.cipher
-            core.name_engine(_INHERITED_ENGINE)
             engine = Path(core.cipher.device)
-            with_engines = ["sh", "-c", _OPEN_BOTH, core.device, str(engine)]
+            environment[DEVICE_VARIABLE] = core.device
         inside = cleanup.enter_context(private_network())
         with Server(
             "require" if kind.uses_core else "off",
             "P-256",
             options=["dev tun", *NETWORK, f"data-ciphers {':'.join(CIPHERS)}", NO_PINGS],
-            command=[*with_engines, *inside, *run.qemu, *kind.arguments()],
+            environment=environment,
+            command=[*inside, *run.qemu, *kind.arguments()],
         ) as server:
             for cipher in CIPHERS:
                 with closing(Peer(server, cipher, command=[*inside, find_openvpn()])) as peer:

@@ -8,8 +8,6 @@ from .instructions import Profile
 HELPERS = (
     *("mbedtls_mpi_", "mpi_", "add_sub_mpi", "exp_mod_", "mbedtls_ct_"),
     *("mbedtls_zeroize_and_free", "mbedtls_platform_zeroize", "__aeabi_", "__udiv"),
-    # The wait for the core calls these at every poll, and they must be left out with it.
-    *("pynq_ecc_keep_place", "pynq_ecc_is_truncated"),
 )
 _KINDS = {
     "curves": re.compile(r"ecp_|ecdsa|ecdh"),

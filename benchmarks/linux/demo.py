@@ -11,7 +11,7 @@ from flow.support.paths import BUILD
 from flow.support.steps import say
 from host_patches.packaging.bundle import make_bundle
 
-from . import network, vpn
+from . import broker, network, vpn
 from .guest import Guest, GuestError
 from .machines import VIRT
 
@@ -69,6 +69,7 @@ def main() -> None:
     with boot() as guest:
         say("Installing the bundle. The guest has no compiler, so its module is cross-built")
         print(guest.run(INSTALL))
+        broker.start(guest)
         network.join_hosts(guest)
         say(f"IPsec: {ROUND_TRIPS} round trips of {_BYTES} bytes, with software at the far end")
         for line in ipsec(guest):

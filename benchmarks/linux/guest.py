@@ -8,6 +8,7 @@ import json
 import os
 import re
 import select
+import signal
 import socket
 import struct
 import subprocess
@@ -30,7 +31,7 @@ from .machines import RAM_BYTES, VIRT, Machine
 
 _SECONDS = 300
 _STATUS = re.compile(rb"@@ (\d+)\n")
-_COUNTS = struct.Struct("QQ")
+_COUNTS, _ACCESS = struct.Struct("QQ"), struct.Struct("QII")
 _KERNEL_OPTIONS = (
     "mem=512M cma=64M loglevel=1 panic=-1 oops=panic "
     "ipv6.disable_ipv6=1 uio_pdrv_genirq.of_id=generic-uio"
@@ -46,6 +47,14 @@ class Instructions(NamedTuple):
 
     user: int
     kernel: int
+
+
+class Access(NamedTuple):
+    """A load or a store of user space's in the core's window."""
+
+    instructions: int  # so far, with the kernel's
+    offset: int
+    is_store: bool
 
 
 def obstacle() -> str | None:
@@ -74,6 +83,7 @@ class Guest:
         with ExitStack() as self._undo:
             folder = Path(self._undo.enter_context(tempfile.TemporaryDirectory()))
             self.ram, self._counts = self._file(RAM_BYTES), self._file(_COUNTS.size)
+            self._trace = self._file(0)
             self.core = self._emulate(find_program("csim"), machine.core_at)
             self.engine = self._emulate(
                 find_program("csim", "cipher"),
@@ -124,6 +134,9 @@ class Guest:
             if machine.counts:
                 plugin = str(counting_plugin()).replace(",", ",,")
                 plugin += f",counts={self._counts},idle={theirs[2]}"
+                if machine.traces:
+                    plugin += f",trace={self._trace},window={machine.core_address}"
+                    self.core.send_signal(signal.SIGSTOP)
                 arguments += ["-icount", "shift=1", "-plugin", plugin]
             self._qemu = self._spawn(
                 *machine.command("memory-backend=ram"),
@@ -133,13 +146,13 @@ class Guest:
                 *("-chardev", f"socket,id=monitor,fd={theirs[1]}", "-mon", "monitor,mode=control"),
                 *(word for port in machine.serial_ports for word in ("-serial", port)),
                 *("-kernel", machine.kernel.image, *arguments),
-                shared=[*theirs, self._counts],
+                shared=[*theirs, self._counts, self._trace],
             )
         lines = Lines(qtest, machine)
         for line, emulator in enumerate((self.core, self.engine), start=machine.core_line):
             _start(lines.follow, emulator.stdout, None if machine.counts else line)
         if machine.counts:
-            _start(lines.keep_in_step, idle, self.ram)
+            _start(lines.keep_in_step, idle, self.ram, self.core.pid)
         self._finish("booting")
 
     def _finish(self, what: str) -> str:
@@ -175,6 +188,10 @@ class Guest:
         self._qemu.stdin.write(f"{command}\n".encode())
         return self._finish(command)
 
+    def until(self, condition: str) -> None:
+        """Return once a command of the shell's succeeds."""
+        self.run(f"until {condition}; do usleep 50000; done")
+
     def shut_down(self) -> None:
         """Have systemd reboot, which ends QEMU. The disk is then fit for another guest."""
         self._qemu.communicate(b"systemctl reboot\n", _patience())
@@ -182,6 +199,11 @@ class Guest:
     def instructions(self) -> Instructions:
         """Return what a machine that counts has run so far."""
         return Instructions(*_COUNTS.unpack(os.pread(self._counts, _COUNTS.size, 0)))
+
+    def accesses(self) -> list[Access]:
+        """Return what a machine that traces has seen so far, in order."""
+        records = _ACCESS.iter_unpack(os.pread(self._trace, os.fstat(self._trace).st_size, 0))
+        return [Access(total, offset, bool(is_store)) for total, offset, is_store in records]
 
     def close(self) -> None:
         """End QEMU and the emulators."""

@@ -1,18 +1,21 @@
 """Carry the emulators' interrupts to the guest."""
 
 import os
+import signal
 import socket
 import threading
 import time
 from contextlib import suppress
 from typing import IO
 
+from pynq_ecc._spec import layout
 from pynq_ecc._spec.cipher_layout import DOORBELL_PAGES, Register
 
 from .machines import Machine
 
 _COUNT_MODULUS = 1 << 16
 _NAP_SECONDS = 1e-4
+_CORE_IS_POLLED = b"\1"
 _PROGRAM_HAS_ENDED = (OSError, ValueError)
 
 
@@ -37,12 +40,22 @@ class Lines:
                 if line is not None:
                     self._set(line, int(change.split()[1]))
 
-    def keep_in_step(self, plugin: socket.socket, ram: int) -> None:
+    def _run_core(self, ram: int, emulator: int) -> None:
+        """Let the stopped emulator finish one command."""
+        control = self._machine.core_at + layout.Register.CONTROL
+        os.kill(emulator, signal.SIGCONT)
+        while os.pread(ram, 1, control)[0] & layout.Control.START:
+            time.sleep(_NAP_SECONDS)
+        os.kill(emulator, signal.SIGSTOP)
+        os.waitid(os.P_PID, emulator, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+
+    def keep_in_step(self, plugin: socket.socket, ram: int, core: int) -> None:
         """Each time the processor is about to sleep, hold it until the engine has answered.
 
         So the guest's clock stands still while the emulator works, however busy the host is. The
         interrupt is a pulse, since the emulator lowers its line long after the hardware would.
-        This supposes that the kernel's channel is the first, and has been started once.
+        This supposes that the kernel's channel is the first, and has been started once. A machine
+        that traces is also held for the core, whose emulator has the pid `core`.
         """
 
         def count(offset: int) -> int:
@@ -50,7 +63,9 @@ class Lines:
             return int.from_bytes(word, "little") % _COUNT_MODULUS
 
         with suppress(*_PROGRAM_HAS_ENDED):
-            while plugin.recv(1):
+            while asked := plugin.recv(1):
+                if asked == _CORE_IS_POLLED:
+                    self._run_core(ram, core)
                 rung = count(DOORBELL_PAGES + Register.DOORBELL)
                 while count(Register.COMPLETIONS) != rung:
                     time.sleep(_NAP_SECONDS)

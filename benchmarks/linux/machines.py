@@ -43,6 +43,7 @@ class Machine:
     serial_ports: tuple[str, ...]
     console: str
     counts: bool = False
+    traces: bool = False  # accesses to the core, which then runs only when it is polled
     poses_as: str = ""  # one more name in the device tree's `compatible`
 
     @property
@@ -103,6 +104,7 @@ VIRT = Machine(
 )
 SMALL_VIRT = replace(VIRT, processors=1, controller_object="/machine/unattached/device[1]")
 COUNTING = replace(SMALL_VIRT, counts=True)
+TRACING = replace(COUNTING, traces=True)
 ZYNQ = Machine(
     kernel=ZynqKernel(),
     options="xilinx-zynq-a9",

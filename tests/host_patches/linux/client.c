@@ -1,5 +1,5 @@
-/* A user of the module's device. It first becomes nobody, in the group that its first argument
- * numbers. The second says what to do; anything unexpected is an error. */
+/* A user of the module's device, which the broker lends it. Unless its first argument is 0, it
+ * becomes nobody in the group of that number. The second says what to do, or names a program. */
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -7,10 +7,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "clock.h"
 #include "packet.h"
+#include "session.h"
 
 #define EXPECT(condition) ((condition) ? (void)0 : errx(1, "not so: %s", #condition))
 
@@ -30,9 +33,23 @@ static bool wait_for(void* context, pynq_ecc_slot slot) {
   return pynq_ecc_is_complete(slot);
 }
 
+static void keep(void* kept, int device) {
+  *(int*)kept = dup(device);
+}
+
 static int open_device(void) {
-  const int device = open(PYNQ_ECC_CIPHER_DEVICE_PATH, O_RDWR);
-  if (device < 0) err(1, "open");
+  static pynq_ecc_broker broker;
+  pynq_ecc_session* const session = malloc(sizeof *session);
+  pynq_ecc_reply reply;
+  pynq_ecc_reason reason;
+  int device;
+  pynq_ecc_init_broker(&broker, "");
+  pynq_ecc_init_session(session);
+  if (!pynq_ecc_open_session(session, &broker, PYNQ_ECC_BROKER_CHANNEL,
+                             patience_ms * PYNQ_ECC_MILLISECOND, keep, &device, &reply, &reason)) {
+    errx(1, "%s", reason.text);
+  }
+  EXPECT(ioctl(device, PYNQ_ECC_CIPHER_IOCTL_LEND) != 0 && errno == EBUSY);
   return device;
 }
 
@@ -139,7 +156,8 @@ static void flood(void) {
 
 int main(int count, char** arguments) {
   EXPECT(count >= 3);
-  EXPECT(setgroups(0, NULL) == 0 && setgid(atoi(arguments[1])) == 0 && setuid(NOBODY) == 0);
+  const gid_t group = atoi(arguments[1]);
+  EXPECT(group == 0 || (setgroups(0, NULL) == 0 && setgid(group) == 0 && setuid(NOBODY) == 0));
   setlinebuf(stdout);
   const char* const what = arguments[2];
   if (strcmp(what, "packets") == 0) {

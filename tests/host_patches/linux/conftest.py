@@ -1,6 +1,81 @@
+import re
+import signal
+from contextlib import contextmanager
+from pathlib import Path
+
 import pytest
 
-from benchmarks.linux.guest import obstacle
+from benchmarks.linux import broker, network
+from benchmarks.linux.guest import Guest, obstacle
+from benchmarks.linux.image import program
+from benchmarks.linux.machines import VIRT, ZYNQ
+from host_patches.linux.sources import NAME, module_sources
+from tests.host_patches.linux import members
+
+TRACING = "/sys/kernel/tracing"
+DMA_CHECKS = "/sys/kernel/debug/dma-api"
+DEFECTS = (
+    ("queue.c", "\tif (!request->opens)\n", "\tcopy->tag[0] ^= 1;\n\tif (!request->opens)\n"),
+    ("channel.c", "bounds.size = bytes;", "bounds.size = 2 * bytes;"),
+)
+
+
+def planted_module(kernel):
+    sources = module_sources()
+    for name, old, new in DEFECTS:
+        assert sources[name].count(old) == 1
+        sources[name] = sources[name].replace(old, new)
+    return kernel.build(NAME, sources, "-planted")
+
+
+@pytest.fixture(scope="package", params=["virt", pytest.param("zynq", marks=pytest.mark.slow)])
+def booted(debian, request):
+    """Debian's kernel, or our own, which checks DMA, locks and the heap."""
+    machine = {"virt": VIRT, "zynq": ZYNQ}[request.param]
+    files = {**members.guest_files(), **broker.guest_files()}
+    files["bin/compare"] = program(Path(__file__).with_name("compare.c"))
+    files |= {**network.guest_files(machine), "planted.ko": planted_module(machine.kernel)}
+    with Guest(files, machine=machine, options="cryptomgr.noextratests=1") as guest:
+        guest.run("dmesg -c >/dev/null")  # the Zynq's warns that it leaves a processor unused
+        network.join_hosts(guest)
+        if machine is ZYNQ:
+            guest.run(f"mount -t debugfs debug /sys/kernel/debug; echo 1 >{DMA_CHECKS}/all_errors")
+        else:
+            guest.run(f"mount -t tracefs trace {TRACING}")
+            guest.run(f"echo cma_alloc_finish cma_release >{TRACING}/set_event")
+        yield guest
+
+
+def memories_held(guest):
+    """Count the channels' memories by the kernel's own records."""
+    if guest.machine is ZYNQ:
+        assert guest.run(f"cat {DMA_CHECKS}/disabled {DMA_CHECKS}/error_count") == "N\n0"
+        return guest.run(f"cat {DMA_CHECKS}/dump").count(" idx ")
+    trace = guest.run(f"cat {TRACING}/trace")
+    return trace.count("cma_alloc_finish") - trace.count("cma_release")
+
+
+@pytest.fixture
+def guest(booted):
+    """Each test must leave a module that unloads, no memory taken, and a kernel that is well."""
+    broker.start(booted)
+    yield booted
+    booted.run("kill -9 $broker $flood $traffic $(pidof member); wait; flood= traffic=")
+    network.unprotect(booted)
+    if NAME in booted.run("cat /proc/modules"):
+        network.unload(booted)
+    log = booted.run("dmesg -c")
+    assert not re.search("BUG|Oops|nobody cared|Bad page|WARNING(?!.*testmgr)", log), log
+    assert memories_held(booted) == 0
+
+
+@contextmanager
+def stalled(emulator):
+    emulator.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        emulator.send_signal(signal.SIGCONT)
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.linux import demo, network
+from benchmarks.linux import broker, demo, network
 from flow.support.archive import unpack_package
 from host_patches.linux.kernels import Kernel
 from host_patches.linux.sources import NAME
@@ -112,10 +112,12 @@ def test_dkms_builds_the_bundle_s_sources_or_the_installer_says_so(script, tmp_p
 def test_the_demo_and_then_uninstalling(debian):
     with demo.boot() as guest:
         assert "NO KERNEL MODULE, since DKMS is missing" in guest.run(demo.INSTALL)
+        broker.start(guest)
         network.join_hosts(guest)
         for line in demo.ipsec(guest):
             assert f"packets={2 * demo.ROUND_TRIPS} software_packets=0" in line
-        assert any("/dev/uio0" in line for line in demo.openvpn(guest))
+        assert any(broker.PATH in line for line in demo.openvpn(guest))
+        broker.kill(guest)
         guest.run(f"{demo.INSTALL} --uninstall")
         assert NAME not in guest.run("cat /proc/modules")
         assert guest.run("ls /opt /usr/src /etc/pynq-ecc/server.conf | grep pynq") == (

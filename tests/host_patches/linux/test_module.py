@@ -1,92 +1,23 @@
 """The module in ARM Linux under QEMU, with the emulators as its devices."""
 
 import re
-import signal
-from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
 from benchmarks.linux import network
 from benchmarks.linux.guest import Guest, GuestError
-from benchmarks.linux.image import program
-from benchmarks.linux.machines import VIRT, ZYNQ
+from benchmarks.linux.machines import VIRT
 from benchmarks.linux.network import LOAD, PARAMETERS, counters, round_trips
-from host_patches.linux.sources import NAME, module_sources
-from pynq_ecc import reference
-from pynq_ecc._spec.cipher_layout import CHANNELS, DEVICE_PATH
+from host_patches.linux.sources import NAME
+from pynq_ecc._spec.cipher_layout import CHANNELS
+from tests.host_patches.linux.conftest import memories_held, stalled
+from tests.host_patches.linux.members import MEMBER
 
-HERE = Path(__file__).parent
-GROUP = 900
 FUZZED_PACKETS = 3000  # the fixed vectors make a few hundred
-TRACING = "/sys/kernel/tracing"
-DMA_CHECKS = "/sys/kernel/debug/dma-api"
 NO_FUZZING = "/sys/module/cryptomgr/parameters/noextratests"
-UIO = "/sys/class/uio/uio0"
-CLIENT = f"client {GROUP}"
 GCM = "gcm-aes-pynq-ecc gcm_base\\(ctr\\(aes-generic\\),ghash-generic\\)"
 CHACHA = "{0}-pynq-ecc {0}\\(chacha20-generic,poly1305-generic\\)"
 DRIVERS = ("gcm-aes-pynq-ecc", "rfc7539-pynq-ecc", "rfc7539esp-pynq-ecc")
-DEFECTS = (
-    ("queue.c", "\tif (!request->opens)\n", "\tcopy->tag[0] ^= 1;\n\tif (!request->opens)\n"),
-    ("channel.c", "bounds.size = bytes;", "bounds.size = 2 * bytes;"),
-)
-
-
-def planted_module(kernel):
-    sources = module_sources()
-    for name, old, new in DEFECTS:
-        assert sources[name].count(old) == 1
-        sources[name] = sources[name].replace(old, new)
-    return kernel.build(NAME, sources, "-planted")
-
-
-@pytest.fixture(scope="module", params=["virt", pytest.param("zynq", marks=pytest.mark.slow)])
-def booted(debian, request):
-    """Debian's kernel, or our own, which checks DMA, locks and the heap."""
-    machine = {"virt": VIRT, "zynq": ZYNQ}[request.param]
-    programs = (HERE / "client.c", HERE / "compare.c", HERE.parent / "lib/driver_client.c")
-    files = {f"bin/{source.stem}": program(source) for source in programs}
-    files |= {**network.guest_files(machine), "planted.ko": planted_module(machine.kernel)}
-    with Guest(files, machine=machine, options="cryptomgr.noextratests=1") as guest:
-        guest.run("dmesg -c >/dev/null")  # the Zynq's warns that it leaves a processor unused
-        network.join_hosts(guest)
-        if machine is ZYNQ:
-            guest.run(f"mount -t debugfs debug /sys/kernel/debug; echo 1 >{DMA_CHECKS}/all_errors")
-        else:
-            guest.run(f"mount -t tracefs trace {TRACING}")
-            guest.run(f"echo cma_alloc_finish cma_release >{TRACING}/set_event")
-        yield guest
-
-
-def memories_held(guest):
-    """Count the channels' memories by the kernel's own records."""
-    if guest.machine is ZYNQ:
-        assert guest.run(f"cat {DMA_CHECKS}/disabled {DMA_CHECKS}/error_count") == "N\n0"
-        return guest.run(f"cat {DMA_CHECKS}/dump").count(" idx ")
-    trace = guest.run(f"cat {TRACING}/trace")
-    return trace.count("cma_alloc_finish") - trace.count("cma_release")
-
-
-@pytest.fixture
-def guest(booted):
-    """Each test must leave a module that unloads, no memory taken, and a kernel that is well."""
-    yield booted
-    booted.run("kill -9 $flood $traffic; wait; flood= traffic=")
-    network.unprotect(booted)
-    if NAME in booted.run("cat /proc/modules"):
-        network.unload(booted)
-    log = booted.run("dmesg -c")
-    assert not re.search("BUG|Oops|nobody cared|Bad page|WARNING(?!.*testmgr)", log), log
-    assert memories_held(booted) == 0
-
-
-def load(guest, command=LOAD):
-    guest.run(f"{command} && chown 0:{GROUP} {DEVICE_PATH} && chmod 660 {DEVICE_PATH}")
-
-
-def until(guest, condition):
-    guest.run(f"until {condition}; do usleep 50000; done")
 
 
 def selftests(guest):
@@ -96,31 +27,26 @@ def selftests(guest):
     return {driver: result for driver, result in found if driver in DRIVERS}
 
 
+def await_no_clients(guest):
+    guest.until(f"grep -q clients=0 /sys/class/misc/{NAME}/counters")
+
+
 def start_flood(guest):
-    guest.run(f"rm -f /tmp/flood; {CLIENT} flood >/tmp/flood 2>&1 & flood=$!")
-    until(guest, "[ -s /tmp/flood ]")
+    guest.run(f"rm -f /tmp/flood; {MEMBER} flood >/tmp/flood 2>&1 & flood=$!")
+    guest.until("[ -s /tmp/flood ]")
     assert guest.run("cat /tmp/flood") == "flooding"
 
 
 def tunnel(guest, cipher="AES-256-GCM"):
     """The far end is made while there is only software."""
     network.protect(guest, "far", cipher)
-    load(guest)
+    guest.run(LOAD)
     network.protect(guest, "near", cipher)
-
-
-@contextmanager
-def stalled(emulator):
-    emulator.send_signal(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        emulator.send_signal(signal.SIGCONT)
 
 
 @pytest.mark.slow
 def test_software_agrees_and_takes_what_is_past_the_limits(guest):
-    load(guest)
+    guest.run(LOAD)
     lengths = "0 1 63 1400 5000"
     algorithms = [f"{GCM} {key} 12" for key in (16, 24, 32)]
     algorithms += [CHACHA.format("rfc7539") + " 32 12", CHACHA.format("rfc7539esp") + " 36 8"]
@@ -160,11 +86,11 @@ def test_the_console_loses_no_status_while_children_end(booted):
 
 
 def test_planted_defects_are_found(guest):
-    load(guest, LOAD.replace(network.MODULE, "/planted.ko"))
+    guest.run(LOAD.replace(network.MODULE, "/planted.ko"))
     assert "passed" not in selftests(guest).values()
     assert all(f"{driver} encryption test failed" in guest.run("dmesg") for driver in DRIVERS)
     with pytest.raises(GuestError, match="OUT_OF_BOUNDS"):
-        guest.run(f"{CLIENT} descriptors")
+        guest.run(f"{MEMBER} descriptors")
 
 
 @pytest.mark.parametrize("cipher", network.CIPHERS)
@@ -180,47 +106,24 @@ def test_esp_between_the_engine_and_software(guest, cipher):
     assert after["interrupts"] > before["interrupts"]
 
 
-def test_the_core_is_driven_through_uio_without_root(guest):
-    guest.run(f"chown 0:{GROUP} /dev/uio0 && chmod 660 /dev/uio0")
-    assert guest.run(f"readlink {UIO}/device/driver").endswith("/uio_pdrv_genirq")
-    calls = "printf 'open\\nmultiply 5\\n' | client {} driver_client ''"
-    description, x = guest.run(calls.format(GROUP)).splitlines()
-    assert "/dev/uio0" in description and int(x, 16) == reference.multiply(5).x
-    assert "Permission denied" in guest.run(calls.format(GROUP + 1))
-
-
-def test_long_commands_sleep_on_the_core_s_interrupt(guest):
-    """The emulator takes milliseconds over any command."""
-    before = int(guest.run(f"cat {UIO}/event"))
-    answers = guest.run("(echo open; yes multiply 5 | head -n 20) | driver_client ''").splitlines()
-    assert [int(x, 16) for x in answers[1:]] == [reference.multiply(5).x] * 20
-    assert int(guest.run(f"cat {UIO}/event")) > before
-    with stalled(guest.core):
-        report = guest.run("echo open | time -v driver_client ''")
-    assert "timed out after 1000 ms" in report
-    # Naps would make hundreds, and spinning none.
-    assert 5 < int(re.findall(r"Voluntary context switches: (\d+)", report)[0]) < 30
-
-
 def test_a_process_is_confined_to_its_channel(guest):
     tunnel(guest)
     guest.run(f"{round_trips(50, 1400)} & traffic=$!")
     for what in ("packets", "mappings", "descriptors"):
-        guest.run(f"{CLIENT} {what}")
+        guest.run(f"{MEMBER} {what}")
     guest.run("wait $traffic")
-    assert guest.run(f"{CLIENT} all") == f"{CHANNELS - 1}, then: Device or resource busy"
-    with pytest.raises(GuestError, match="Permission denied"):
-        guest.run(f"client {GROUP + 1} packets")
-    assert counters(guest)["failures"] == counters(guest)["clients"] == 0
+    await_no_clients(guest)
+    assert guest.run("client 0 all") == f"{CHANNELS - 1}, then: Device or resource busy"
+    assert counters(guest)["failures"] == 0
 
 
 def test_clients_killed_in_mid_packet(guest):
-    load(guest)
+    guest.run(LOAD)
     for _ in range(CHANNELS):
         start_flood(guest)
         # The next client gets the same memory, and checks that it is all zeros.
-        guest.run(f"kill -9 $flood; wait $flood; {CLIENT} packets")
-    assert counters(guest)["clients"] == 0
+        guest.run(f"kill -9 $flood; wait $flood; {MEMBER} packets")
+    await_no_clients(guest)
 
 
 def test_switching_off_and_unloading_under_traffic(guest):
@@ -235,7 +138,7 @@ def test_switching_off_and_unloading_under_traffic(guest):
         while counters(guest)[counter] < before + 20:
             assert guest.run("cat /tmp/traffic") == ""
     assert guest.run("wait $flood && tail -n 1 /tmp/flood") == "cut off"
-    guest.run(f"{CLIENT} packets && kill -0 $traffic")
+    guest.run(f"{MEMBER} packets && kill -0 $traffic")
     network.unprotect(guest)
     network.unload(guest)
     guest.run("kill $traffic; wait $traffic; true")
@@ -243,10 +146,10 @@ def test_switching_off_and_unloading_under_traffic(guest):
 
 @pytest.mark.slow
 def test_a_full_ring_makes_a_backlog(guest):
-    load(guest)
+    guest.run(LOAD)
     with stalled(guest.engine):
         guest.run(f"compare {GCM} 16 12 16 132 4200 & many=$!")
-        until(guest, f"grep -qv backlogged=0 /sys/class/misc/{NAME}/counters")
+        guest.until(f"grep -qv backlogged=0 /sys/class/misc/{NAME}/counters")
     guest.run("wait $many")
     assert counters(guest)["failures"] == 0
 
@@ -257,19 +160,21 @@ def test_a_stalled_engine_loses_no_packet_and_keeps_its_memory(guest):
     with stalled(guest.engine):
         guest.run(f"echo 200 >{PARAMETERS}/timeout_ms; {round_trips(5, 1400)}")
         assert counters(guest)["failures"] == 1
-        guest.run("kill -9 $flood; wait $flood; dmesg | grep 'does not stop'")
+        guest.run("kill -9 $flood; wait $flood; true")
+        await_no_clients(guest)
+        assert "does not stop" in guest.run("dmesg")
         assert memories_held(guest) == 2
         with pytest.raises(GuestError, match="timed out"):
-            guest.run(f"{CLIENT} packets")
+            guest.run(f"{MEMBER} packets")
     guest.run(f"echo 20000 >{PARAMETERS}/timeout_ms")
-    guest.run(f"echo 0 >{PARAMETERS}/enabled && echo 1 >{PARAMETERS}/enabled && {CLIENT} packets")
+    guest.run(f"echo 0 >{PARAMETERS}/enabled && echo 1 >{PARAMETERS}/enabled && {MEMBER} packets")
     before = counters(guest)["packets"]
     guest.run(round_trips(5, 1400))
     assert counters(guest)["packets"] == before + 10
 
 
 def test_a_time_out_that_would_never_end_is_refused(guest):
-    load(guest, f"insmod {network.MODULE} timeout_ms=7")
+    guest.run(f"insmod {network.MODULE} timeout_ms=7")
     with pytest.raises(GuestError):
         guest.run(f"echo 0 >{PARAMETERS}/timeout_ms")
     assert "timeout_ms must be" in guest.run("dmesg")
@@ -278,10 +183,10 @@ def test_a_time_out_that_would_never_end_is_refused(guest):
 
 def test_the_module_keeps_off_the_fabric_until_it_is_enabled(guest):
     with stalled(guest.engine):
-        load(guest, f"insmod {network.MODULE}")
+        guest.run(f"insmod {network.MODULE}")
         assert selftests(guest) == {}
         with pytest.raises(GuestError, match="No such device"):
-            guest.run(f"{CLIENT} packets")
+            guest.run(f"{MEMBER} packets")
 
 
 @pytest.mark.slow

@@ -64,7 +64,9 @@ def test_unasked_it_is_shipped_but_nothing_uses_it(script, root):
 def test_named_units_get_it_and_may_reach_the_broker(script, root):
     for _ in range(2):
         done = install(script, root, "nginx.service", "openvpn-server@home", "strict", "freed")
-        assert "systemctl restart 'nginx' 'openvpn-server@home' 'strict'" in done.stdout, done.stderr
+        assert "systemctl restart 'nginx' 'openvpn-server@home' 'strict'" in done.stdout, (
+            done.stderr
+        )
     written = drop_ins(root)
     allowed = {unit: text.count("Families=AF_UNIX") for unit, text in written.items()}
     assert allowed == {"nginx": 0, "openvpn-server@home": 0, "strict": 1, "freed": 0}

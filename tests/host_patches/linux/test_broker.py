@@ -1,0 +1,135 @@
+"""The broker on the guest's devices, with clients that run as nobody."""
+
+import mmap
+import os
+import re
+
+import numpy as np
+import pytest
+
+from benchmarks.linux import broker, network
+from benchmarks.linux.guest import GuestError
+from pynq_ecc._spec import layout
+from pynq_ecc._spec.broker import IDLE_MILLISECONDS
+from pynq_ecc._spec.cipher_layout import CHANNELS, DEVICE_PATH, DOORBELL_PAGES, PAGE_BYTES
+from tests.conformance.relay import is_wiped
+from tests.host_patches.linux.conftest import stalled
+from tests.host_patches.linux.members import MEMBER, OUTSIDER, PRODUCT, SECRET, TAG, Background
+from tests.host_patches.openvpn.programs import wait_until
+
+UIO = "/sys/class/uio/uio0"
+LINUX_BYTES = 512 << 20
+
+
+@pytest.fixture
+def guest(guest):
+    guest.run(network.LOAD)
+    return guest
+
+
+def window(guest):
+    return os.pread(guest.ram, layout.WINDOW_BYTES, guest.machine.core_at)
+
+
+def doorbells(guest):
+    return os.pread(guest.ram, CHANNELS * PAGE_BYTES, guest.machine.engine_at + DOORBELL_PAGES)
+
+
+def status(guest, name):
+    return guest.run(f"grep ^{name}: /proc/$broker/status").split()[1]
+
+
+def test_a_member_has_both_engines_and_others_have_neither(guest):
+    assert guest.run(f"{MEMBER} member call borrow seal").split() == [PRODUCT, "borrowed", TAG]
+    for step in ("call", "borrow"):
+        with pytest.raises(GuestError, match=r"Permission denied.*member of the group"):
+            guest.run(f"{OUTSIDER} member {step}")
+
+
+@pytest.mark.parametrize(
+    "path", ["/dev/uio0", DEVICE_PATH, "/proc/$broker/mem", "/proc/$broker/fd/0"]
+)
+def test_only_root_opens_the_devices_and_the_broker_s_files(guest, path):
+    guest.run(f"head -c 0 {path}")
+    with pytest.raises(GuestError, match="Permission denied"):
+        guest.run(f"{MEMBER} head -c 0 {path}")
+
+
+def test_only_root_pauses_the_broker(guest):
+    with pytest.raises(GuestError, match="only root may pause"):
+        guest.run(f"{MEMBER} member pause")
+    assert guest.run(f"member pause && {MEMBER} member call").split() == ["paused", PRODUCT]
+
+
+def test_the_broker_s_memory_is_locked(guest):
+    guest.run(f"{MEMBER} member call borrow")
+    areas = re.findall(r"(?ms)^\w+-\w+ rw-p.*?^VmFlags:.*?$", guest.run("cat /proc/$broker/smaps"))
+    assert len(areas) > 3 and [area for area in areas if " lo " not in area] == []
+
+
+def test_a_forked_worker_has_a_channel_of_its_own_and_none_of_its_parent_s(guest):
+    def holdings(pid):
+        return guest.run(f"cat /proc/{pid}/maps; ls -l /proc/{pid}/fd")
+
+    parent = Background(guest, "call borrow fork jail hold seal borrow seal call hold", prefix="")
+    worker = parent.lines[2]
+    assert holdings(parent.pid).count(DEVICE_PATH) == 2 and DEVICE_PATH not in holdings(worker)
+    assert [holdings(pid).count("socket:") for pid in (parent.pid, worker)] == [3, 1]
+    assert parent.go_on(worker) == ["no channel", "borrowed", TAG, PRODUCT]
+    assert network.counters(guest)["clients"] == 2
+
+
+def test_the_idlest_holder_loses_its_channel_and_its_doorbell_and_gets_another(guest):
+    steps = "borrow secret hold ring seal hold borrow seal"
+    first, *_ = [Background(guest, steps) for _ in range(CHANNELS - 1)]
+    guest.run(f"usleep {1000 * IDLE_MILLISECONDS}")  # the guest's own clock, by which it is idle
+    busy = Background(guest, "borrow seal hold seal hold")
+    assert busy.lines == ["borrowed", TAG]
+    rung = doorbells(guest)
+    assert first.go_on() == ["dead", "no channel"] and doorbells(guest) == rung
+    assert busy.go_on() == [TAG] and doorbells(guest) != rung
+    assert first.go_on() == ["borrowed", TAG]
+
+
+def test_a_killed_broker_s_channels_stop_and_its_clients_return(guest):
+    member = Background(guest, "call borrow hold ring seal hold call borrow seal")
+    assert network.counters(guest)["clients"] == 1
+    broker.kill(guest)
+    assert network.counters(guest)["clients"] == 0
+    assert member.go_on() == ["dead", "no channel"]
+    broker.start(guest)
+    assert member.go_on() == [PRODUCT, "borrowed", TAG]
+
+
+def test_nothing_of_a_killed_client_stays_in_its_channel(guest):
+    member = Background(guest, "borrow secret hold")
+    with mmap.mmap(guest.ram, LINUX_BYTES) as ram:
+        places = [found.start() for found in re.finditer(re.escape(SECRET), ram)]
+        (place,) = (at for at in places if at % (1 << 20) == 1 << 19)
+        member.kill()
+        wait_until(lambda: ram[place : place + len(SECRET)] != SECRET)
+
+
+def test_nothing_of_a_client_that_is_killed_in_mid_call_stays_in_the_window(guest):
+    member = Background(guest, "call hold call")
+    with stalled(guest.core):
+        member.resume()
+        wait_until(lambda: SECRET in window(guest))
+        member.kill()
+    wait_until(lambda: is_wiped(np.frombuffer(window(guest), "<u4")))
+
+
+def test_the_broker_sleeps_on_the_core_s_interrupt(guest):
+    """The emulator takes milliseconds over any command."""
+    assert guest.run(f"readlink {UIO}/device/driver").endswith("/uio_pdrv_genirq")
+    broker.kill(guest)
+    broker.start(guest, timeout_ms=1000)
+    before = int(guest.run(f"cat {UIO}/event"))
+    assert guest.run(f"{MEMBER} member{' call' * 20}").split() == [PRODUCT] * 20
+    assert int(guest.run(f"cat {UIO}/event")) > before
+    before = int(status(guest, "voluntary_ctxt_switches"))
+    with stalled(guest.core):
+        with pytest.raises(GuestError, match="timed out after 1000 ms: the core"):
+            guest.run(f"{MEMBER} member call")
+        # Naps would make hundreds, and spinning none.
+        assert 5 < int(status(guest, "voluntary_ctxt_switches")) - before < 60
