@@ -19,13 +19,15 @@ def counts(*figures):
 
 
 @pytest.mark.usefixtures("at_100_mhz")
-def test_a_call_pays_for_its_instructions_and_words_and_meets_the_better_library():
+def test_a_call_pays_for_its_instructions_trip_and_words_and_meets_the_better_library():
     call = {"curve": "P-384", "operation": "multiply"}
     core = {"system": "core", **call}
     given = counts(
         ("instructions", 65_000_000, {"system": "mbedTLS", **call}),
         ("instructions", 39_000_000, {"system": "OpenSSL", **call}),
-        ("instructions", 65_000, core),
+        ("instructions", 45_000, core),
+        ("trip_instructions", 20_000, {}),
+        ("call_trips", 1, core),
         ("call_cycles", 20_000, core),
         ("call_words", 1_000, core),
     )
@@ -46,7 +48,9 @@ def test_a_handshake_gives_its_time_and_whole_clients():
         ("handshake_instructions", 91_000_000, plain),
         ("handshake_cycles", 0, plain),
         ("handshake_words", 0, plain),
-        ("handshake_instructions", 1_950_000, core),
+        ("handshake_instructions", 1_850_000, core),
+        ("trip_instructions", 20_000, {}),
+        ("handshake_calls", 5, core),
         ("handshake_cycles", 100_000, core),
         ("handshake_words", 10_000, core),
     )
@@ -171,6 +175,7 @@ def test_one_call_through_the_shim_is_one_command(ecc):
     found = Results({}, tuple(software.through_shim("P-384", "multiply")))
     ecc.multiply(5, ecc.multiply(7))
     assert found.value("call_cycles") == ecc.last_cycles
+    assert found.value("call_trips") == 1
     assert 60 < found.value("call_words") < 256
 
 

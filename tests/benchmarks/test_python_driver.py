@@ -3,48 +3,70 @@
 import pytest
 
 from benchmarks import python_driver
-from benchmarks.arm.instructions import Access, CountError
-from benchmarks.arm.python_calls import Share, count_calls, split
+from benchmarks.arm.instructions import CountError
+from benchmarks.linux.calls import TRIP, Share, count_python, count_trip, split
+from benchmarks.linux.guest import Access, obstacle
+from benchmarks.model import seconds
 from pynq_ecc._bench.results import Results
+from tests.benchmarks.test_make_bench import counts
+
+# Write a word and start, read a word, and poll twice.
+ITEM = [(100, 4096, True), (10, 0, True), (2000, 4096, False), (30, 0, False), (7, 0, False)]
+MARK = [(0, 12, False)]
+CLIENT = [(9000, 4096, True), *ITEM[1:]]
 
 
-def trace(polls):
-    """Write a word and start, read a word, poll, and end."""
-    steps = [(0, 12, False), (100, 4096, True), (10, 0, True), (2000, 4096, False), (30, 0, False)]
+def trace(steps):
     total = 0
-    steps += [(7, 0, False)] * polls + [(400, 12, False)]
-    return [Access(total := total + taken, at, 4, store) for taken, at, store in steps]
+    return [Access(total := total + taken, at, is_store) for taken, at, is_store in steps]
 
 
-@pytest.mark.parametrize("polls", [1, 50])
-def test_only_work_between_the_start_and_the_first_poll_overlaps(polls):
-    assert split(trace(polls), 1) == (Share(2030, 2), Share(517, 4))
+def test_only_work_between_the_start_and_the_first_poll_overlaps():
+    assert split(trace(MARK + ITEM * 2 + MARK), 2) == (Share(2030, 2), Share(117, 3), 2147)
+
+
+def test_a_batch_s_client_is_in_the_total_but_not_in_the_gap():
+    found = split(trace(MARK + ITEM * 2 + CLIENT + ITEM + MARK), 4)
+    assert (found.gap, found.total) == (Share(117, 3), 2147 + 8900 // 4)
 
 
 def test_a_run_that_sent_an_item_twice_is_not_counted():
-    with pytest.raises(CountError, match="2 commands"):
-        split(trace(1) * 2, 1)
+    with pytest.raises(CountError, match="3 commands"):
+        split(trace(ITEM * 3), 2)
 
 
-@pytest.mark.usefixtures("at_100_mhz")
-def test_a_host_that_outlasts_the_core_sets_the_pace(saved):
-    def busy(results):
-        figures = Results({}, tuple(python_driver.modelled(results)))
-        return figures.value("core_busy", call="sign_many", curve="P-384")
-
-    cycles = saved.value("cycles", system="core", build="full", curve="P-384", operation="sign")
-    host = sum(
-        figure.value * microseconds
-        for quantity, microseconds in (("python_instructions", 1 / 650), ("python_words", 0.3))
-        for figure in saved.select(quantity, call="sign_many", curve="P-384")
+@pytest.mark.parametrize(
+    ("call", "client", "item"),
+    [
+        ("verify_many", 50_000, seconds(1000, 20_000, 100)),
+        ("verify_many", 500_000, seconds(500_000)),
+        ("verify", 50_000, seconds(51_000, 20_000, 100)),
+    ],
+)
+def test_the_slower_of_python_and_the_core_sets_a_batch_s_pace(call, client, item):
+    of = {"call": call, "curve": "P-384"}
+    command = {"system": "core", "build": "full", "curve": "P-384", "operation": "verify"}
+    given = counts(
+        ("cycles", 20_000, command),
+        ("python_total", 6000 + client, of),
+        ("python_instructions", 1000, {**of, "part": "gap"}),
+        ("python_words", 100, {**of, "part": "gap"}),
+        ("python_instructions", 5000, {**of, "part": "overlapped"}),
+        ("python_words", 40, {**of, "part": "overlapped"}),
     )
-    assert busy(saved) == pytest.approx(cycles / host)
+    modelled = Results({}, tuple(python_driver.modelled(given)))
+    assert modelled.value("python_throughput") == pytest.approx(1 / item)
+    assert modelled.value("core_busy") == pytest.approx(100 * seconds(0, 20_000) / item)
 
 
 @pytest.mark.slow
 def test_the_saved_counts_are_todays(saved):
-    (found,) = count_calls([("verify_many", "P-384")], python_driver.ITEMS)
-    for part, share in zip(python_driver.PARTS, found, strict=True):
-        of = {"call": "verify_many", "curve": "P-384", "part": part}
-        expected = (saved.value(name, **of) for name in ("python_instructions", "python_words"))
-        assert share == pytest.approx(tuple(expected), rel=0.05)
+    if reason := obstacle():
+        pytest.skip(reason)
+    assert count_trip() == pytest.approx(saved.value(TRIP), rel=0.05)
+    (found,) = count_python([("verify_many", "P-384")], python_driver.ITEMS)
+    of = {"call": "verify_many", "curve": "P-384"}
+    assert found.total == pytest.approx(saved.value("python_total", **of), rel=0.05)
+    for part, share in zip(python_driver.PARTS, found[:2], strict=True):
+        kept = (saved.value(q, part=part, **of) for q in ("python_instructions", "python_words"))
+        assert share == pytest.approx(tuple(kept), rel=0.05)

@@ -29,6 +29,7 @@ def test_a_batch_of_ed25519_is_a_row_of_single_calls():
     given = counts(
         ("service_instructions", 13_000_000, {"curve": "Curve25519", "items": "100"}),
         ("program_cycles", 20_000, of),
+        ("python_total", 390_000, of),
         ("python_instructions", 390_000, {**of, "part": "gap"}),
         ("python_instructions", 0, {**of, "part": "overlapped"}),
         *(("python_words", 0, {**of, "part": part}) for part in service.python_driver.PARTS),

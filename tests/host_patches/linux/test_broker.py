@@ -46,16 +46,10 @@ def test_a_member_has_both_engines_and_others_have_neither(guest):
             guest.run(f"{OUTSIDER} member {step}")
 
 
-@pytest.mark.parametrize(
-    "path", ["/dev/uio0", DEVICE_PATH, "/proc/$broker/mem", "/proc/$broker/fd/0"]
-)
-def test_only_root_opens_the_devices_and_the_broker_s_files(guest, path):
-    guest.run(f"head -c 0 {path}")
-    with pytest.raises(GuestError, match="Permission denied"):
-        guest.run(f"{MEMBER} head -c 0 {path}")
-
-
-def test_only_root_pauses_the_broker(guest):
+def test_only_root_opens_the_devices_reads_the_broker_or_pauses_it(guest):
+    for path in ("/dev/uio0", DEVICE_PATH, "/proc/$broker/mem", "/proc/$broker/fd/1"):
+        with pytest.raises(GuestError, match=r"\nopened\n.*Permission denied"):
+            guest.run(f": <{path} && echo opened && {MEMBER} head -c 0 {path}")
     with pytest.raises(GuestError, match="only root may pause"):
         guest.run(f"{MEMBER} member pause")
     assert guest.run(f"member pause && {MEMBER} member call").split() == ["paused", PRODUCT]

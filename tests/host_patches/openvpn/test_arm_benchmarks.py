@@ -21,6 +21,7 @@ from benchmarks.arm.servers import STOCK, WITH_CORE, WITH_PROVIDER, WITHOUT_CORE
 from benchmarks.arm.traffic import measure_traffic
 from benchmarks.software import _with_core
 from benchmarks.targets import HANDSHAKE_BUDGETS
+from pynq_ecc._device.emulator import CoreEmulator
 from pynq_ecc._spec.counters import COUNTERS
 from pynq_ecc._vpn import KEY_KINDS, TLS_VERSIONS, Server
 from tests.conformance.relay import Relay
@@ -100,12 +101,12 @@ def test_a_helper_and_its_library_calls_are_charged_to_its_caller(known_loop):
     assert charged["work"] == plain["work"] and "wait_a_while" not in charged
 
 
-def test_a_call_costs_the_same_however_long_the_core_takes(core, tmp_path):
+def test_a_call_costs_the_same_however_long_the_core_takes(tmp_path):
     def count(delay):
         relay.spoil = lambda _: time.sleep(delay)
         return sum(_with_core(relay.device, "P-256", "multiply", 0)[0].values())
 
-    with Relay(core, tmp_path / "window") as relay:
+    with CoreEmulator() as core, Relay(core, tmp_path / "window") as relay:
         assert count(1) == pytest.approx(count(0), abs=20_000)
 
 
