@@ -48,7 +48,7 @@ def _to_booting() -> str | None:
 
 
 def _calls() -> Iterable[Step]:
-    title = "Counting a call's trip to the broker in ARM Linux"
+    title = "Counting the trip to the broker in ARM Linux"
     yield Step(title, calls.trip, ("trip", "calls", WITH_THE_CORE), _to_booting)
     for pair in OPERATIONS:
         for where, count, part in (
