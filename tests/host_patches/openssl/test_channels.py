@@ -34,7 +34,7 @@ def test_idle_processes_keep_no_channel_from_a_busy_one(core, policy):
         idle = [start_idle() for _ in range(CHANNELS + 2)]
         assert not any(map(channels_of, idle))
         held = [borrow(cleanup, core.device)[1] for _ in range(CHANNELS)]
-        # One that has only just got its channel does not count as idle, and `prefer` does not wait for it.
+        # A new holder does not count as idle, and `prefer` does not wait for it.
         wait_until(lambda: policy == "require" or packets(streams(core, policy=policy))[0])
         assert packets(streams(core, policy=policy)) == (ON_ENGINE, FORGED)
         assert any(memory[REVOKED] for memory in held)
