@@ -3,6 +3,7 @@
 import copy
 import json
 import re
+from random import Random
 
 import gmpy2
 import numpy as np
@@ -14,6 +15,7 @@ import pynq_ecc
 from flow.engines.ecc.config import FULL
 from pynq_ecc import InvalidInput, Point, program
 from pynq_ecc._loaded.compiling import FRAME_CYCLES
+from pynq_ecc._loaded.values import as_element
 from pynq_ecc._spec.curves import CURVE25519, CURVES, P256, P384
 from tests.pynq_driver.programs.drawn import check_evaluation, check_random_program
 from tests.pynq_driver.programs.test_python import defined
@@ -77,6 +79,22 @@ def test_random_programs(ecc, field, data):
 @given(data=st.data(), bits=st.integers(9, 383), offset=st.integers(-100, 100))
 def test_random_programs_evaluate_on_moduli_near_a_power_of_two(data, bits, offset):
     check_evaluation(*choosers(data), modulus=(1 << bits) + 2 * offset + 1)
+
+
+PLANTED = {
+    "guards.Snapshot.is_current": lambda _: True,
+    "calling.as_element": lambda arithmetic, k: as_element(arithmetic, k % CURVE25519.p),
+    "calling.NestedCall.write_back": lambda _: None,
+}
+
+
+@pytest.mark.parametrize("name", PLANTED)
+def test_random_programs_find_a_planted_defect(ecc, monkeypatch, name):
+    monkeypatch.setattr(f"pynq_ecc._loaded.{name}", PLANTED[name])
+    random = Random(0)
+    with pytest.raises((AssertionError, InvalidInput)):  # a wrong value may be a divisor of 0
+        for _ in range(30):
+            check_random_program(ecc, random.randrange, random.randrange, CURVE25519)
 
 
 def fibonacci(x, y):
