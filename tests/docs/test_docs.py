@@ -14,7 +14,7 @@ from flow.engines.ecc.config import FULL
 from flow.support.paths import ROOT
 
 README = ROOT / "README.md"
-PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [README, ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 OPERATIONS = {
     "k·P": "multiply",
     "k·G": "multiply_base",
