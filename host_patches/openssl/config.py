@@ -105,7 +105,11 @@ def _inclusion(system: str, root: str) -> str:
 
 def config_text(module: str, system: str = "", root: str = "") -> str:
     """Return a config that adds `module` to `system`, which for now is found under `root`."""
+    # OpenSSL passes over an `.include` that it cannot find, and the policy would be lost with it.
+    if system and not root and not Path(system).exists():
+        raise ConfigError(f"there is no {system}")
     system = system or _openssl("version", "-d").split('"')[1] + "/openssl.cnf"
+    module, system = str(Path(module).absolute()), str(Path(system).absolute())
     setting = _read(root + system)
     inclusion = _inclusion(system, root)
     text = "# Name this file in OPENSSL_CONF. It is generated, and keeps the system's settings.\n"
@@ -137,7 +141,7 @@ def config_text(module: str, system: str = "", root: str = "") -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("module", help="the full path of pynq_ecc.so")
+    parser.add_argument("module", help="the path of pynq_ecc.so")
     parser.add_argument("system", nargs="?", default="", help="another config than the system's")
     parser.add_argument("--root", default="", help="where that system is mounted")
     try:

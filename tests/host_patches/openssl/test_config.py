@@ -135,3 +135,18 @@ def test_naming_the_first_section_ourselves_would_lose_the_policy(tmp_path):
 def test_a_config_that_openssl_cannot_read_is_named(tmp_path):
     with pytest.raises(BuildError, match=re.escape("$cnf, at line 2")):
         configs(tmp_path, "a = b\n[unclosed\n")
+
+
+def test_relative_paths_hold_from_any_folder(core, tmp_path, monkeypatch):
+    system, ours = configs(tmp_path, SYSTEMS["default_conf"])
+    (tmp_path / "module.so").symlink_to(provider.module("native"))
+    with monkeypatch.context() as patch:
+        patch.chdir(tmp_path)
+        ours.write_text(provider.config_text("module.so", system.name))
+    assert behaviour(ours) == behaviour(system)
+    assert "totals: calls=1 " in openssl("genpkey -algorithm X25519", ours, core).stderr
+
+
+def test_a_mistyped_config_is_not_taken_for_an_empty_one(tmp_path):
+    with pytest.raises(BuildError, match=r"there is no .*/absent\.cnf"):
+        provider.config_text(provider.module("native"), str(tmp_path / "absent.cnf"))
