@@ -10,7 +10,7 @@ from .config import Config, Option
 from .credentials import Credentials, crl_of
 from .findings import Findings, Lines
 from .programs import MOST_CPU_SECONDS, Stock, TooSlow
-from .trial import Failure, Peer, Trial
+from .trial import Failure, Peer, Trial, loads_provider
 
 _OUTSIDE_KEYS = ("pkcs11-id", "pkcs11-id-management", "management-external-key", "engine")
 _OTHER_ISSUER = r"unable to get local issuer|self.signed certificate|not correctly signed"
@@ -39,7 +39,8 @@ class _Comparison:
         try:
             self._step(self._trial.read_options)
             findings.needs_newer_stock = bool(self._stock_failure)
-            if outside := config.last(*_OUTSIDE_KEYS):
+            provider = next(filter(loads_provider, config.options), None)  # it may hold the key
+            if outside := config.last(*_OUTSIDE_KEYS) or provider:
                 self._doubt(outside, "a key that is kept elsewhere is not tried")
             elif not credentials.is_locked:
                 self._step(self._trial.start)

@@ -13,6 +13,7 @@ _NO_CAUSE = re.compile(
     r"|Use --help|Exiting due|Options error: Please correct"
     r"|TLS Error: TLS (object|handshake)|TLS_ERROR: BIO read|Fatal TLS error|read UDP"
     r"|Cipher negotiation is disabled"
+    r"|Unrecognized option"  # without "Options error" before it, the config lets OpenVPN skip it
 )
 # Ours ends a line so wherever it cannot do what the system's OpenVPN does.
 REMEDY = re.compile(r"(,? or|[:;,.])? run the system's OpenVPN with the pynq-ecc provider.*")

@@ -214,6 +214,7 @@ def read_credentials(config: Config, findings: Findings) -> Credentials:
     reader.read_key()
     reader.read_crls()
     for option in filter(None, map(config.last, _OTHER_FILES)):
-        if option.words and (option.name, option.value) != ("dh", "none"):
+        is_unused = option.name == "dh" and (option.value == "none" or not config.is_tls_server)
+        if option.words and not is_unused:
             reader.contents(option)
     return credentials

@@ -30,9 +30,13 @@ _BUILT_IN_PROVIDERS = {"default", "legacy", "base", "fips"}
 # OpenVPN checks its files last, and lists all that are missing. This one is, so it never goes on.
 _STOP = "/proc/0/stop"
 _MADE_BY_THE_UNITS = "/run/openvpn"
+# `verify-client-cert none` and its like need something that checks passwords. This never runs.
+_FOR_A_PLUGIN = "auth-user-pass-verify /bin/false via-env\n"
+_UNKNOWN = re.compile(r"Options error: Unrecognized option .* in (\S+):(\d+): (\S+)")
+_PIECE_BYTES = 255  # OpenVPN counts each such piece of a block's long line as a line
 
 _OWN_FILES = ("cert", "key", "extra-certs", "pkcs12", "dh", "ecdh-curve", "askpass")
-_PROFILE = ("tls-cert-profile", "providers", "compat-mode")
+_PROFILE = ("ignore-unknown-option", "tls-cert-profile", "providers", "compat-mode")
 _NEGOTIATED = ("tls-version-min", "tls-version-max", "tls-cipher", "tls-ciphersuites", "tls-groups")
 _TRUST = ("ca", "capath", "peer-fingerprint")
 _CHANNELS = (
@@ -62,10 +66,30 @@ class Peer:
     same_settings: bool = False  # or else OpenVPN's default versions, suites and groups
 
 
+def loads_provider(option: Option) -> bool:
+    """Say whether an option names a provider that is not OpenSSL's own."""
+    return option.name == "providers" and not _BUILT_IN_PROVIDERS.issuperset(option.words)
+
+
 def loads_code(option: Option) -> bool:
     """Say whether an option brings in code that a trial must not run."""
-    is_foreign = option.name == "providers" and not _BUILT_IN_PROVIDERS.issuperset(option.words)
-    return is_foreign or option.name == "plugin"
+    return loads_provider(option) or option.name == "plugin"
+
+
+def _unknown_option(lines: list[str], options: list[Option]) -> Option | None:
+    """Return the option at which OpenVPN stopped, or its `connection` block."""
+    if not (found := _UNKNOWN.search("\n".join(lines))):
+        return None
+    file, number, name = found[1], int(found[2]), found[3]
+    if file == "[CONNECTION-OPTIONS]":
+        blocks = [option for option in options if option.name == "connection"]
+        return next((block for block in blocks if name in block.text.split()), blocks[0])
+    for option in options:
+        rows = option.text.encode(errors="surrogateescape").split(b"\n")[:-1]
+        number -= sum(len(row) // _PIECE_BYTES + 1 for row in rows)
+        if number <= 0:
+            return option
+    return None
 
 
 def _limitations(process: Process) -> Failure | None:
@@ -82,13 +106,17 @@ class Trial:
 
     def read_options(self, program: Path) -> Failure | None:
         """Have OpenVPN check the options, and that their files and scripts exist."""
+        config = self._config
         options = [
             option
-            for option in self._config.options
+            for option in config.options
             if not (_ACTS_AT_ONCE.fullmatch(option.name) or loads_code(option))
         ]
-        with Runs(self._config.folder) as runs:
-            text = "".join(option.text for option in options)
+        text = "".join(option.text for option in options)
+        has_clients = config.is_tls_server and not config.is_site_to_site
+        if has_clients and config.last("plugin") and not config.last("auth-user-pass-verify"):
+            text += _FOR_A_PLUGIN
+        with Runs(config.folder) as runs:
             process = runs.start(program, f"{text}askpass {_STOP}\n")
             runs.wait(lambda: False)
             entries = process.entries()
@@ -97,9 +125,7 @@ class Trial:
         if any(_STOP in entry.text for entry in entries):
             lines = [line for line in lines if "Options error" in line or REMEDY.search(line)]
             return Failure(lines) if lines else None
-        unknown = re.search(r"Options error: Unrecognized option .*:(\d+): ", "\n".join(lines))
-        by_line = [option for option in options for _ in range(option.text.count("\n"))]
-        return Failure(lines, by_line[int(unknown[1]) - 1] if unknown else None)
+        return Failure(lines, _unknown_option(lines, options))
 
     def start(self, program: Path) -> Failure | None:
         """Have OpenVPN load the keys, certificates and CRLs, and set up TLS and the ciphers."""

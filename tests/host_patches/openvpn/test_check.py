@@ -159,6 +159,9 @@ def test_a_missing_file_is_told_with_the_whole_folder(check, tmp_path, monkeypat
         ("x509-username-field ext:subjectAltName", "no x509-username-field"),
         (SECRET[:14], "line 8: it does not know this option"),
         ("push a\n<dh>\n\n</dh>\npush\npush b", "line 12: it does not know this option"),
+        (f"<dh>\n{'A' * 254}\n{'A' * 255}\n{'A' * 3000}\n</dh>\npush\npush b", "line 13: it does"),
+        (f"<connection>\n{SECRET[:14]}\n</connection>", "line 8: it does not know this option"),
+        (f"setenv opt {SECRET[:14]}\nkeepalive 10 5", r"line 9\): the second parameter"),
         (f"up {SECRET}", "`up` .*No such file"),
         (f"<ca>\n{'A' * 255}</ca>\n</ca>", "not on a line of its own"),
     ],
@@ -251,6 +254,29 @@ def test_a_trial_has_none_of_the_configs_effects(check, tmp_path):
         status, text = check(config)
     assert status == 0 and "`plugin`" in text and "Use the provider" in text, text
     assert set(tmp_path.iterdir()) == before
+
+
+def test_a_plugin_may_be_what_checks_the_passwords(check, tmp_path):
+    config = Case("verify-client-cert none\nusername-as-common-name").lay_out(tmp_path)
+    assert "Neither OpenVPN would work" in check(config)[1]
+    config.write_text(f"{config.read_text()}plugin openvpn-plugin-auth-pam.so login\n")
+    status, text = check(config)
+    assert status == 0 and re.search("(?s)In doubt.*`plugin`.*Use the provider", text), text
+
+
+def test_a_key_that_only_another_provider_opens_is_not_tried(check, tmp_path):
+    config = Case("providers tpm2 default").lay_out(tmp_path)
+    key = tmp_path / "server.key"
+    key.write_text("-----BEGIN TSS2 PRIVATE KEY-----\nAAAA\n-----END TSS2 PRIVATE KEY-----\n")
+    status, text = check(config)
+    assert status == 0 and re.search("(?s)In doubt.*`providers`.*Use the provider", text), text
+
+
+@pytest.mark.parametrize("lines", ["dh absent.pem", "ignore-unknown-option auth\nauth a b"])
+def test_what_a_client_skips_does_not_count(check, tmp_path, lines):
+    config = Case(client=f"remote 127.0.0.1\n{lines}").lay_out(tmp_path).with_name("client.conf")
+    status, text = check(config)
+    assert status == 0 and "Use our OpenVPN" in text, text
 
 
 def pretend(monkeypatch, folder, release="2.6", openssl="3.0"):
