@@ -25,6 +25,7 @@ _UNITS = (
     "pynq-ecc-broker.service",
     "pynq-ecc-load.service",
     "pynq-ecc-openvpn@.service",
+    "pynq-ecc-provider.service",
 )
 _OVERLAY_FILES = ("pynq_ecc.bit", "pynq_ecc.hwh")
 _INSTALLER = ("install.sh", "module.sh", "uninstall.sh", "units.sh", "upgrade.sh", "provider.conf")
@@ -33,7 +34,7 @@ _PROGRAMS = (
     _BROKER,
     "install.sh",
     *(f"{_PREFIX}/{name}" for name in ("bin/pynq-ecc", "bin/check-clock", "sbin/openvpn")),
-    *(f"{_PREFIX}/bin/{name}" for name in ("openssl-config", "refresh-provider")),
+    *(f"{_PREFIX}/bin/{name}" for name in ("openssl-config", "check-provider", "refresh-provider")),
 )
 
 
@@ -64,6 +65,7 @@ def make_bundle(board: str, overlay: Path, output: Path) -> Path:
         f"{_PREFIX}/bin/pynq-ecc": _HERE / "pynq-ecc.sh",
         f"{_PREFIX}/bin/check-clock": _HERE / "check-clock.sh",
         f"{_PREFIX}/bin/openssl-config": provider.CONFIG_SCRIPT,
+        f"{_PREFIX}/bin/check-provider": _HERE / "check-provider.sh",
         f"{_PREFIX}/bin/refresh-provider": _HERE / "refresh-provider.sh",
         f"{_PREFIX}/samples/server.conf": _HERE / "server.conf",
         f"{_PREFIX}/samples/client.conf": _HERE / "client.conf",

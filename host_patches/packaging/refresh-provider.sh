@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-# Before a unit with the provider starts: follow changes of the system's openssl.cnf, and under
-# policy `require` stop the unit if OpenSSL would go on in software for want of the provider.
+# Make the provider's openssl.cnf again, so that it follows changes of the system's. It takes root.
 set -euo pipefail
 
 bin=$(dirname "$(readlink -f "$0")")
@@ -13,11 +12,3 @@ if text=$("$bin/openssl-config" "${config%/*}/pynq_ecc.so") && [[ $text != "$(<"
     echo "pynq-ecc: $config is out of date, and cannot be replaced" >&2
   fi
 fi
-
-loaded=$(OPENSSL_CONF=$config PYNQ_ECC_POLICY=off openssl list -providers 2>&1 || true)
-grep -qx ' *pynq_ecc' <<<"$loaded" && exit
-echo "pynq-ecc: OpenSSL does not load the provider from $config." \
-  "Unless that file says why, run the bundle's install.sh again." >&2
-# As in the C library, a mistyped policy counts as `require`.
-policy=${PYNQ_ECC_POLICY:-prefer}
-[[ ${policy,,} =~ ^(prefer|check|off)$ ]]

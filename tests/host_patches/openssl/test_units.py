@@ -91,18 +91,28 @@ def test_a_unit_that_cannot_have_it_installs_nothing(script, root, unit, message
     assert not (root / "opt").exists()
 
 
-def refresh(root, policy):
+def run_script(root, name, policy):
     variables = os.environ | {"PYNQ_ECC_POLICY": policy}
-    command = [root / "opt/pynq-ecc/bin/refresh-provider"]
+    command = [root / "opt/pynq-ecc/bin" / name]
     return subprocess.run(command, env=variables, capture_output=True, text=True)
+
+
+def test_nothing_runs_as_root_in_another_units_environment(script, root):
+    install(script, root, "nginx")
+    units = root / "etc/systemd/system"
+    drop_in = (units / "nginx.service.d/pynq-ecc.conf").read_text()
+    assert re.findall(r"(?m)^Exec\w+=(.)", drop_in) == ["/"]  # and no `+` or `!`
+    assert re.search(r"(?m)^After=.*pynq-ecc-provider.service", drop_in)
+    assert "bin/refresh-provider" in (units / "pynq-ecc-provider.service").read_text()
 
 
 def test_each_start_follows_the_systems_config(script, root):
     install(script, root, "nginx")
     module = root / "opt/pynq-ecc/lib/pynq_ecc.so"
     shutil.copy(provider.module("native"), module)
-    done = refresh(root, "require")
-    assert (done.returncode, done.stderr) == (0, "")
+    for name in ("refresh-provider", "check-provider"):
+        done = run_script(root, name, "require")
+        assert (done.returncode, done.stderr) == (0, "")
     assert module.with_name("openssl.cnf").read_text() == provider.config_text(module)
 
 
@@ -112,7 +122,7 @@ def test_each_start_follows_the_systems_config(script, root):
 def test_a_provider_that_does_not_load_stops_a_unit_that_requires_it(script, root, policy, status):
     install(script, root, "nginx")
     (root / "opt/pynq-ecc/lib/pynq_ecc.so").write_text("damaged")
-    done = refresh(root, policy)
+    done = run_script(root, "check-provider", policy)
     assert (done.returncode, "does not load the provider" in done.stderr) == (status, True)
 
 
