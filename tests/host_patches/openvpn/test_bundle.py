@@ -59,7 +59,7 @@ def test_it_installs_beside_the_systems_own(tmp_path, root, board, target):
 
     units = "".join(path.read_text() for path in root.glob("etc/systemd/system/*.service"))
     programs = re.findall(r"ExecStart=/(\S+)", units)
-    assert [os.access(root / program, os.X_OK) for program in programs] == [True] * 3
+    assert [os.access(root / program, os.X_OK) for program in programs] == [True] * 4
     assert "etc/systemd/system/sockets.target.wants/pynq-ecc-broker.socket" in files
     refusal = run(*QEMU[target], root / "opt/pynq-ecc/sbin/pynq-ecc-broker", "--help").stderr
     assert "takes no options" in refusal
