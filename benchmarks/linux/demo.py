@@ -17,9 +17,11 @@ from .machines import VIRT
 
 BOARD = "pynq-z2"
 INSTALL = f"/pynq-ecc-{BOARD}/install.sh"
+# The installer finds OpenSSL's library through the cache that a package's script would make.
+UNPACK = "ldconfig && tar xzf /bundle.tar.gz -C /"
 ROUND_TRIPS = 50
 
-PACKAGES = ("bash", "coreutils", "findutils", *vpn.PACKAGES)
+PACKAGES = ("bash", "coreutils", "findutils", "libc-bin", "openssl", "python3", *vpn.PACKAGES)
 
 _BYTES = 1400
 
@@ -33,7 +35,7 @@ def boot() -> Iterator[Guest]:
         files["bundle.tar.gz"] = make_bundle(BOARD, BUILD / "overlay" / BOARD, folder)
         guest = Guest(files, PACKAGES)
     with guest:
-        guest.run("tar xzf /bundle.tar.gz -C /")
+        guest.run(UNPACK)
         yield guest
 
 

@@ -68,7 +68,6 @@ def test_it_meets_every_target_but_those_that_the_docs_explain(saved):
     missed += [
         "The core busy in verify_many on either curve, in %",
         "ARM instructions of a call's trip to the broker and back",
-        "ARM instructions of Python's verify",
     ]
     unmet = {name: verdict for name, verdict in verdicts.items() if verdict != targets.MET}
     assert unmet == dict.fromkeys(missed, targets.MISSED)

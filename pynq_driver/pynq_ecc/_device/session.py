@@ -135,7 +135,7 @@ class Session:
 
     @property
     def is_open(self) -> bool:
-        return self._close.alive
+        return self._socket.fileno() >= 0
 
     def close(self) -> None:
         """End the session. The broker drops whatever is still queued in it."""
@@ -177,8 +177,11 @@ class Session:
 
     def receive(self) -> bytes:
         """Return the body of the next reply, or raise `Refused`."""
-        self.await_reply()
+        if not self._poll.poll(1000 * self.patience):  # calling `await_reply` costs more than this
+            raise self._timed_out()
         try:
-            return _body_of(self._socket.recv(_MOST_REPLY_BYTES))
+            reply = self._socket.recv(_MOST_REPLY_BYTES)
         except OSError:
             raise CutOff("the broker has ended") from None
+        body = reply[REPLY.size :]
+        return body if body and reply[:4] == _DONE else _body_of(reply)

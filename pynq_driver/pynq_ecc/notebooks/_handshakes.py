@@ -74,6 +74,8 @@ def plot_handshake_time(tls: str = "1.3") -> Chart:
     for kind, colour in _WORK.items():
         counts = _column(saved, "handshake_work", work=kind)
         parts.append((kind, f"ARM: {kind}", colour, counts, model.seconds(instructions=1)))
+    trip = model.seconds(instructions=results_file.load_shipped().value("trip_instructions"))
+    parts.append(("trips", "ARM: the broker", "#333333", _column(saved, "handshake_calls"), trip))
     cycles, words = _column(saved, "handshake_cycles"), _column(saved, "handshake_words")
     parts += [
         ("core", f"Core, at {model.MODELLED_CLOCK_MHZ} MHz", BLUE, cycles, model.seconds(cycles=1)),

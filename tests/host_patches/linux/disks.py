@@ -15,7 +15,7 @@ BOARD = Path(__file__).with_name("board")
 SITE = "usr/local/share/pynq-venv/lib/python3/site-packages"
 PACKAGES = (
     *demo.PACKAGES,
-    *("systemd", "udev", "kmod", "python3-numpy", "sed", "grep", "util-linux", "nginx", "openssl"),
+    *("systemd", "udev", "kmod", "python3-numpy", "sed", "grep", "util-linux", "nginx"),
 )
 NGINX = """\
 user nobody nogroup;

@@ -41,7 +41,7 @@ def board(debian, tmp_path_factory):
     """Installed, and then rebooted. So the broker starts before the module is there."""
     disk = write_disk(tmp_path_factory.mktemp("board"))
     with running(disk) as guest:
-        guest.run("tar xzf /bundle.tar.gz -C /")
+        guest.run(demo.UNPACK)
         assert "DKMS has built" in guest.run(f"{demo.INSTALL} --provider-for nginx")
         guest.run(f"systemctl enable {UNITS}")
         with pytest.raises(GuestError, match="FPGA manager's state is 'unknown'"):
