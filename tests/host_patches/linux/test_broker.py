@@ -35,10 +35,6 @@ def doorbells(guest):
     return os.pread(guest.ram, CHANNELS * PAGE_BYTES, guest.machine.engine_at + DOORBELL_PAGES)
 
 
-def status(guest, name):
-    return guest.run(f"grep ^{name}: /proc/$broker/status").split()[1]
-
-
 def test_a_member_has_both_engines_and_others_have_neither(guest):
     assert guest.run(f"{MEMBER} member call borrow seal").split() == [PRODUCT, "borrowed", TAG]
     for step in ("call", "borrow"):
@@ -121,9 +117,8 @@ def test_the_broker_sleeps_on_the_core_s_interrupt(guest):
     before = int(guest.run(f"cat {UIO}/event"))
     assert guest.run(f"{MEMBER} member{' call' * 20}").split() == [PRODUCT] * 20
     assert int(guest.run(f"cat {UIO}/event")) > before
-    before = int(status(guest, "voluntary_ctxt_switches"))
+    member, line = Background(guest, "hold call"), layout.Register.GLOBAL_INTERRUPT_ENABLE
     with stalled(guest.core):
-        with pytest.raises(GuestError, match="timed out after 1000 ms: the core"):
-            guest.run(f"{MEMBER} member call")
-        # Naps would make hundreds, and spinning none.
-        assert 5 < int(status(guest, "voluntary_ctxt_switches")) - before < 60
+        member.resume()
+        wait_until(lambda: window(guest)[line])
+        assert "timed out after 1000 ms: the core" in member.wait()[0]
