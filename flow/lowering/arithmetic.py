@@ -114,6 +114,8 @@ class Values:
             if name in ("umin", "umax", "smin", "smax"):
                 predicate = name[0] + ("lt" if name.endswith("min") else "gt")
                 return self.builder.select(self._compare(predicate, a, others[0]), a, others[0])
+            if name == "abs":
+                return self.builder.select(a[-1:], self.builder.total([(a, True)], len(a)), a)
             if name in ("fshl", "fshr") and (count := value_of(others[1])) is not None:
                 lowest = len(a) - count % len(a) if name == "fshl" else count % len(a)
                 return (others[0] + a)[lowest : lowest + len(a)]

@@ -47,7 +47,7 @@ struct KeySchedule {
     const Word word = given.made ? given.item : pick(earlier, cipher) ^ mixed;
     const bool expands = expanding && (looked_up || !substitutes);
     const bool steps = given.made || expands;
-    const bool wraps = place == 2 * cipher + 1;
+    const bool wraps = uint64_t(place) == 2 * cipher + 1;
 
     substituted.load(newest, kSboxCopies - 2);
     looked_up = !steps;

@@ -58,7 +58,7 @@ struct Reader {
       left = left - length;
       state = kSizing;
     }
-    awaited = awaited + asked - arrived;
+    awaited = uint64_t(awaited) + asked - arrived;
     return takes;
   }
 };

@@ -111,7 +111,7 @@ struct Scheduler {
                                    text,
                                    0};
     const unsigned stop = bits_of<3>(step, 0);
-    const unsigned at_rest = state == kAsk ? kFetching : kNothing;
+    const unsigned at_rest = uint64_t(state) == kAsk ? kFetching : kNothing;
     chosen.pass = state == kWalk ? unsigned(step) / kStops : at_rest;
     chosen.stop = stop;
     chosen.address = pick(offsets, stop);

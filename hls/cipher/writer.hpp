@@ -43,9 +43,9 @@ struct Sender {
     output.failed = answered && response[0];
     at_rest = !queued && unanswered == 0 && owed == 0 && !addresses.ready && !data.ready;
     const unsigned announced = unsigned(bits_of<4>(addresses.front, 32)) + 1;
-    owed = owed + (output.takes_burst ? announced : 0) - output.takes_beat;
-    unsent = unsent + queued - (output.takes_beat && strobes.front[8]);
-    unanswered = unanswered + queued - answered;
+    owed = uint64_t(owed) + (output.takes_burst ? announced : 0) - output.takes_beat;
+    unsent = uint64_t(unsent) + queued - (output.takes_beat && strobes.front[8]);
+    unanswered = uint64_t(unanswered) + queued - answered;
     return output;
   }
 };

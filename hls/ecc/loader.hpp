@@ -28,7 +28,8 @@ struct Loader {
   // `loading` is whether the command loads at all, so that no one fault can store another's secret.
   void clock(bool loading, unsigned next_op, unsigned op, uint32_t word, InstructionRam& lowers,
              InstructionRam& uppers, StepRam& steps) {
-    const unsigned row = (unsigned(page) << kPageBits | staged_at) / 2 % kProgramInstructions;
+    const unsigned row =
+        (unsigned(page) << kPageBits | uint64_t(staged_at)) / 2 % kProgramInstructions;
     const bool of_steps = page[kPageNumberBits - 1];
     if (writes && of_steps) steps[staged_at] = staged;
     if (writes && !of_steps && !staged_at[0]) lowers[row] = staged;

@@ -6,6 +6,21 @@ static const uint16_t kTable[8][2] = {{3, 60000}, {1, 7}, {4, 0}, {1, 9},
                                       {5, 2},     {9, 6}, {0, 0}, {0, 0}};
 static const uint8_t kBytes[4] = {'"', '\\', 200, 'a'};
 
+// AMD's types as kernels usually use them.
+static uint32_t idioms(ap_uint<96> x, const ap_uint<130>& y, uint32_t seed) {
+  const ap_uint<2> lane = seed;
+  const ap_int<12> count = ap_int<8>(seed >> 8);
+  ap_uint<128> product = ap_uint<64>(x) * ap_uint<64>(y);
+  product(15, 0) = x.range(8 * lane + 7, 8 * lane);
+  product[seed & 127] = x[3] ^ y[129];
+  product += (x(0, 40), y[7], count);
+  ap_int<20> low;
+  ap_uint<9> high;
+  (high, low) = (product >> count) ^ (product >> 99);
+  const ap_int<33> signed_product = low * count;
+  return (signed_product >> lane).to_uint() + (low - high < 0) + (-high).range(9, 2).to_uint();
+}
+
 extern "C" void operators(uint32_t* buffer) {
   static uint32_t word;
   static uint32_t mix[4] = {1, 0x80000000u, 0xffffffffu, 77};
@@ -77,6 +92,7 @@ extern "C" void operators(uint32_t* buffer) {
     paired = paired_ram[a & 3] ^ (earlier << 40 | ap_uint<96>(next));
     paired.range(71, 60) = earlier.range(90, 50).to_uint64();
     paired_ram[b & 3] = ~earlier >> 3;
+    next ^= idioms(earlier, wide, a);
     mix[0] = mix[1] ^ next ^ uint32_t((earlier >> 60).to_uint64());
     mix[1] = mix[2] + a;
     mix[2] = mix[3] - next;
