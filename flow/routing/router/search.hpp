@@ -77,7 +77,7 @@ class Search {
   // What taking a wire costs others, as a delay: for each, and for each tile that it spans.
   static constexpr float kPsAWire = 80, kPsATile = 20;
   // The A* lookahead, for no criticality and for the highest. High ones keep a search short.
-  static constexpr float kPsAColumn = 70, kPsARow = 50, kFastColumn = 55, kFastRow = 40;
+  static constexpr float kPsAColumn = 70, kPsARow = 50, kFastColumn = 42, kFastRow = 28;
   static constexpr float kSeedMargin = 500, kLeastPsIntoASite = 150;
   // How many more wires to try once there is a path.
   static constexpr int kExpansions = 2000, kWideExpansions = 50000;

@@ -117,7 +117,7 @@ struct LutMemory : Node {
   bool clock(const Wires& wires) override {
     if (!wires[enable]) return false;
     const uint64_t bit = wires[d], at = wires[writing];
-    return update(state, shifts ? state << 1 | bit : (state & ~(1ull << at)) | bit << at);
+    return update(state, shifts ? state << 1 | bit : (state & ~(uint64_t{1} << at)) | bit << at);
   }
 };
 
