@@ -40,7 +40,7 @@ _RAM_REGISTERS = {
 
 
 def _net(bit: Bit) -> Hashable:
-    """An undefined bit may be anything, and both tools make it low."""
+    """An undefined bit may be anything, so low is one right answer."""
     return bit if isinstance(bit, int) else HIGH if bit == "1" else LOW
 
 
@@ -176,6 +176,8 @@ def _lut_memories(cell: Cell) -> Iterator[tuple[str, Element, Hashable]]:
         for bit, output in enumerate(outputs):
             init = _every(cell.number(f"INIT_{port}"), len(outputs), bit)
             element = memory(_nets(cell, "ADDRD"), _nets(cell, f"ADDR{port}"), data[bit], init)
+            if cell.connections[f"DI{port}"][bit] == "x":  # a spare bit, which may hold anything
+                del element.inputs["D"]
             yield f"DPR{row}_{bit}" if cell.type == "RAM32M" else f"DPR{row}", element, output
 
 
