@@ -192,13 +192,24 @@ static bool decode_extensions(certificate* decoded) {
   return list.len == 0;
 }
 
+/* No signature covers what is around the signed fields, so it must have only one encoding. */
+static bool wrapper_is_strict(const mbedtls_x509_crt* crt, der signed_algorithm) {
+  der outer, algorithm, skipped;
+  int tag;
+  return der_unwrap(DER_OF(crt->raw), DER_SEQUENCE, &outer) &&
+         der_take(&outer, DER_SEQUENCE, &skipped) && der_take(&outer, DER_SEQUENCE, &algorithm) &&
+         der_unwrap(outer, MBEDTLS_ASN1_BIT_STRING, &skipped) &&
+         der_equal(algorithm, signed_algorithm) && der_take_oid(&algorithm, &skipped) &&
+         (algorithm.len == 0 || der_take_any(&algorithm, &tag, &skipped));
+}
+
 /* These are read again because mbedTLS lets encodings pass that OpenSSL does not. */
 static bool decode_fields(certificate* decoded) {
   der fields, skipped, validity, key, algorithm, oid;
   if (!der_unwrap(DER_OF(decoded->crt->tbs), DER_SEQUENCE, &fields)) return false;
   der_take(&fields, DER_CONSTRUCTED(0), &skipped);
   if (!(der_take_integer(&fields, MBEDTLS_ASN1_INTEGER, &decoded->serial) &&
-        der_take(&fields, DER_SEQUENCE, &skipped) &&
+        der_take(&fields, DER_SEQUENCE, &algorithm) && wrapper_is_strict(decoded->crt, algorithm) &&
         der_take(&fields, DER_SEQUENCE, &decoded->issuer) && dn_is_valid(decoded->issuer) &&
         der_take(&fields, DER_SEQUENCE, &validity) &&
         der_take_time(&validity, &decoded->not_before) &&

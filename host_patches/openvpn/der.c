@@ -16,6 +16,8 @@ bool der_take_any(der* from, int* tag, der* contents) {
   size_t length;
   /* 0x80 is BER's "indefinite length", which mbedTLS refuses. */
   if (mbedtls_asn1_get_len(&at, end, &length) != 0) return false;
+  /* mbedTLS would take a padded length, which gives a certificate another fingerprint. */
+  if (from->p[1] >= 0x80 && (length < 0x80 || from->p[2] == 0)) return false;
   *tag = from->p[0];
   *from = (der){at + length, (size_t)(end - at) - length};
   *contents = (der){at, length};

@@ -128,6 +128,11 @@ static rule* const RULES[] = {
  * signature fails, as that of a CRL does if its CA is missing from the path. */
 static const char* validate_pinned(const validation* v) {
   for (int depth = v->path.length - 1; depth >= 0; depth--) {
+    /* Anybody can send a pinned certificate, with issuers of their own making. */
+    if (depth > 0 && has_long_exponent(v->path.at[depth])) {
+      return "an RSA exponent in its chain is too long: send the pinned certificate alone, "
+             "or " PYNQ_ECC_USE_PROVIDER;
+    }
     if (check_signature(v, depth) || check_revocation(v, depth)) {
       return "a signature in its chain is wrong, or crl-verify does not clear it: add its CA with "
              "`ca`, or " PYNQ_ECC_USE_PROVIDER;

@@ -55,6 +55,9 @@ const struct mbedtls_md_info_t* pynq_ecc_digest_called(const char* name);
 /* Return the cause and the remedy if mbedTLS is why an option is unknown, or else NULL. */
 const char* pynq_ecc_explain_option(const char* option);
 
+/* Likewise if mbedTLS and OpenSSL would not read a value of `remote-cert-eku` alike. */
+const char* pynq_ecc_explain_purpose(const char* purpose);
+
 /* Likewise for what mbedTLS returned from reading a certificate or a key, or from a handshake. */
 const char* pynq_ecc_explain_error(int error);
 

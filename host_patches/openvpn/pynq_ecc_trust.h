@@ -15,6 +15,7 @@ typedef struct pynq_ecc_trust {
   bool is_suite_b;
   struct pynq_ecc_certificate* authorities;
   size_t authority_count;
+  int crls_in_ca;
   struct pynq_ecc_crl* crls;
 } pynq_ecc_trust;
 
@@ -28,6 +29,8 @@ const char* pynq_ecc_load_certificates(struct mbedtls_x509_crt* chain, const cha
                                        bool is_inline);
 const char* pynq_ecc_load_authorities(pynq_ecc_trust* trust, struct mbedtls_x509_crt* chain,
                                       const char* source, bool is_inline, bool is_server);
+/* Whether `ca` may be used with a file in `crl-verify`. */
+const char* pynq_ecc_explain_crls_in_ca(const pynq_ecc_trust* trust);
 /* Replaces the CRLs. On any error there are none, and OpenVPN then refuses everybody. */
 const char* pynq_ecc_load_crls(pynq_ecc_trust* trust, const char* source, bool is_inline);
 

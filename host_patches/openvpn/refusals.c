@@ -24,6 +24,24 @@ const char* pynq_ecc_explain_option(const char* option) {
              : NULL;
 }
 
+/* The extended key usages that both libraries know by name. */
+static const char* const PURPOSES[] = {
+    "TLS Web Server Authentication",
+    "TLS Web Client Authentication",
+    "Code Signing",
+    "E-mail Protection",
+    "Time Stamping",
+    "OCSP Signing",
+};
+
+const char* pynq_ecc_explain_purpose(const char* purpose) {
+  for (size_t i = 0; i < sizeof PURPOSES / sizeof *PURPOSES; i++) {
+    if (strcmp(purpose, PURPOSES[i]) == 0) return NULL;
+  }
+  if (purpose[strspn(purpose, "0123456789.")] == '\0') return NULL;
+  return "this build knows no purpose of that name: give its OID" OR_PROVIDER;
+}
+
 #define ALGORITHMS "Ed25519, Ed448, DSA, an RSA-PSS key or another algorithm that it lacks"
 
 /* The error of an mbedTLS module, without that of the one below it. */
@@ -69,6 +87,13 @@ const char* pynq_ecc_explain_error(int error) {
     case MBEDTLS_ERR_SSL_BAD_PROTOCOL_VERSION:
       return "The peer has no TLS version in common with this end, and mbedTLS has none below "
              "1.2: update the peer" OR_PROVIDER;
+    case MBEDTLS_ERR_SSL_PK_TYPE_MISMATCH:
+      return "The peer's key does not suit its signature. TLS 1.3 allows only P-256, P-384, P-521 "
+             "and RSA with PSS: issue it a certificate with such a key";
+    case MBEDTLS_ERR_SSL_FEATURE_UNAVAILABLE:
+      return "The peer needs something that mbedTLS lacks. As a TLS 1.2 client it signs only with "
+             "SHA-256 or SHA-384, and not with PSS: let the server take that or TLS "
+             "1.3" OR_PROVIDER;
     case MBEDTLS_ERR_SSL_FATAL_ALERT_MESSAGE:
       return "The peer broke off, and its log says why. If its key is Ed25519, Ed448 or "
              "RSA-PSS, " PYNQ_ECC_USE_PROVIDER;

@@ -52,7 +52,8 @@ char* pynq_ecc_serial(const mbedtls_x509_crt* certificate, pynq_ecc_serial_form 
   const bool is_username = form == PYNQ_ECC_USERNAME;
   const char* const digits = is_username ? "0123456789ABCDEF" : "0123456789abcdef";
   char text[3 * LONGEST_SERIAL + 1] = {0}, *end = text;
-  if (is_username) end = stpcpy(text, value.is_negative ? "0x-" : value.length ? "0x" : "0x0");
+  if (value.length == 0) return strdup(is_username ? "0x0" : "00");
+  if (is_username) end = stpcpy(text, value.is_negative ? "0x-" : "0x");
   for (size_t i = value.length; i-- > 0;) {
     *end++ = digits[value.bytes[i] >> 4];
     *end++ = digits[value.bytes[i] & 0xF];

@@ -22,12 +22,9 @@ signature signature_of(const certificate* subject) {
  * another fingerprint. */
 static bool is_ecdsa_in_der(der value) {
   der numbers, r, s;
-  if (!der_unwrap(value, DER_SEQUENCE, &numbers)) return false;
-  const size_t length = numbers.len;
-  return value.len == length + (length < 0x80 ? 2 : 3) &&
+  return der_unwrap(value, DER_SEQUENCE, &numbers) &&
          der_take_integer(&numbers, MBEDTLS_ASN1_INTEGER, &r) && r.p[0] < 0x80 &&
-         der_take_integer(&numbers, MBEDTLS_ASN1_INTEGER, &s) && s.p[0] < 0x80 &&
-         length == r.len + s.len + 4;
+         der_take_integer(&numbers, MBEDTLS_ASN1_INTEGER, &s) && s.p[0] < 0x80 && numbers.len == 0;
 }
 
 bool signature_verifies(const signature* signed_part, const certificate* signer) {
@@ -49,15 +46,18 @@ static mbedtls_md_type_t suite_b_digest(const certificate* subject) {
   return MBEDTLS_MD_NONE;
 }
 
+bool has_long_exponent(const certificate* subject) {
+  const mbedtls_rsa_context* const rsa = mbedtls_pk_rsa(subject->crt->pk);
+  return rsa != NULL && mbedtls_mpi_bitlen(&rsa->E) > LONGEST_EXPONENT;
+}
+
 const char* strength_check_key(const pynq_ecc_trust* trust, const certificate* subject) {
   const size_t bits = mbedtls_pk_get_bitlen(&subject->crt->pk);
   const mbedtls_rsa_context* const rsa = mbedtls_pk_rsa(subject->crt->pk);
   if (trust->is_suite_b && suite_b_digest(subject) == MBEDTLS_MD_NONE) {
     return "tls-cert-profile suiteb allows only keys on P-256 and P-384";
   }
-  if (rsa && bits > LARGE_MODULUS && mbedtls_mpi_bitlen(&rsa->E) > LONGEST_EXPONENT) {
-    return "its RSA exponent is too long";
-  }
+  if (bits > LARGE_MODULUS && has_long_exponent(subject)) return "its RSA exponent is too long";
   const bool is_enough = rsa ? bits + MODULUS_SLACK >= LEVELS[trust->level].modulus
                              : bits >= LEVELS[trust->level].curve;
   return is_enough ? NULL : "its key is too small for the tls-cert-profile: issue a larger one";

@@ -17,6 +17,9 @@ signature signature_of(const certificate* subject);
 /* This goes through mbedTLS's public-key layer, and so to the core. */
 bool signature_verifies(const signature* signed_part, const certificate* signer);
 
+/* Verifying under such an RSA key costs as much as signing, or more. */
+bool has_long_exponent(const certificate* subject);
+
 /* These return NULL, or what is too weak. */
 const char* strength_check_key(const pynq_ecc_trust* trust, const certificate* subject);
 const char* strength_check_digest(const pynq_ecc_trust* trust, const certificate* subject);

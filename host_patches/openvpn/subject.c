@@ -5,48 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "field_names.h"
 #include "pynq_ecc_stock.h"
 
 #define LONGEST_OID 80
-
-static const struct {
-  const char *oid, *name, *long_name;
-} FIELDS[] = {
-    {"2.5.4.3", "CN", "commonName"},
-    {"2.5.4.4", "SN", "surname"},
-    {"2.5.4.5", "serialNumber", "serialNumber"},
-    {"2.5.4.6", "C", "countryName"},
-    {"2.5.4.7", "L", "localityName"},
-    {"2.5.4.8", "ST", "stateOrProvinceName"},
-    {"2.5.4.9", "street", "streetAddress"},
-    {"2.5.4.10", "O", "organizationName"},
-    {"2.5.4.11", "OU", "organizationalUnitName"},
-    {"2.5.4.12", "title", "title"},
-    {"2.5.4.13", "description", "description"},
-    {"2.5.4.15", "businessCategory", "businessCategory"},
-    {"2.5.4.16", "postalAddress", "postalAddress"},
-    {"2.5.4.17", "postalCode", "postalCode"},
-    {"2.5.4.18", "postOfficeBox", "postOfficeBox"},
-    {"2.5.4.20", "telephoneNumber", "telephoneNumber"},
-    {"2.5.4.41", "name", "name"},
-    {"2.5.4.42", "GN", "givenName"},
-    {"2.5.4.43", "initials", "initials"},
-    {"2.5.4.44", "generationQualifier", "generationQualifier"},
-    {"2.5.4.45", "x500UniqueIdentifier", "x500UniqueIdentifier"},
-    {"2.5.4.46", "dnQualifier", "dnQualifier"},
-    {"2.5.4.65", "pseudonym", "pseudonym"},
-    {"2.5.4.72", "role", "role"},
-    {"2.5.4.97", "organizationIdentifier", "organizationIdentifier"},
-    {"0.9.2342.19200300.100.1.1", "UID", "userId"},
-    {"0.9.2342.19200300.100.1.3", "mail", "rfc822Mailbox"},
-    {"0.9.2342.19200300.100.1.25", "DC", "domainComponent"},
-    {"1.2.840.113549.1.9.1", "emailAddress", "emailAddress"},
-    {"1.2.840.113549.1.9.2", "unstructuredName", "unstructuredName"},
-    {"1.2.840.113549.1.9.8", "unstructuredAddress", "unstructuredAddress"},
-    {"1.3.6.1.4.1.311.60.2.1.1", "jurisdictionL", "jurisdictionLocalityName"},
-    {"1.3.6.1.4.1.311.60.2.1.2", "jurisdictionST", "jurisdictionStateOrProvinceName"},
-    {"1.3.6.1.4.1.311.60.2.1.3", "jurisdictionC", "jurisdictionCountryName"},
-};
 
 char* pynq_ecc_field_name(const mbedtls_asn1_buf* oid) {
   char numbers[LONGEST_OID];
@@ -60,7 +22,8 @@ char* pynq_ecc_field_name(const mbedtls_asn1_buf* oid) {
 /* Return the field's OID, or `name` if it is in no table, since that may be an OID itself. */
 static const char* oid_called(const char* name) {
   for (size_t i = 0; i < sizeof FIELDS / sizeof *FIELDS; i++) {
-    if (strcmp(name, FIELDS[i].name) == 0 || strcmp(name, FIELDS[i].long_name) == 0) {
+    const char* const long_name = FIELDS[i].long_name;
+    if (strcmp(name, FIELDS[i].name) == 0 || (long_name && strcmp(name, long_name) == 0)) {
       return FIELDS[i].oid;
     }
   }

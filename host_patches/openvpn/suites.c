@@ -120,6 +120,13 @@ static void apply(int* suites, int* banned, const char* rule,
   }
 }
 
+/* OpenSSL ends a word at any other character. What follows is then the next rule, an error or
+ * skipped, by whether it knows the word. TLS 1.3's names are always skipped. */
+static bool is_one_rule(const char* rule) {
+  if (strchr("!-+", rule[0]) != NULL) rule++;
+  return is_like(rule, "TLS_*") || !is_like(rule, "@(|+*|*+|*++*|*[!A-Za-z0-9.=+-]*)");
+}
+
 const char* pynq_ecc_choose_suites(int* suites, const char* list,
                                    pynq_ecc_suite_translator* translate, int* level) {
   char copy[LONGEST_LIST];
@@ -135,13 +142,18 @@ const char* pynq_ecc_choose_suites(int* suites, const char* list,
         (start == 0 || list[start - 1] == ':') && strchr(":", list[start + strlen(rule)]) != NULL;
     if (is_like(rule, ANY) && !stands_alone) continue;
     if (strcmp(rule, "@STRENGTH") == 0) rule = "+AES128";
-    if (is_like(rule, "*@SECLEVEL=[0-9]")) { /* which needs no separator before it */
+    if (is_like(rule, "?(DEFAULT|ALL|HIGH)@SECLEVEL=[0-9]")) {
       *level = rule[strlen(rule) - 1] - '0';
       copy[strchr(rule, '@') - copy] = '\0';
     }
     if (rule == copy && strcmp(rule, "DEFAULT") == 0)
       rule = "ALL"; /* anywhere else it is nothing */
-    if (rule[0] != '\0') apply(suites, banned, rule, translate);
+    if (rule[0] == '\0') continue;
+    if (!is_one_rule(rule)) {
+      return "a rule in it is mistyped or joined to the next: put a colon before each ! and @, "
+             "or " PYNQ_ECC_USE_PROVIDER;
+    }
+    apply(suites, banned, rule, translate);
   }
   if (*level > 2) return "mbedTLS has no @SECLEVEL above 2: " PYNQ_ECC_USE_PROVIDER;
   if (suites[0] == 0) {

@@ -20,7 +20,7 @@ void pynq_ecc_set_profile(pynq_ecc_trust* trust, const char* profile) {
 typedef struct {
   mbedtls_x509_crt* chain;
   bool is_ca, is_server;
-  int certificates;
+  int certificates, crls;
   /* OpenSSL pairs the certificates and CRLs of `ca`, and a server needs a certificate in each pair.
    */
   bool pair_has_certificate, pair_has_crl;
@@ -37,6 +37,7 @@ static const char* add_certificate(void* context, pem_kind kind, der data) {
       file->pair_has_certificate = false;
     }
     file->pair_has_crl = true;
+    file->crls++;
     return NULL;
   }
   if (file->pair_has_certificate) file->pair_has_crl = false;
@@ -86,11 +87,20 @@ const char* pynq_ecc_load_authorities(pynq_ecc_trust* trust, mbedtls_x509_crt* c
   trust->authorities = certificate_decode_all(chain, &count);
   if (trust->authorities == NULL) return "a certificate in it is " PYNQ_ECC_MALFORMED;
   trust->authority_count = count;
+  trust->crls_in_ca = file.crls;
   if (is_server && has_namesakes(trust->authorities, count)) {
     return "two of its certificates have the same subject, which stock OpenVPN refuses too: "
            "remove one";
   }
   return NULL;
+}
+
+/* Stock OpenVPN means to drop the CRLs of `ca` when it loads `crl-verify`, but of several it keeps
+ * some, and those revoke. */
+const char* pynq_ecc_explain_crls_in_ca(const pynq_ecc_trust* trust) {
+  if (trust->crls_in_ca < 2) return NULL;
+  return "it holds several CRLs, of which stock OpenVPN applies only some: move CRLs to "
+         "crl-verify, or " PYNQ_ECC_USE_PROVIDER;
 }
 
 static void free_crls(pynq_ecc_trust* trust) {

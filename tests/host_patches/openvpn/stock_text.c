@@ -1,4 +1,5 @@
-/* Answer "suites LIST" with their number, and "TAG HEX" with the subject of that common name. */
+/* Answer "suites LIST" with their number, "field OID" with its name, and "TAG HEX" with the subject
+ * of that common name. */
 #include <mbedtls/oid.h>
 #include <mbedtls/x509_crt.h>
 #include <stdio.h>
@@ -34,12 +35,23 @@ static void show_subject(const char* line) {
   free(bytes);
 }
 
+static void show_field_name(const char* numbers) {
+  mbedtls_asn1_buf oid = {0};
+  mbedtls_oid_from_numeric_string(&oid, numbers, strlen(numbers));
+  char* const name = pynq_ecc_field_name(&oid);
+  puts(name);
+  free(name);
+  free(oid.p);
+}
+
 int main(void) {
   char line[8192];
   while (fgets(line, sizeof line, stdin) != NULL) {
     line[strcspn(line, "\n")] = '\0';
     if (strncmp(line, "suites ", strlen("suites ")) == 0) {
       count_suites(line + strlen("suites "));
+    } else if (strncmp(line, "field ", strlen("field ")) == 0) {
+      show_field_name(line + strlen("field "));
     } else {
       show_subject(line);
     }

@@ -13,6 +13,8 @@ from tests.host_patches.openvpn.admission.harness import CLIENT, SERVER, Case, t
 from tests.host_patches.openvpn.programs import STOCK_OPENVPN, openvpn
 
 EXPLAINED = "pynq-ecc provider|(in|to) crl-verify|certificate revoked"
+# These lines name the provider too, but they come after any failure, or before any peer.
+NO_CAUSE = "(The peer broke off|The peer may have no suite|WARNING: skipping).*"
 MOST_LOCKED_OUT = 30  # of PKITS's end entities
 
 
@@ -21,7 +23,7 @@ def compare(case, folder):
     stock, ours = (trial(program, case, folder) for program in (STOCK_OPENVPN, openvpn()))
     assert stock.admitted or not ours.admitted, f"ours admits whom stock refuses:\n{stock.log}"
     if stock.admitted and not ours.admitted:
-        assert re.search(EXPLAINED, ours.log), f"no cause:\n{ours.log}"
+        assert re.search(EXPLAINED, re.sub(NO_CAUSE, "", ours.log)), f"no cause:\n{ours.log}"
     return stock, ours
 
 
@@ -38,7 +40,9 @@ def test_ours_does_as_stock(tmp_path, name):
     stock, ours = (trial(program, case, tmp_path) for program in (STOCK_OPENVPN, openvpn()))
     assert stock.peer_started and stock.admitted == case.stock_admits, stock.log
     assert ours.admitted == (stock.admitted and not case.limit), ours.log
-    assert (case.limit or "") in ours.log
+    assert stock.started == case.stock_starts, stock.log
+    assert ours.started == stock.started or case.limit, ours.log
+    assert (case.limit or case.cause) in ours.log
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -11,10 +12,10 @@ from pynq_ecc._device.counters import read_counters
 from pynq_ecc._vpn.process import READY, Process
 from pynq_ecc._vpn.server import free_port
 from tests.host_patches.mbedtls.programs import FLAGS, LIBRARIES, SANITIZED
-from tests.host_patches.openvpn.admission import pki
+from tests.host_patches.openvpn.admission import encodings, pki
 from tests.host_patches.openvpn.admission.cases import CASES
-from tests.host_patches.openvpn.admission.common import LOWER_LEAF, MIDDLE, ROOT, below
-from tests.host_patches.openvpn.admission.harness import Case, trial
+from tests.host_patches.openvpn.admission.common import LOWER_LEAF, MIDDLE, ROOT, below, leaf
+from tests.host_patches.openvpn.admission.harness import CLIENT, SERVER, Case, trial
 from tests.host_patches.openvpn.programs import ROOT as CHECKOUT
 from tests.host_patches.openvpn.programs import STOCK_OPENVPN, openvpn, wait_until
 
@@ -29,8 +30,13 @@ def link(program, *inputs):
     return program
 
 
-def planted(folder, file, right, wrong):
-    text = (SOURCES / file).read_text()
+def link_openvpn(folder, *replacements):
+    objects = [*BUILT.glob("work/src/openvpn/*.o"), BUILT / "work/src/compat/.libs/libcompat.a"]
+    return link(folder / "openvpn", *replacements, *objects)
+
+
+def planted(folder, file, right, wrong, sources=SOURCES):
+    text = (sources / file).read_text()
     assert text.count(right) == 1
     (folder / file).write_text(text.replace(right, wrong))
     return folder / file
@@ -55,9 +61,55 @@ def planted(folder, file, right, wrong):
     ],
 )
 def test_a_planted_defect_admits_a_peer_whom_stock_refuses(tmp_path, file, right, wrong, name):
-    objects = [*BUILT.glob("work/src/openvpn/*.o"), BUILT / "work/src/compat/.libs/libcompat.a"]
-    spoilt = link(tmp_path / "openvpn", planted(tmp_path, file, right, wrong), *objects)
+    spoilt = link_openvpn(tmp_path, planted(tmp_path, file, right, wrong))
     assert not CASES[name].stock_admits and trial(spoilt, CASES[name], tmp_path).admitted
+
+
+@pytest.fixture(scope="module")
+def lenient(tmp_path_factory):
+    """An OpenVPN that sends its certificate in any encoding. Stock's would encode it again."""
+    folder = tmp_path_factory.mktemp("lenient")
+    lengths = planted(folder, "der.c", "from->p[1] >= 0x80 &&", "false &&")
+    wrapper = planted(folder, "certificate.c", "der_equal(algorithm, signed_algorithm)", "true")
+    return link_openvpn(folder, "-O0", "-w", lengths, wrapper)
+
+
+@pytest.mark.parametrize("part", encodings.PADDED)
+def test_a_padded_length_does_not_get_a_peer_past_a_deny_list(tmp_path, lenient, part):
+    case = replace(encodings.denied(encodings.PADDED[part]), peer_program=lenient)
+    stock, ours, spoilt = (
+        trial(each, case, tmp_path) for each in (STOCK_OPENVPN, openvpn(), lenient)
+    )
+    assert stock.started and stock.peer_started and not stock.admitted
+    assert not ours.admitted and "malformed" in ours.log
+    assert spoilt.admitted
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("role", [SERVER, CLIENT])
+@pytest.mark.parametrize(
+    ("key", "scheme", "is_allowed"),
+    [
+        ("RSA-2048", "RSA_PSS_RSAE_SHA256", True),
+        ("RSA-2048", "RSA_PKCS1_SHA256", False),
+        ("P-384", "ECDSA_SECP384R1_SHA384", True),
+        ("P-384", "ECDSA_SECP256R1_SHA256", False),
+    ],
+)
+def test_a_tls13_peer_that_insists_on_a_scheme(tmp_path, key, scheme, is_allowed, role):
+    library = BUILD / "sources/mbedtls/library"
+    choice = """!mbedtls_ssl_tls13_sig_alg_for_cert_verify_is_supported(*sig_alg)) {
+            continue;
+        }
+
+        if (!mbedtls_ssl_tls13_check_sig_alg_cert_key_match(*sig_alg, own_key)"""
+    fixed = f"*sig_alg != MBEDTLS_TLS1_3_SIG_{scheme}"
+    source = planted(tmp_path, "ssl_tls13_generic.c", choice, fixed, library)
+    peer = link_openvpn(tmp_path, "-O0", "-w", f"-I{library}", source)
+    case = Case([ROOT], [leaf(key=key)], role=role, peer_program=peer)
+    stock, ours = (trial(program, case, tmp_path) for program in (STOCK_OPENVPN, openvpn()))
+    assert stock.admitted == ours.admitted == is_allowed, stock.log + ours.log
+    assert is_allowed or "TLS 1.3 allows only" in ours.log
 
 
 def mutate(folder, rounds, *replacements):

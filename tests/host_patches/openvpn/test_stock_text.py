@@ -1,12 +1,13 @@
 """The code that reads cipher lists and writes subjects, under ASan and UBSan."""
 
 import random
+import re
 import subprocess
 
 import pytest
 
 from tests.host_patches.mbedtls.programs import FLAGS, LIBRARIES, SANITIZED
-from tests.host_patches.openvpn.programs import ROOT
+from tests.host_patches.openvpn.programs import ROOT, run
 
 SOURCES = ROOT / "host_patches/openvpn"
 UTF8, TELETEX, UNIVERSAL, BMP = 12, 20, 28, 30
@@ -39,6 +40,14 @@ def test_every_kind_of_string_becomes_utf8(program):
         lines.append(f"{tag} {text.encode(codec).hex()}")
         expected.append(f"CN={text}")
     assert answers(program, lines) == expected
+
+
+def test_fields_have_the_names_that_openssl_gives_them(program):
+    arcs = "|".join(map(re.escape, ("2.5.4", "0.9.2342.19200300.100.1", "1.2.840.113549.1.9")))
+    listed = run("openssl", "list", "-objects").stdout
+    fields = re.findall(rf"(?m)^(\S+) = (?:.*, )?((?:{arcs})\.\d+)$", listed)
+    assert len(fields) > 100
+    assert answers(program, [f"field {oid}" for _, oid in fields]) == [name for name, _ in fields]
 
 
 def test_a_value_that_is_no_text_gives_no_subject(program):

@@ -14,6 +14,7 @@ SCRIPTS = "script-security 2\n"
 
 admitted = functools.partial(Case, stock_admits=True)
 refused = functools.partial(Case, stock_admits=False)
+not_started = functools.partial(refused, stock_starts=False)
 
 
 def leaf(*extensions, issuer=ROOT, subject="CN=peer", **options):

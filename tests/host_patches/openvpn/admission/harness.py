@@ -8,6 +8,7 @@ import socket
 import subprocess
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from tests.host_patches.openvpn.admission import pki
 from tests.host_patches.openvpn.namespaces import two_hosts
@@ -45,7 +46,10 @@ class Case:
     files: dict = field(default_factory=dict)  # "peer.cnf" is the peer's OpenSSL config
     multi_client: bool = False  # `mode server`, for which stock needs a tun device and so root
     stock_admits: bool | None = None  # where the case is there to show one or the other
-    limit: str | None = None  # words in our log, if ours cannot admit this peer as stock does
+    stock_starts: bool = True
+    peer_program: str | Path = STOCK_OPENVPN  # ours sends what OpenSSL would mend or hold back
+    cause: str = ""  # words in our log, where both refuse
+    limit: str | None = None  # words in our log, if ours cannot start or admit as stock does
 
     def lay_out(self, folder):
         """Write both ends' files, and return the config of the OpenVPN under test."""
@@ -122,14 +126,15 @@ def _free_port():
 
 
 def trial(program, case, folder, environment=None):
-    """Run `program` with the case's config, against the stock binary as its peer.
+    """Run `program` with the case's config, against the case's peer.
 
     Unless `environment` says otherwise, neither the core nor the system's OpenSSL config is used.
     """
     case.lay_out(folder)
     settings = {"OPENSSL_CONF": os.devnull, "PYNQ_ECC_POLICY": "off"} | (environment or {})
     ends = [(program, "tested.conf", settings)]
-    ends += [(STOCK_OPENVPN, "peer.conf", {"OPENSSL_CONF": str(folder / "peer.cnf")})]
+    peer_settings = {"OPENSSL_CONF": str(folder / "peer.cnf"), "PYNQ_ECC_POLICY": "off"}
+    ends += [(case.peer_program, "peer.conf", peer_settings)]
     with ExitStack() as cleanup:
         address, port, entrances = "127.0.0.1", _free_port(), ([], [])
         if case.multi_client:

@@ -1,6 +1,9 @@
 """Cases of what else decides who gets in: TLS itself, fingerprints, names and scripts."""
 
 from dataclasses import replace
+from types import SimpleNamespace
+
+from cryptography.hazmat.primitives.asymmetric import rsa
 
 from tests.host_patches.openvpn.admission import pki
 from tests.host_patches.openvpn.admission.common import (
@@ -12,10 +15,12 @@ from tests.host_patches.openvpn.admission.common import (
     TLS12,
     admitted,
     leaf,
+    not_started,
     refused,
 )
 from tests.host_patches.openvpn.admission.harness import CLIENT, Case, own_chain
 from tests.host_patches.openvpn.admission.pki import authority, crl, issue
+from tests.host_patches.openvpn.programs import openvpn
 
 RSA_LEAF = leaf(key="RSA-2048")
 PEER_CONFIG = "openssl_conf = a\n[a]\nssl_conf = b\n[b]\nsystem_default = c\n[c]\n"
@@ -44,6 +49,21 @@ def optional_certificates():
     yield (
         "optional: a curve that is not allowed",
         refused([ROOT], sent, None, lines, peer, **options),
+    )
+
+
+def passwords():
+    def logging_in(make, user, password, lines=""):
+        lines += f"\n{SCRIPTS}auth-user-pass-verify '/usr/bin/cmp login' via-file"
+        options = {"files": {"login": f"{user}\n{password}\n"}, "multi_client": True}
+        return make([ROOT], [LEAF], None, lines, "auth-user-pass login", **options)
+
+    yield "a long password", logging_in(admitted, "user", "p" * 500)
+    yield "a password too long for via-file", logging_in(refused, "user", "p" * 520)
+    yield "a long user name", logging_in(admitted, "u" * 200, "right")
+    yield (
+        "a long user name as the common name",
+        logging_in(refused, "u" * 200, "right", "username-as-common-name"),
     )
 
 
@@ -83,19 +103,46 @@ def tls():
     )
     yield "X448", both(admitted, "", "tls-groups X448")
     yield "a group that is not listed", both(refused, "tls-groups P-384", "tls-groups X25519")
-    yield "only a post-quantum group", both(refused, "tls-groups X25519MLKEM768", "")
+    yield "only a post-quantum group", both(not_started, "tls-groups X25519MLKEM768", "")
     yield (
         "X25519 in Suite B",
         refused([ROOT], [LEAF], None, "tls-cert-profile suiteb", "tls-groups X25519"),
     )
-    for offered, make in (("RSA+SHA1", refused), ("RSA+SHA256:RSA+SHA384", admitted)):
+    for offered, make in (
+        ("RSA+SHA1", refused),
+        ("RSA+SHA256", admitted),
+        ("RSA+SHA384", admitted),
+    ):
         files = {"peer.cnf": f"{PEER_CONFIG}SignatureAlgorithms = {offered}\n"}
-        yield f"a handshake signed with {offered}", both(make, "", TLS12, files=files)
+        yield f"a handshake signed with {offered[4:]}", both(make, "", TLS12, files=files)
+    aes128 = f"{TLS12}\ntls-cipher ECDHE-RSA-AES128-GCM-SHA256"
+    yield "SHA384 signs for a SHA256 suite", both(admitted, "", aes128, files=files)
+    joined = "tls-cipher ECDHE+AESGCM:HIGH!AES128"
+    yield "a ban without a colon", both(refused, joined, aes128, limit="put a colon")
+    for typo in ("HIGH:!", "HIGH:@STRONG", "HIGH:AES+"):
+        yield f"tls-cipher {typo}", both(not_started, f"tls-cipher {typo}", "")
+    skipped = "tls-cipher HIGH:TYPO@SECLEVEL=0"
+    yield (
+        "a level after an unknown word",
+        refused([ROOT], [leaf(digest="SHA1")], lines=skipped, limit="put a colon"),
+    )
+    for curve in ("brainpoolP256r1", "secp256k1"):
+        options = {"peer_program": openvpn(), "cause": "TLS 1.3 allows only"}
+        yield f"TLS 1.3 signed on {curve}", refused([ROOT], [leaf(key=curve)], **options)
     small = leaf(key="secp256k1")
     yield (
         "a peer on secp256k1",
         refused([ROOT], [small], None, "", f"{TLS12}\ntls-groups secp256k1:P-256"),
     )
+
+
+def with_a_costly_issuer():
+    """Return a leaf, and an issuer in whose key the exponent is as long as the modulus."""
+    real = authority("CN=middle", ROOT, key="RSA-2048")
+    modulus = real.key.public_key().public_numbers().n
+    key = rsa.RSAPublicNumbers(modulus - 2, modulus).public_key()
+    forged = authority("CN=middle", ROOT, key=SimpleNamespace(public_key=lambda: key))
+    return [leaf(issuer=real), forged]
 
 
 def fingerprints():
@@ -112,6 +159,15 @@ def fingerprints():
     yield (
         "a pinned chain",
         admitted(None, chain, lines=f"peer-fingerprint {LOWER_LEAF.fingerprint}"),
+    )
+    costly = with_a_costly_issuer()
+    yield (
+        "a stranger is refused before any signature",
+        refused(None, costly, lines=pinned, cause="hash verification failed"),
+    )
+    yield (
+        "a pinned certificate with a costly issuer",
+        admitted(None, costly, lines=f"peer-fingerprint {costly[0].fingerprint}", limit="exponent"),
     )
     by_ca = f"verify-hash {MIDDLE.fingerprint} SHA256"
     yield "a pinned CA", admitted([ROOT, MIDDLE], [LOWER_LEAF], lines=by_ca)
@@ -144,6 +200,16 @@ def names():
     for purpose, make in (("client", admitted), ("email", refused)):
         lines = f"remote-cert-eku {pki.PURPOSES[purpose]}"
         yield f"remote-cert-eku for {purpose}", make([ROOT], [signing], lines=lines)
+    for purpose, title, make, limit in (
+        ("email", "E-mail Protection", admitted, None),
+        ("IKE", "ipsec Internet Key Exchange", admitted, "give its OID"),
+        ("Wi-SUN", "Wi-SUN Alliance Field Area Network (FAN)", refused, "give its OID"),
+    ):
+        sent, lines = (
+            [leaf(pki.purposes("client", "server", purpose))],
+            f"remote-cert-eku '{title}'",
+        )
+        yield f"remote-cert-eku by name, {purpose}", make([ROOT], sent, lines=lines, limit=limit)
 
 
 def scripts():
@@ -160,13 +226,19 @@ def scripts():
         "a script that refuses a serial",
         refusing('"$tls_serial_hex_0" = 01:00', [leaf(serial=-256)]),
     )
+    yield "a script that refuses serial 0", refusing('"$tls_serial_hex_0" = 00', [leaf(serial=0)])
+    office = leaf(subject="physicalDeliveryOfficeName=lab/CN=peer")
+    yield (
+        "a script that refuses a rare field",
+        refusing('"$X509_0_physicalDeliveryOfficeName" = lab', [office]),
+    )
     twice = leaf(subject="UID=7/UID=8/CN=peer")
     yield "a script that tracks a field", refusing('"$X509_0_UID" = 7', [twice], "x509-track UID")
     tracked = "x509-track subjectAltName"
     host = leaf(pki.alternative_names("DNS:a"))
     yield (
         "a script that tracks an extension",
-        refusing('"$X509_0_subjectAltName" = DNS:a', [host], tracked),
+        refusing('"$X509_0_subjectAltName" = DNS:a', [host], tracked, limit="no x509-track"),
     )
 
 
@@ -177,6 +249,10 @@ def in_either_role():
 
 def in_one_role():
     yield from optional_certificates()
+    yield from passwords()
+    files = {"peer.cnf": f"{PEER_CONFIG}ClientSignatureAlgorithms = ECDSA+SHA512\n"}
+    options = {"role": CLIENT, "files": files, "limit": "signs only with SHA-256 or SHA-384"}
+    yield "a server that takes only SHA-512", admitted([ROOT], [LEAF], None, "", TLS12, **options)
     for purpose, (server, client) in {
         "client": (admitted, refused),
         "server": (refused, admitted),
@@ -195,9 +271,18 @@ def in_one_role():
         refused(None, [alone], crl(absent), lines, TLS12),
     )
     namesakes = [authority("CN=root", days=(-3, -2)), ROOT]
-    yield "a root and its renewal", refused(namesakes, [LEAF])
+    yield "a root and its renewal", not_started(namesakes, [LEAF])
     yield "a root and its renewal, as a client", admitted(namesakes, [LEAF], role=CLIENT)
-    yield "two CRLs in ca", refused(pki.bundle([ROOT]) + crl(ROOT) + crl(MIDDLE), [LEAF])
+    yield "two CRLs in ca", not_started(pki.bundle([ROOT]) + crl(ROOT) + crl(MIDDLE), [LEAF])
     small = pki.pem("DH PARAMETERS", pki.sequence(pki.integer(2**1279 - 1), pki.integer(2)))
     lines = "dh dh.pem\ntls-cert-profile preferred"
-    yield "a small dh", refused([ROOT], [LEAF], lines=lines, files={"dh.pem": small})
+    each_with_its_crl = pki.bundle([ROOT]) + crl(ROOT) + pki.bundle([MIDDLE])
+    each_with_its_crl += crl(MIDDLE, [LOWER_LEAF])
+    yield "CRLs in ca, without crl-verify", admitted(each_with_its_crl, [LOWER_LEAF])
+    yield (
+        "CRLs in ca, with crl-verify",
+        refused(each_with_its_crl, [LOWER_LEAF], crl(ROOT), limit="move CRLs to crl-verify"),
+    )
+    one_crl = pki.bundle([ROOT]) + crl(ROOT, [LOWER_LEAF, MIDDLE]) + pki.bundle([MIDDLE])
+    yield "one CRL in ca, with crl-verify", admitted(one_crl, [LOWER_LEAF], crl(MIDDLE))
+    yield "a small dh", not_started([ROOT], [LEAF], lines=lines, files={"dh.pem": small})

@@ -12,6 +12,7 @@ from tests.host_patches.openvpn.admission.common import (
     admitted,
     below,
     leaf,
+    not_started,
     refused,
 )
 from tests.host_patches.openvpn.admission.pki import authority, crl, der, extension, issue, sequence
@@ -152,7 +153,7 @@ def strengths():
     level = "tls-cipher DEFAULT:@SECLEVEL="
     yield "SHA-1 at level 0", admitted([ROOT], [leaf(digest="SHA1")], lines=f"{level}0")
     yield "RSA-1024 at level 2", refused([ROOT], [leaf(key="RSA-1024")], lines=f"{level}2")
-    yield "our own SHA-1", refused([ROOT], [LEAF], own=(leaf(digest="SHA1"), ROOT))
+    yield "our own SHA-1", not_started([ROOT], [LEAF], own=(leaf(digest="SHA1"), ROOT))
     edwards = authority("CN=middle", ROOT, key="Ed25519")
     sent = [leaf(issuer=edwards), edwards]
     yield "an intermediate on Ed25519", admitted([ROOT], sent, limit="Ed25519")
@@ -163,12 +164,15 @@ def files_of_cas():
     yield "ca from Windows", admitted("\ufeff" + text.replace("\n", "\r\n"), [LEAF])
     yield "ca with notes and a CRL", admitted(f"Subject: root\n{text}\n{crl(ROOT)}\n", [LEAF])
     yield "a CA that is commented out", refused(f"{other}#{text}", [LEAF])
-    yield "ca in DER", refused(ROOT.der, [LEAF])
-    yield "ca cut short", refused(text + other[:100], [LEAF])
+    yield "ca in DER", not_started(ROOT.der, [LEAF])
+    yield "ca cut short", not_started(text + other[:100], [LEAF])
     yield "a plain TRUSTED CERTIFICATE", admitted(pki.pem("TRUSTED CERTIFICATE", ROOT.der), [LEAF])
     both = [pki.oid(pki.PURPOSES[purpose]) for purpose in ("client", "server")]
     rejected = pki.pem("TRUSTED CERTIFICATE", MIDDLE.der + sequence(der(0xA0, *both)))
-    yield "a CA that ca rejects", refused(text + rejected, [LOWER_LEAF, MIDDLE])
+    yield (
+        "a CA that ca rejects",
+        refused(text + rejected, [LOWER_LEAF, MIDDLE], limit="TRUSTED CERTIFICATE"),
+    )
     anchor = pki.pem("TRUSTED CERTIFICATE", MIDDLE.der + sequence(sequence(*both)))
     yield (
         "a CA that ca makes an anchor",
