@@ -38,7 +38,7 @@ _PIECE_BYTES = 255  # OpenVPN counts each such piece of a block's long line as a
 _OWN_FILES = ("cert", "key", "extra-certs", "pkcs12", "dh", "ecdh-curve", "askpass")
 _PROFILE = ("ignore-unknown-option", "tls-cert-profile", "providers", "compat-mode")
 _NEGOTIATED = ("tls-version-min", "tls-version-max", "tls-cipher", "tls-ciphersuites", "tls-groups")
-_TRUST = ("ca", "capath", "peer-fingerprint")
+_TRUST = ("ca", "capath", "peer-fingerprint", "remote-cert-eku")
 _CHANNELS = (
     *("tls-auth", "tls-crypt", "tls-crypt-v2", "key-direction", "auth"),
     *("data-ciphers", "ncp-ciphers", "data-ciphers-fallback"),
