@@ -68,7 +68,7 @@ class BrokerSocket:
         self.close.atexit = False  # a daemon thread may be in mid-call
         self._socket.setblocking(False)
         try:
-            self._connect()
+            opening(self._connect)
         except OSError as error:
             self.close()
             raise self._unreachable(error) from None
