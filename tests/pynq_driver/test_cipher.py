@@ -254,4 +254,5 @@ def test_bench_saves_the_engines_figures(tmp_path, capsys):
     }
     queued = found["cipher_cycles", "queued"]
     assert 1400 / 8 < queued < found["cipher_cycles", "alone"]
-    assert found["cipher_throughput", "queued"] == pytest.approx(11200e8 / queued, rel=0.01)
+    modelled = 8 * 1400 * MODELLED_CLOCK_MHZ * 1e6 / queued
+    assert found["cipher_throughput", "queued"] == pytest.approx(modelled, rel=0.01)

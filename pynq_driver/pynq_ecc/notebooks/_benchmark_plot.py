@@ -55,10 +55,11 @@ def _bars(core_time: Figure, results: Results, saved: Results) -> Iterator[_Bar]
     cycles = results.select("cycles", system="core", **subject)
     if rivals and cycles:
         # The ARM's share of the call is from the saved run, and the core's is from these results.
-        host = (
-            saved.value(name, system="core", **subject) for name in ("instructions", "call_words")
+        instructions, words, trips = (
+            saved.value(name, system="core", **subject)
+            for name in ("instructions", "call_words", "call_trips")
         )
-        instructions, words = host
+        instructions += trips * saved.value("trip_instructions")
         seconds = model.seconds(instructions, cycles[0].value, words)
         best = min(rivals, key=rivals.__getitem__)
         name = f"Whole call from C, with the core at {model.MODELLED_CLOCK_MHZ} MHz ({MODELLED})"
