@@ -8,6 +8,7 @@ export PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/applets
 mount -t devtmpfs dev /dev
 exec </dev/console >/dev/console 2>&1
 mount -t proc proc /proc
+ln -s /proc/self/fd/0 /dev/stdin
 mount -t sysfs sys /sys
 chmod 1777 /tmp
 echo /applets/modprobe >/proc/sys/kernel/modprobe

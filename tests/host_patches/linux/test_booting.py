@@ -44,8 +44,8 @@ def board(debian, tmp_path_factory):
         guest.run(demo.UNPACK)
         assert "DKMS has built" in guest.run(f"{demo.INSTALL} --provider-for nginx")
         guest.run(f"systemctl enable {UNITS}")
-        with pytest.raises(GuestError, match="FPGA manager's state is 'unknown'"):
-            guest.run("member call")  # which has started the broker
+        # A call starts the broker, which here can take longer than a new client waits.
+        guest.until("member call 2>&1 | grep \"FPGA manager's state is 'unknown'\"")
     with running(disk) as guest:
         yield guest
 
