@@ -134,7 +134,7 @@ Write the size's limbs of each field. A public command takes the first three.
 {_fields(layout.RSA_REQUEST)}
 
 - Without `any_exponent`, e is {rsa.USUAL_EXPONENT}. With it, `scalar` holds any odd e below 2^{rsa.EXPONENT_BITS}.
-- A hardened private command also takes `randomiser`, as for P-384, and `blinding`. A hardened public one is the plain one.
+- Our drivers always harden a private command, which then also takes `randomiser`, as for P-384, and `blinding`. A hardened public one is the plain one.
 - `request_sum` is the sum of every limb that you send, and `result_sum` that of the result's, mod 2^384.
 - The result stands in `rsa_value`: wipe it with the response. `result_x` and `result_y` are zero.
 - A command zeroes the whole of each field that it takes. Only RSA and programs touch this section, so wipe it yourself if you give up.

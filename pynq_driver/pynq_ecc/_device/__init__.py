@@ -1,1 +1,1 @@
-"""Reaching the hardware or its emulator: the bus, the lock and one exchange of words."""
+"""Reaching the hardware or its emulator: the broker, the bus and one exchange of words."""
