@@ -219,7 +219,7 @@ static bool decode_fields(certificate* decoded) {
         der_take_oid(&algorithm, &oid))) {
     return false;
   }
-  if (der_take(&algorithm, DER_SEQUENCE, &skipped)) {
+  if (algorithm.len > 0 && algorithm.p[0] == DER_SEQUENCE) {
     decoded->unsupported = "its key spells out a curve's parameters in place of the curve's name";
   }
   return true;

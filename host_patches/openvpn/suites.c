@@ -124,7 +124,8 @@ static void apply(int* suites, int* banned, const char* rule,
  * skipped, by whether it knows the word. TLS 1.3's names are always skipped. */
 static bool is_one_rule(const char* rule) {
   if (strchr("!-+", rule[0]) != NULL) rule++;
-  return is_like(rule, "TLS_*") || !is_like(rule, "@(|+*|*+|*++*|*[!A-Za-z0-9.=+-]*)");
+  return is_like(rule, "TLS_@(AES|CHACHA20)_+([A-Z0-9_])") ||
+         !is_like(rule, "@(|+*|*+|*++*|*[!A-Za-z0-9.=+-]*)");
 }
 
 const char* pynq_ecc_choose_suites(int* suites, const char* list,

@@ -85,6 +85,14 @@ def test_a_padded_length_does_not_get_a_peer_past_a_deny_list(tmp_path, lenient,
     assert spoilt.admitted
 
 
+@pytest.mark.parametrize("encode", [bytes, encodings.padded], ids=["in DER", "padded"])
+def test_a_key_that_spells_out_its_curve_is_refused(tmp_path, encode):
+    case = encodings.with_a_spelt_out_curve(encode)
+    stock, ours = (trial(each, case, tmp_path) for each in (STOCK_OPENVPN, openvpn()))
+    assert stock.started and stock.peer_started and not stock.admitted
+    assert not ours.admitted and "spells out a curve" in ours.log
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("role", [SERVER, CLIENT])
 @pytest.mark.parametrize(

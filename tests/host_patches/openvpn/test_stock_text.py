@@ -66,7 +66,7 @@ def test_mistyped_and_overlong_lists(program):
     rng = random.Random(2)
     pieces = [*"!-+@:, ", "ALL", "AES", "@SECLEVEL=", "1", "@STRENGTH", "TLS_", "A" * 300]
     lists = ["".join(rng.choices(pieces, k=rng.randrange(9))) for _ in range(200)]
-    lists += ["ALL:" * 1100, "ALL:!ALL:ALL", "ALL:-ALL:ALL", "DHE"]
+    lists += ["ALL:TLS_X!AES128", "ALL:" * 1100, "ALL:!ALL:ALL", "ALL:-ALL:ALL", "DHE"]
     counts = [int(count) for count in answers(program, [f"suites {text}" for text in lists])]
     tls13 = 3
-    assert counts[-4:] == [0, 0, 27 + tls13, 7 + tls13] and max(counts) == 27 + tls13
+    assert counts[-5:] == [0, 0, 0, 27 + tls13, 7 + tls13] and max(counts) == 27 + tls13

@@ -1,5 +1,6 @@
-"""One certificate with several fingerprints: its holder can encode the unsigned parts anew."""
+"""Certificates in unusual encodings. A holder can write the unsigned parts of one anew."""
 
+import subprocess
 from dataclasses import replace
 
 from tests.host_patches.openvpn.admission import pki
@@ -39,3 +40,16 @@ def denied(encoding):
     lines = f"{SCRIPTS}tls-verify '/bin/sh refuse.sh'"
     files = {"refuse.sh": f'[ "$tls_digest_sha256_0" != {LEAF.fingerprint} ]'}
     return Case([ROOT], [replace(LEAF, der=encoding)], lines=lines, files=files)
+
+
+def with_a_spelt_out_curve(encode):
+    """The peer's key gives its curve's parameters in place of its name, as `encode` writes them."""
+    key = pki.key_of("secp256k1", "CN=peer")
+    # mbedTLS reads such parameters only with a compressed generator, and not for NIST's curves.
+    options = "-name secp256k1 -param_enc explicit -conv_form compressed -outform DER"
+    parameters = subprocess.check_output(["openssl", "ecparam", *options.split()])
+    algorithm = pki.sequence(pki.oid("1.2.840.10045.2.1"), encode(parameters))
+    key_info = pki.sequence(algorithm, pki.public_part(key)[-68:])
+    sent = [pki.issue("CN=peer", ROOT, key=key, key_info=key_info)]
+    lines = "tls-version-max 1.2\ntls-groups secp256r1:secp256k1"
+    return Case([ROOT], sent, lines=lines, peer_lines=lines)

@@ -228,7 +228,7 @@ class Certificate:
 
 
 def issue(subject, issuer=None, extensions=(), *, key="P-256", digest="SHA256", days=(-2, 2),
-          serial=None, version=3, issuer_name=None, is_damaged=False):  # fmt: skip
+          serial=None, version=3, issuer_name=None, is_damaged=False, key_info=None):  # fmt: skip
     """Return a certificate, self-signed if it has no issuer. `key` is a key or a kind of key."""
     key = key_of(key, subject) if isinstance(key, str) else key
     subject = name(subject) if isinstance(subject, str) else subject
@@ -236,7 +236,7 @@ def issue(subject, issuer=None, extensions=(), *, key="P-256", digest="SHA256", 
     signer, signer_name = (issuer.key, issuer.subject) if issuer else (key, subject)
     before = (der(0xA0, integer(2)) if version == 3 else b"") + integer(serial)
     validity = sequence(*(day if isinstance(day, bytes) else days_from_now(day) for day in days))
-    after = (issuer_name or signer_name) + validity + subject + public_part(key)
+    after = (issuer_name or signer_name) + validity + subject + (key_info or public_part(key))
     if extensions and version == 3:
         after += der(0xA3, sequence(*extensions))
     return Certificate(subject, serial, key, _signed(signer, digest, before, after, is_damaged))
