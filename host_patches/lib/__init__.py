@@ -1,1 +1,1 @@
-"""The C library: the device, its lock, the policy and the counters."""
+"""The C library: sessions with the broker, the policy and the counters."""
