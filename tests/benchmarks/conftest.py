@@ -1,9 +1,9 @@
 import pytest
 
 from pynq_ecc._bench.results import load_shipped
-from tests.pynq_driver.conftest import ecc, emulator, no_named_device, shared_emulator, zynq
+from tests.pynq_driver.conftest import core, ecc, emulator, no_named_device, shared_emulator, zynq
 
-__all__ = ["ecc", "emulator", "no_named_device", "shared_emulator", "zynq"]
+__all__ = ["core", "ecc", "emulator", "no_named_device", "shared_emulator", "zynq"]
 
 
 @pytest.fixture(scope="session")

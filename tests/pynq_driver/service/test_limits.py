@@ -8,6 +8,7 @@ from contextlib import ExitStack, suppress
 import pytest
 
 from pynq_ecc._device.waiting import wait_until
+from tests.pynq_driver.probes import hung
 from tests.pynq_driver.processes import PATIENCE
 from tests.pynq_driver.service.services import (
     BATCH,
@@ -220,7 +221,7 @@ def test_a_shutdown_does_not_wait_for_a_batch_that_never_ends(emulator, grace):
     with service(emulator.device, setup=setup) as board:
         begun = board.send(BATCH, batch([GOOD]))
         assert board.process.stdout.readline() == "begun\n"
-        with held(board.process):
+        with hung(board.process):
             board.process.terminate()
             if grace:
                 board.process.send_signal(signal.SIGINT)
