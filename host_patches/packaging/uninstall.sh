@@ -11,7 +11,7 @@ uninstall() {
   if [[ -z $root && -d /sys/module/pynq_ecc_cipher ]]; then
     echo 0 >/sys/module/pynq_ecc_cipher/parameters/enabled
     rmmod pynq_ecc_cipher 2>/dev/null ||
-      echo "A tunnel still holds the kernel module, which works in software until the next boot."
+      echo "A tunnel or a server still holds the kernel module, which works in software until the next boot."
   fi
   remove_module
   for drop_in in "$units"/*.d/pynq-ecc.conf; do

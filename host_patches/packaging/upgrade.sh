@@ -20,7 +20,7 @@ close_devices() {
 }
 
 # Print the service, or else the number and name, of each process that maps a replaced program or
-# one of those devices.
+# one of those devices. The broker has been restarted already.
 earlier_users() {
   local maps process unit pattern='/opt/pynq-ecc/.* \(deleted\)' device
   for device in "${opened_devices[@]}"; do pattern+="|$device"; done
@@ -31,7 +31,7 @@ earlier_users() {
     elif [[ -e $process ]]; then
       echo "process ${process##*/} ($(tr -cd '[:print:]' <"$process/comm"))"
     fi
-  done | sort -u
+  done | sort -u | sed /^pynq-ecc-broker.service$/d
 }
 
 name_earlier_users() {

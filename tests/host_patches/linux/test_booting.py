@@ -95,8 +95,8 @@ def test_nginx_s_workers_have_both_engines_beside_the_tunnel_and_no_window(board
     assert maps.count(DEVICE_PATH) == 2
     holders = board.run("grep -ls /dev/uio0 /proc/[0-9]*/maps; true")
     assert holders == f"/proc/{pid_of(board, BROKER)}/maps"
-    info = board.run("pynq-ecc info --check")
-    assert "nginx" in info and SERVER in info
+    info = board.run("pynq-ecc info --check && pynq-ecc info")
+    assert "nginx.service" in info and SERVER in info
     board.run("systemctl stop nginx")
 
 
