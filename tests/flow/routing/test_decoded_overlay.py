@@ -40,5 +40,5 @@ def test_the_bits_pass_the_self_test(config, tmp_path, monkeypatch, capsys):
         monkeypatch.setenv(emulator.DEVICE_VARIABLE, hardware.device)
         assert main(["selftest"]) == 0
     printed = capsys.readouterr().out
-    assert "selftest passed" in printed and "verify" in printed
+    assert "selftest passed" in printed and "ecdh" in printed
     assert ("ChaCha20" in printed) == (config is FULL)
