@@ -51,8 +51,12 @@ def test_renewing_a_build_changes_only_it_and_shows_a_regression(saved, monkeypa
     changed = [new for old, new in zip(saved.figures, renewed.figures, strict=True) if old != new]
     assert [figure.quantity for figure in changed] == list(hardware.AREA)
     assert hardware.area_is_current(renewed, COMPACT.engine)
-    missed = [t.name for t in targets.TARGETS if t.verdict(renewed) != targets.MET]
-    assert missed == ["LUTs, compact"]
+    turned = {
+        t.name: t.verdict(renewed)
+        for t in targets.TARGETS
+        if t.verdict(renewed) != t.verdict(saved)
+    }
+    assert turned == {"LUTs, compact": targets.MISSED}
 
 
 @pytest.fixture

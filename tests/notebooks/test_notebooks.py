@@ -139,7 +139,9 @@ def test_openvpn_runs_and_leaves_nothing_behind(tmp_path):
     )
     done = run(4, folder, EVERY_CHOICE, leftovers, TMPDIR=str(scratch))
     assert "4 different pictures" in done.text
-    assert text_of(done.cells[-1][0]).strip() == "['pynq-ecc-cipher-csim', 'pynq-ecc-csim'] []"
+    # The notebook's own emulator stays, with the folder of its broker's socket.
+    emulator = re.escape("['pynq-ecc-broker', 'pynq-ecc-cipher-csim', 'pynq-ecc-csim']")
+    assert re.fullmatch(emulator + r" \['pynq-ecc-\w{8}'\]", text_of(done.cells[-1][0]).strip())
     assert done.plots == 3
     cells = " ".join(re.sub("<[^>]*>", " ", done.text).split())
     assert "Clients connected 3 3" in cells

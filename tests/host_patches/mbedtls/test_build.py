@@ -111,7 +111,7 @@ def test_make_does_nothing_when_up_to_date_and_names_the_targets():
 def test_each_cross_build_is_for_its_processor_and_has_the_shim(target, machine):
     binary = (BUILD / "openvpn" / target / "sbin/openvpn").read_bytes()
     assert int.from_bytes(binary[18:20], "little") == machine  # the ELF header's e_machine
-    assert b"pynq_ecc_wait_for_core" in binary
+    assert b"pynq_ecc_wait_for_broker" in binary
 
 
 def test_the_example_in_the_docs_builds_and_uses_the_core(core, tmp_path):

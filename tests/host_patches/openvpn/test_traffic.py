@@ -48,6 +48,7 @@ def test_epoch_packets_cross_both_ways(core, policy, cipher, tcp, counts):
 
 def test_a_corrupted_packet_would_be_noticed():
     with FakeEngine() as engine, Tunnel(environment={"PYNQ_ECC_DEVICE": engine.device}) as tunnel:
+        tunnel.round_trip(100)  # the server tests a channel when it takes one
         engine.mischief = "flip"  # in a part of the header that the server overlooks
         with pytest.raises(VpnError, match="corrupted"):
             tunnel.round_trip(100)

@@ -13,8 +13,8 @@ from flow.support.archive import unpack_package
 from pynq_ecc._device.emulator import Emulator
 from pynq_ecc._device.waiting import wait_until
 from pynq_ecc._server import client
+from tests.host_patches.openssl.daemons import is_listening
 from tests.host_patches.openssl.programs import ARCHITECTURE
-from tests.host_patches.openssl.test_servers import is_listening
 from tests.pynq_driver.processes import PATIENCE
 from tests.pynq_driver.service.services import (
     BATCH,
