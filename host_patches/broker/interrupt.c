@@ -23,8 +23,8 @@ static bool unmask(int descriptor) {
   return write(descriptor, &(uint32_t){1}, sizeof(uint32_t)) > 0;
 }
 
-__attribute__((noipa, flatten)) bool pynq_ecc_wait_for_interrupt(const pynq_ecc_window* window,
-                                                                 int64_t waited) {
+__attribute__((noinline, flatten)) bool pynq_ecc_wait_for_interrupt(const pynq_ecc_window* window,
+                                                                    int64_t waited) {
   volatile uint32_t* const words = window->words;
   if (!is_ours(words) || !unmask(window->descriptor)) return false;
   words[EVENTS] = DONE;

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from pynq_ecc import notebooks
+from pynq_ecc._bench.measuring import MODELLED_CLOCK_MHZ
 from tests.release import readers
 from tests.release.figures import texts
 from tests.release.programs import FILES
@@ -33,14 +34,22 @@ def test_benchmark_results(name):
     assert_holds(readers.bench(FILES / name), saved(name, without=("format", "version")))
 
 
-def test_the_plot_of_a_benchmark_has_every_operation():
-    figure = notebooks.plot_benchmark(path=FILES / "bench.json")
-    widths = [bar.get_width() for bar in figure.axes[0].patches]
-    times = [each for each in saved("bench.json")["figures"] if each["quantity"] == "core_time"]
+def test_the_plot_of_a_benchmark_has_every_operation(tmp_path):
+    """A bar is the stored time of the core, or a whole call that includes the stored cycles."""
+    stored, no_cycles = saved("bench.json"), tmp_path / "no-cycles.json"
+    emptied = [f | {"value": 0} if f["quantity"] == "cycles" else f for f in stored["figures"]]
+    no_cycles.write_text(json.dumps(stored | {"figures": emptied}))
+    figure, without = (notebooks.plot_benchmark(path=p) for p in (FILES / "bench.json", no_cycles))
+    widths, rest = ([bar.get_width() for bar in f.axes[0].patches] for f in (figure, without))
+    drawn_cycles = [1000 * MODELLED_CLOCK_MHZ * (a - b) for a, b in zip(widths, rest, strict=True)]
+    times = [each for each in stored["figures"] if each["quantity"] == "core_time"]
     assert len(times) > 5
     for each in times:
         assert each["of"]["operation"] in texts(figure)
-        assert pytest.approx(1000 * each["value"]) in widths
+        cycles = each["value"] * 1e6 * int(each["of"]["clock_mhz"])
+        assert (
+            pytest.approx(1000 * each["value"]) in widths or pytest.approx(cycles) in drawn_cycles
+        )
 
 
 def test_storm_results():
