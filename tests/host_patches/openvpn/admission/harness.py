@@ -4,12 +4,12 @@ import functools
 import os
 import re
 import select
-import socket
 import subprocess
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pynq_ecc._vpn.server import free_port
 from tests.host_patches.openvpn.admission import pki
 from tests.host_patches.openvpn.namespaces import two_hosts
 from tests.host_patches.openvpn.programs import STOCK_OPENVPN
@@ -119,12 +119,6 @@ class _Running:
         return found[1] is not None
 
 
-def _free_port():
-    with socket.socket(type=socket.SOCK_DGRAM) as probe:
-        probe.bind(("127.0.0.1", 0))
-        return str(probe.getsockname()[1])
-
-
 def trial(program, case, folder, environment=None):
     """Run `program` with the case's config, against the case's peer.
 
@@ -136,7 +130,7 @@ def trial(program, case, folder, environment=None):
     peer_settings = {"OPENSSL_CONF": str(folder / "peer.cnf"), "PYNQ_ECC_POLICY": "off"}
     ends += [(case.peer_program, "peer.conf", peer_settings)]
     with ExitStack() as cleanup:
-        address, port, entrances = "127.0.0.1", _free_port(), ([], [])
+        address, port, entrances = "127.0.0.1", str(free_port()), ([], [])
         if case.multi_client:
             hosts = cleanup.enter_context(two_hosts())
             address, entrances = hosts[0].address, [host.enter for host in hosts]
