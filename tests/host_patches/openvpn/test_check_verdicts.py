@@ -13,7 +13,7 @@ from pynq_ecc._check import programs, verdict
 from pynq_ecc._check.hardware import Hardware
 from pynq_ecc._check.verdict import OURS, PROVIDER
 from tests.host_patches.openssl.programs import debian_13, loader_of
-from tests.host_patches.openvpn.admission import harness, pki, pkits
+from tests.host_patches.openvpn.admission import pki, pkits
 from tests.host_patches.openvpn.admission.cases import CASES
 from tests.host_patches.openvpn.admission.generator import generate
 from tests.host_patches.openvpn.admission.harness import CLIENT, SERVER, Case, trial
@@ -186,8 +186,7 @@ def test_beside_an_openvpn_that_has_ml_kem(tmp_path, monkeypatch, lines, choice)
     stock.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
     stock.chmod(0o755)
     monkeypatch.setattr(programs, "STOCK_OPENVPN", stock)
-    monkeypatch.setattr(harness, "STOCK_OPENVPN", stock)
-    case = replace(ORDINARY, lines=lines)
+    case = replace(ORDINARY, lines=lines, peer_program=stock)
     real = trial(stock, case, tmp_path)
     assert real.admitted and ("MLKEM768" in real.log) == (choice is PROVIDER), real.log
     found = judged(case, tmp_path)
