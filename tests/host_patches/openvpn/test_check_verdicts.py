@@ -191,4 +191,4 @@ def test_beside_an_openvpn_that_has_ml_kem(tmp_path, monkeypatch, lines, choice)
     assert real.admitted and ("MLKEM768" in real.log) == (choice is PROVIDER), real.log
     found = judged(case, tmp_path)
     assert found.choice is choice
-    assert bool(found.findings.against_ours) == lines.endswith("MLKEM768")
+    assert bool(found.findings.against_ours) == ("MLKEM768" in lines)
