@@ -4,6 +4,7 @@ import json
 import signal
 import socket
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import pytest
 
@@ -83,6 +84,15 @@ def test_the_largest_batch_is_within_the_limit_on_values(shared):
     assert status == 400 and refusal["message"].startswith("item 0")
 
 
+def has_read_everything(port):
+    """Say whether the kernel holds no bytes on their way to a port."""
+    rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:]]
+    end, empty = f":{port:04X}", "00000000"
+    sent = (row[4].startswith(empty) for row in rows if row[2].endswith(end))
+    taken = (row[4].endswith(empty) for row in rows if row[1].endswith(end))
+    return all(sent) and all(taken)
+
+
 def test_the_oldest_bodies_make_room_and_their_clients_are_told(emulator):
     body = json.dumps(single(GOOD)).ljust(MIB).encode()
     head = POST + b"Connection: close\r\nContent-Length: %d\r\n\r\n" % MIB
@@ -90,6 +100,7 @@ def test_the_oldest_bodies_make_room_and_their_clients_are_told(emulator):
         slow = [stack.enter_context(board.socket()) for _ in range(30)]
         for connection in slow:
             connection.sendall(head + body[:-1])
+            assert wait_until(lambda: has_read_everything(board.port), PATIENCE)
         assert board.ask(SINGLE, body) == (200, {"valid": True})
         for connection, reply in ((slow[0], b"limit of 24 MiB"), (slow[-1], b'"valid": true')):
             connection.sendall(b" ")

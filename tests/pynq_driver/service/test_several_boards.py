@@ -1,6 +1,8 @@
 """Two emulators behind a stock nginx, with the manual's config."""
 
+import os
 import re
+import signal
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -87,7 +89,7 @@ def wrong_or_lost(config, ending, folder, credentials):
 ENDINGS = {
     "killed": lambda process, core: process.kill(),
     "shut down": lambda process, core: process.terminate(),
-    "its core lost": lambda process, core: open(core.device, "w").close(),  # noqa: PTH123
+    "its core lost": lambda process, emulator: os.kill(emulator.broker.pid, signal.SIGKILL),
 }
 
 
